@@ -48,14 +48,13 @@ def packages() -> list[Package]:
         Package("shapely", tr("Station areas, measures and maps"), 2, for_study=True),
         Package("jinja2", tr("Reports"), for_study=True),
         Package("matplotlib", tr("Charts and maps in reports")),
-        Package("libpysal", tr("Moran's I")),
-        Package("esda", tr("Moran's I")),
         Package("threadpoolctl", tr("Using several cores on large models")),
         Package("contourpy", tr("Walksheds")),
         Package("openpyxl", tr("A report's tables as a spreadsheet")),
         Package("pandas", tr("GTFS feeds, and time zones in records")),
         Package("pyarrow", tr("Bike trips and card taps")),
         Package("mgwr", tr("Poisson and binomial GWR, and the cross-check")),
+        Package("libpysal", tr("Spatial lag and spatial error models")),
         Package("spreg", tr("Spatial lag and spatial error models")),
     ]
 

@@ -1,7 +1,8 @@
 """Moran's I, global and local.
 
-The statistics are esda's. The permutations are ours, because esda's either have no seed, reseed
-numpy for the whole process, or wait for numba. Every p is two-sided.
+Every p is two-sided. The statistics equal esda's, which is not called: it takes far longer to
+import than they take to compute, and its permutations have no seed, reseed numpy for the whole
+process, or wait for numba.
 """
 
 from __future__ import annotations
@@ -80,15 +81,16 @@ def moran(
     progress: Progress = SILENT,
 ) -> Moran:
     """I = (n / S₀) zᵀWz / zᵀz, with its moments under randomisation (Cliff and Ord, 1981)."""
-    from esda.moran import Moran as Statistic
-
-    scores = _scores(values, permutations)
-    with np.errstate(invalid="ignore"):
-        found = Statistic(scores, weights.pysal, transformation="O", permutations=0)
+    scores, n = _scores(values, permutations), weights.n
+    s0, s1, s2 = weights.sums
+    kurtosis = np.mean(scores**4)
+    square = n * ((n**2 - 3 * n + 3) * s1 - n * s2 + 3 * s0**2)
+    square -= kurtosis * ((n**2 - n) * s1 - 2 * n * s2 + 6 * s0**2)
+    square /= (n - 1) * (n - 2) * (n - 3) * s0**2
     return Moran(
-        i=float(found.I),
-        expected=float(found.EI),
-        variance=float(found.VI_rand),
+        i=float(scores @ (weights.matrix @ scores) / s0),
+        expected=-1 / (n - 1),
+        variance=float(square - (n - 1) ** -2),
         p_sim=_global_p(scores, weights, permutations, seed, progress) if permutations else np.nan,
     )
 
@@ -131,18 +133,15 @@ def local_moran(
 
     With ``correct``, clusters hold the false discovery rate to ``alpha``.
     """
-    from esda.moran import Moran_Local as Statistic
-
-    scores = _scores(values, permutations)
-    found = Statistic(scores, weights.pysal, transformation="O", permutations=0)
-    linked = ~weights.islands
+    scores, linked = _scores(values, permutations), ~weights.islands
     lag = np.where(linked, weights.matrix @ scores, np.nan)
     p = np.where(linked, _local_p(scores, lag, weights, permutations, seed, progress), np.nan)
     adjusted = p.copy()
     if correct:
         adjusted[linked] = false_discovery_rate(p[linked])
     significant = adjusted <= alpha
-    cluster = np.array(CLUSTERS, dtype=object)[found.q - 1]
+    quadrant = np.where(lag > 0, np.where(scores > 0, 0, 1), np.where(scores > 0, 3, 2))
+    cluster = np.array(CLUSTERS, dtype=object)[quadrant]
     cluster[~significant], cluster[~linked] = NOT_SIGNIFICANT, NO_NEIGHBOURS
     unresolved = int((~significant & (p <= 2 / (permutations + 1))).sum())
     note = tr(
@@ -154,7 +153,7 @@ def local_moran(
     return LocalMoran(
         scores=scores,
         lag=lag,
-        i=np.where(linked, found.Is, np.nan),
+        i=scores * lag * (1 - 1 / weights.n),
         p_sim=p,
         p_adjusted=adjusted,
         cluster=cluster,

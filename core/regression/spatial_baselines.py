@@ -69,6 +69,7 @@ def fit_spatial(
     design: Design, weights: Weights, model: SpatialModel, *, progress: Progress = SILENT
 ) -> SpatialFit:
     # The classes that users of spreg call print their names, and build a summary besides.
+    from libpysal.weights import W
     from spreg.ml_error import BaseML_Error
     from spreg.ml_lag import BaseML_Lag
 
@@ -92,7 +93,7 @@ def fit_spatial(
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            found = estimator(y[:, None], x, weights.pysal)
+            found = estimator(y[:, None], x, W.from_sparse(weights.matrix))
     except Exception as error:  # spreg raises the bare class when its power series diverges.
         raise InputError(
             tr(

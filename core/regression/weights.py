@@ -8,8 +8,6 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
-from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -47,16 +45,11 @@ class Weights:
         return np.asarray(self.counts == 0)
 
     @cached_property
-    def pysal(self) -> Any:
-        """The same weights as a ``libpysal.weights.W``."""
-        from libpysal.weights import W
-
-        spans = [slice(*ends) for ends in pairwise(self.matrix.indptr.tolist())]
-        neighbours, strengths = (
-            {row: values[span] for row, span in enumerate(spans)}
-            for values in (self.matrix.indices.tolist(), self.matrix.data.tolist())
-        )
-        return W(neighbours, strengths, silence_warnings=True)
+    def sums(self) -> tuple[float, float, float]:
+        """S₀ = Σwᵢⱼ, S₁ = ½ Σ(wᵢⱼ + wⱼᵢ)² and S₂ = Σᵢ (wᵢ. + w.ᵢ)² (Cliff and Ord, 1981)."""
+        both = self.matrix + self.matrix.T
+        totals = both @ np.ones(self.n)
+        return float(totals.sum() / 2), float(both.data @ both.data / 2), float(totals @ totals)
 
 
 def nearest_neighbours(coordinates: Floats, neighbours: int = 8) -> Weights:

@@ -6,8 +6,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
-from ..i18n import tr
-from ..packages import missing_package_message
 from ..progress import SILENT, Progress
 from ..regression.design import Design
 from ..regression.gwr import fit_gwr
@@ -44,7 +42,6 @@ class OutcomeStudy:
     residual_moran: Mapping[str, Moran] = field(default_factory=dict)
     """By the model's name."""
     validations: tuple[Validation, ...] = ()
-    notes: tuple[str, ...] = ()
 
     @property
     def fits(self) -> list[Fit]:
@@ -85,33 +82,26 @@ def examined(
 ) -> OutcomeStudy:
     """Add the local models' diagnostics, Moran's I, and the spatial lag and error models."""
     local = tuple(diagnosed(result, progress=part) for result, part in progress.over(study.local))
-    study = replace(study, local=local)
-    if baselines and study.ols:
-        design = study.ols.design
-        weights = _weights(design)
-        lag = fit_spatial(design, weights, "lag", progress=progress.quiet())
-        error = fit_spatial(design, weights, "error", progress=progress.quiet())
-        study = replace(study, baselines=(lag, error))
-    return with_autocorrelation(study)
+    return with_autocorrelation(
+        replace(study, local=local), baselines=baselines, progress=progress.quiet()
+    )
 
 
-def with_autocorrelation(study: OutcomeStudy) -> OutcomeStudy:
+def with_autocorrelation(
+    study: OutcomeStudy, *, baselines: bool = False, progress: Progress = SILENT
+) -> OutcomeStudy:
     """Add Moran's I of the outcome, each variable and each model's residuals."""
     design = study.design
-    try:
-        weights = _weights(design)
-        columns = zip((design.outcome, *design.variables), [design.y, *design.x.T[1:]], strict=True)
-        variables = {name: moran(values, weights) for name, values in columns}
-    except ModuleNotFoundError as error:
-        note = tr("Moran's I is left out. {reason}", reason=missing_package_message(error))
-        return replace(study, notes=(*study.notes, note))
+    weights = nearest_neighbours(design.coordinates, min(NEIGHBOURS, design.n - 2))
+    if baselines and study.ols:
+        lag = fit_spatial(study.ols.design, weights, "lag", progress=progress)
+        error = fit_spatial(study.ols.design, weights, "error", progress=progress)
+        study = replace(study, baselines=(lag, error))
+    columns = zip((design.outcome, *design.variables), [design.y, *design.x.T[1:]], strict=True)
+    variables = {name: moran(values, weights) for name, values in columns}
     residuals: dict[str, Moran] = {fit.model: residual_moran(fit, weights) for fit in study.fits}
     residuals |= {fit.label: moran(fit.residuals, weights) for fit in study.baselines}
     return replace(study, weights=weights, variable_moran=variables, residual_moran=residuals)
-
-
-def _weights(design: Design) -> Weights:
-    return nearest_neighbours(design.coordinates, min(NEIGHBOURS, design.n - 2))
 
 
 def settings_for(design: Design, settings: LocalSettings) -> LocalSettings:

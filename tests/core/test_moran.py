@@ -57,8 +57,11 @@ def test_statistics_match_pysal_on_its_own_weights(kind):
     assert (found.i, found.z, found.p) == pytest.approx(
         (expected.I, expected.z_rand, expected.p_rand)
     )
-    local = esda.Moran_Local(values, theirs, permutations=0).Is
-    np.testing.assert_allclose(local_moran(values, ours).i, np.where(ours.islands, np.nan, local))
+    local = esda.Moran_Local(values, theirs, permutations=0)
+    clusters = local_moran(values, ours, alpha=1)
+    np.testing.assert_allclose(clusters.i, np.where(ours.islands, np.nan, local.Is))
+    quadrants = np.array(["High-High", "Low-High", "Low-Low", "High-Low"])[local.q - 1]
+    assert list(clusters.cluster) == list(np.where(ours.islands, "No neighbours", quadrants))
 
 
 def test_ols_residual_moments_match_spreg():

@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import statsmodels.api as sm
+from libpysal.weights import KNN
 from scipy import stats
 from spreg.ml_error import BaseML_Error
 from spreg.ml_lag import BaseML_Lag
@@ -22,13 +23,19 @@ def lagged_city(n=150, shift=0.0):
     return prepare({"y": y, "x": x + shift}, "y", ["x"], places, standardize=False), weights
 
 
+def row_standardised(places):
+    weights = KNN(places, 8)
+    weights.transform = "r"
+    return weights
+
+
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize(("model", "peer"), [("lag", BaseML_Lag), ("error", BaseML_Error)])
 def test_matches_spreg_on_the_raw_values_and_prints_nothing(model, peer, capfd):
     design, weights = lagged_city()
     fit = fit_spatial(design, weights, model)
     assert capfd.readouterr() == ("", "")
-    theirs = peer(design.y[:, None], design.x, weights.pysal)
+    theirs = peer(design.y[:, None], design.x, row_standardised(design.coordinates))
     errors = np.sqrt(np.diag(theirs.vm))
     r2 = np.corrcoef(design.y, theirs.predy.ravel())[0, 1] ** 2
     np.testing.assert_allclose(fit.coefficients, theirs.betas.ravel(), rtol=1e-5)

@@ -8,7 +8,7 @@ from ...i18n import tr
 from ...study.layers import global_layer
 from ...study.outcome import OutcomeStudy
 from ..decisions.validation import validation_findings, validation_table
-from ..document import Block, Caution, Report, Section, Text
+from ..document import Block, Report, Section, Text
 from ..maps import Basemap
 from ..screening import screening_blocks
 from .bandwidths import bandwidth_blocks
@@ -55,7 +55,7 @@ def study_report(
 
 
 def _details(study: OutcomeStudy, basemap: Basemap) -> list[Block]:
-    data: list[Block] = [*map(Caution, study.notes), descriptive_table(study.design)]
+    data: list[Block] = [descriptive_table(study.design)]
     if study.variable_moran:
         data.append(variable_moran_table(study))
     blocks: list[Block] = [Section(tr("Data"), data)]

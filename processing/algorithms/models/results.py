@@ -60,7 +60,7 @@ def fit_summary(fit: Fit) -> str:
 
 
 def warnings_of(study: OutcomeStudy) -> Sequence[str]:
-    warnings = list(study.notes)
+    warnings = []
     for result in study.local:
         notes = list(result.notes)
         if result.collinearity and result.collinearity.affected.any():
