@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import get_args
 from zlib import crc32
 
 import numpy as np
@@ -14,9 +15,10 @@ from ..core.regression.design import Design
 from ..core.regression.gwr import fit_gwr
 from ..core.regression.mgwr import fit_mgwr
 from ..core.regression.results import LocalFit
+from ..core.regression.settings import Kernel, LocalSettings
 from .simulated_cities import City, Scenario, simulate
 
-MODELS: dict[str, Callable[[Design], LocalFit]] = {"GWR": fit_gwr, "MGWR": fit_mgwr}
+MODELS: dict[str, Callable[..., LocalFit]] = {"GWR": fit_gwr, "MGWR": fit_mgwr}
 
 
 def arguments(description: str | None, scenarios: Mapping[str, Scenario]) -> argparse.Namespace:
@@ -24,8 +26,13 @@ def arguments(description: str | None, scenarios: Mapping[str, Scenario]) -> arg
     parser.add_argument("model", choices=MODELS)
     parser.add_argument("cities", type=int, help="how many cities for each scenario")
     parser.add_argument("--scenarios", nargs="+", choices=scenarios, default=list(scenarios))
+    parser.add_argument("--kernel", choices=get_args(Kernel), default="bisquare")
     parser.add_argument("--seed", type=int, default=2027, help="the tests were tuned on seed 1")
     return parser.parse_args()
+
+
+def fitter(options: argparse.Namespace) -> Callable[[Design], LocalFit]:
+    return lambda design: MODELS[options.model](design, LocalSettings(kernel=options.kernel))
 
 
 def cities(name: str, scenario: Scenario, count: int, seed: int) -> Iterator[City]:

@@ -7,14 +7,17 @@ significant. For a real effect, it is the share of the stations that have it whe
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
+from ..core.regression.design import Design
 from ..core.regression.masking import Correction, Rule
+from ..core.regression.results import LocalFit
 from ..core.regression.screening import screen
 from ..core.study.local import masked
-from .error_rates import MODELS, arguments, cities, percent, write_row
+from .error_rates import arguments, cities, fitter, percent, write_row
 from .simulated_cities import City, Scenario
 
 RULES: tuple[Correction, ...] = ("fdr", "da_silva", "fdr_pseudo_t")
@@ -53,7 +56,9 @@ SCENARIOS = {
 }
 
 
-def measure(city: City, model: str, screened: bool) -> dict[tuple[str, str], float]:
+def measure(
+    city: City, fit: Callable[[Design], LocalFit], screened: bool
+) -> dict[tuple[str, str], float]:
     """The figures of one city, by variable and column. A variable screened out shows nothing."""
     design = city.design
     figures = {(name, column): 0.0 for name in design.variables for column in (*RULES, "kept")}
@@ -61,7 +66,7 @@ def measure(city: City, model: str, screened: bool) -> dict[tuple[str, str], flo
         design = design.with_variables(screen(design).selected)
     if not design.variables:
         return figures
-    for shown in masked(MODELS[model](design)).terms[1:]:
+    for shown in masked(fit(design)).terms[1:]:
         name = shown.term.name
         real = city.effects[:, city.design.variables.index(name)] != 0
         figures[name, "kept"], figures[name, "marked"] = 1, shown.term.confounded
@@ -80,7 +85,7 @@ def main() -> None:
     for name in options.scenarios:
         scenario, results = SCENARIOS[name], defaultdict(list)
         for city in cities(name, scenario, options.cities, options.seed):
-            for key, figure in measure(city, options.model, "screened" in name).items():
+            for key, figure in measure(city, fitter(options), "screened" in name).items():
                 results[key].append(figure)
         for number, variable in enumerate(scenario.variables, start=1):
             cells = [percent(np.array(results[f"x{number}", column])) for column in columns]

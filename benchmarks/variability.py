@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..core.regression.variability import variability_test
-from .error_rates import MODELS, arguments, cities, percent, write_row
+from .error_rates import arguments, cities, fitter, percent, write_row
 from .simulated_cities import Scenario
 
 OTHERS_VARY = Scenario(
@@ -37,7 +37,7 @@ def main() -> None:
     for name in options.scenarios:
         scenario = SCENARIOS[name]
         p = [
-            variability_test(MODELS[options.model](city.design), seed=number).p
+            variability_test(fitter(options)(city.design), seed=number).p
             for number, city in enumerate(cities(name, scenario, options.cities, options.seed))
         ]
         intercept = ("intercept", "varying" if scenario.intercept else "constant")

@@ -16,6 +16,8 @@ from .neighbourhoods import SMALLEST_RADIUS, Neighbourhoods
 
 USEFUL_REACH: dict[Kernel, float] = {"bisquare": 1.0, "gaussian": 5.0, "exponential": 12.0}
 """How many radii away a station still has a weight, of a few millionths, to fit with."""
+WEIGHT_PER_NEIGHBOUR: dict[Kernel, int] = {"bisquare": 1, "gaussian": 6, "exponential": 6}
+"""Beside the bisquare's. In the plane its weights add up to k / 3, and the others' to 2k."""
 
 
 @dataclass(frozen=True)
@@ -41,13 +43,15 @@ class Bounds:
 def search_bounds(around: Neighbourhoods, terms: int, *, together: int | None = None) -> Bounds:
     """The user's bounds, or else the defaults for ``terms`` local terms, fitted ``together``.
 
-    Neighbours run from 40 + 2 × ``together`` (at most half the stations) to all. Distances run from
-    one that gives the most remote station a neighbour per term, to twice the greatest distance.
+    A bisquare's neighbours run from 40 + 2 × ``together`` (at most half the stations) to all, and
+    another kernel's from as many as weigh the same. Distances run from one that gives the most
+    remote station a neighbour per term, to twice the greatest distance.
     """
     settings, n = around.settings, len(around.stations)
     if settings.adaptive:
         together = together or terms
-        lower, upper = float(min(40 + 2 * together, max(n // 2, together + 2), n)), float(n)
+        fewest = min(40 + 2 * together, max(n // 2, together + 2), n)
+        lower, upper = max(ceil(fewest / WEIGHT_PER_NEIGHBOUR[settings.kernel]), 3), n
     else:
         upper = ceil(2 * greatest_distance(around))
         remote = around.nearest(min(terms + 1, n)).max() / USEFUL_REACH[settings.kernel]
