@@ -24,7 +24,7 @@ from ..regression.mgwr import fit_mgwr
 from ..regression.ols import OlsFit, fit_ols, standard_terms
 from ..regression.results import Fit, LocalFit
 from ..regression.settings import DEFAULT_SETTINGS, LocalSettings
-from .transfer import Transfer, coefficients_at
+from .transfer import Transfer
 
 Model = Literal["MGWR", "GWR", "OLS"]
 
@@ -127,9 +127,7 @@ class Predictor:
         known = ~lacking.any(axis=1)
         centre, variance, gap = np.full((3, len(places)), np.nan)
         if known.any():
-            coefficients = coefficients_at(self.fit, places[known], progress=self._progress)
-            centre[known] = np.einsum("ij,ij->i", x[known], coefficients)
-            variance[known] = self._variance(x[known], places[known])
+            centre[known], variance[known] = self._estimate(x[known], places[known])
             gap[known] = cKDTree(design.coordinates).query(places[known])[0]
         slack = 1e-9 * np.ptp(design.x, axis=0)
         unseen = (x < design.x.min(axis=0) - slack) | (x > design.x.max(axis=0) + slack)
@@ -169,17 +167,19 @@ class Predictor:
             squares += (others**2).sum(axis=1)
         return fit.residuals / free, squares / free**2
 
-    def _variance(self, x: Floats, places: Floats) -> Floats:
+    def _estimate(self, x: Floats, places: Floats) -> tuple[Floats, Floats]:
+        """lᵀy and ‖l‖² at each place."""
         fit = self.fit
-        if not isinstance(fit, LocalFit):
+        if isinstance(fit, OlsFit):
             z, back = standard_terms(fit.design)
-            triangle = np.linalg.qr(z, mode="r")
-            return np.asarray((np.linalg.solve(triangle.T, (x @ back).T) ** 2).sum(axis=0))
+            spread = np.linalg.solve(np.linalg.qr(z, mode="r").T, (x @ back).T)
+            return x @ fit.coefficients, (spread**2).sum(axis=0)
+        assert isinstance(fit, LocalFit)
         transfer, variance = Transfer(fit, places, progress=self._progress), np.zeros(len(places))
         for probes, coefficients in self._probed(len(places)):
             moved = transfer.coefficients(probes, coefficients)
             variance += (np.einsum("ij,jim->im", x, moved) ** 2).sum(axis=1)
-        return variance
+        return np.einsum("ij,ij->i", x, transfer.fitted_coefficients()), variance
 
     def _probed(self, rows: int) -> Iterator[tuple[Floats, Floats]]:
         """Outcomes Y with E[YYᵀ] = I, and their coefficients, a few columns at a time."""

@@ -24,7 +24,7 @@ class Transfer:
     """
 
     def __init__(self, fit: LocalFit, places: Floats, *, progress: Progress = SILENT) -> None:
-        self._x = fit.design.x
+        self._fit, self._x = fit, fit.design.x
         stations = fit.design.coordinates
         self._nearest = cKDTree(stations).query(places)[1]
         around = Neighbourhoods(stations, fit.settings, at=places, progress=progress)
@@ -32,6 +32,11 @@ class Transfer:
         local = np.flatnonzero(np.isfinite(bandwidths))
         blocks = list(local[:, None]) if fit.model == "MGWR" else [local][: len(local)]
         self._blocks = [_Block(self._x, b, Weights(around, bandwidths[b[0]])) for b in blocks]
+
+    def fitted_coefficients(self) -> Floats:
+        """(places, p), for the model's own outcome."""
+        fit = self._fit
+        return self.coefficients(fit.design.y[:, None], fit.coefficients.T[:, :, None])[:, :, 0].T
 
     def coefficients(self, outcomes: Floats, at_stations: Floats) -> Floats:
         """(p, places, m), from m outcomes (n, m) and their coefficients at stations (p, n, m)."""
@@ -67,5 +72,4 @@ def coefficients_at(fit: Fit, places: Floats, *, progress: Progress = SILENT) ->
     if isinstance(fit, OlsFit):
         return np.tile(fit.coefficients, (len(places), 1))
     assert isinstance(fit, LocalFit)
-    transfer = Transfer(fit, places, progress=progress)
-    return transfer.coefficients(fit.design.y[:, None], fit.coefficients.T[:, :, None])[:, :, 0].T
+    return Transfer(fit, places, progress=progress).fitted_coefficients()

@@ -31,10 +31,6 @@ class CrossCheck:
     standard_errors: float = np.nan
     aicc: float = np.nan
 
-    @property
-    def was_made(self) -> bool:
-        return not np.isnan(self.aicc)
-
 
 class _NoFit(Exception):
     """Carries the translated reason why mgwr has no answer."""

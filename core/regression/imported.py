@@ -15,8 +15,6 @@ from ..i18n import tr
 
 SHAPEFILE_NAME = 10
 """Bytes in a shapefile's field name."""
-COORDINATE_FIELDS = (("x_coor", "y_coor"), ("x_coord", "y_coord"))
-"""The MGWR program's and GWR4's. In both, a field called ``y`` is the outcome."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,13 +49,6 @@ def imported_terms(fields: Sequence[str], read: Callable[[str], Floats]) -> list
             )
         )
     return terms
-
-
-def coordinate_fields(fields: Sequence[str]) -> tuple[str, str] | None:
-    """The fields that hold x and y, as the table spells them."""
-    spelling = {field.strip().casefold(): field for field in fields}
-    pairs = (pair for pair in COORDINATE_FIELDS if set(pair) <= spelling.keys())
-    return next(((spelling[x], spelling[y]) for x, y in pairs), None)
 
 
 class _Fields:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 from scipy import special
@@ -60,7 +61,7 @@ class _LocalFit(Stepwise):
         super().__init__(candidates, p_enter, p_remove, progress)
         self.around, self.design = around, candidates.design
         self.total = float(self.design.n * self.design.y.var())
-        self._searches: dict[frozenset[str], Search] = {}
+        self._search, self._totals = cache(self._find_bandwidth), cache(self._find_totals)
 
     def may_enter(self, trial: Trial) -> bool:
         return trial.strength > CLEAR_GAIN and super().may_enter(trial)
@@ -114,14 +115,12 @@ class _LocalFit(Stepwise):
         gain = float(self._search(others).scores.min() - aicc(rss, trace, n))
         return gain, f, float(special.fdtrc(added, left, f))
 
-    def _search(self, names: frozenset[str]) -> Search:
-        if names not in self._searches:
-            design = self.design.with_variables(sorted(names))
-            local = local_terms(design, self.around.settings, "GWR", most_rows(len(design.terms)))
-            self._searches[names] = search_bandwidth(design, self.around, local)
-        return self._searches[names]
+    def _find_bandwidth(self, names: frozenset[str]) -> Search:
+        design = self.design.with_variables(sorted(names))
+        local = local_terms(design, self.around.settings, "GWR", most_rows(len(design.terms)))
+        return search_bandwidth(design, self.around, local)
 
-    def _totals(
+    def _find_totals(
         self, names: frozenset[str], bandwidth: float, held: str | None = None
     ) -> tuple[float, float]:
         """RSS and tr S, with one term ``held`` global if named; NaN if the fit is singular."""

@@ -65,15 +65,7 @@ class SpatialFit:
         return -2 * self.log_likelihood + 2 * n * k / (n - k - 1) if n > k + 1 else np.inf
 
 
-def fit_spatial(
-    design: Design, weights: Weights, model: SpatialModel, *, progress: Progress = SILENT
-) -> SpatialFit:
-    # The classes that users of spreg call print their names, and build a summary besides.
-    from libpysal.weights import W
-    from spreg.ml_error import BaseML_Error
-    from spreg.ml_lag import BaseML_Lag
-
-    require_independent(design)
+def require_few_enough(design: Design) -> None:
     if design.n > MOST_STATIONS:
         raise InputError(
             tr(
@@ -83,6 +75,18 @@ def fit_spatial(
                 rows=design.n,
             )
         )
+
+
+def fit_spatial(
+    design: Design, weights: Weights, model: SpatialModel, *, progress: Progress = SILENT
+) -> SpatialFit:
+    # The classes that users of spreg call print their names, and build a summary besides.
+    from libpysal.weights import W
+    from spreg.ml_error import BaseML_Error
+    from spreg.ml_lag import BaseML_Lag
+
+    require_independent(design)
+    require_few_enough(design)
     if weights.islands.any():
         raise InputError(tr("The spatial lag and error models need a neighbour for every station."))
     progress.check()
@@ -93,7 +97,7 @@ def fit_spatial(
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            found = estimator(y[:, None], x, W.from_sparse(weights.matrix))
+            found = estimator(y[:, None], x, W.from_sparse(weights.matrix), method="LU")
     except Exception as error:  # spreg raises the bare class when its power series diverges.
         raise InputError(
             tr(

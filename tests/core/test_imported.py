@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 from stationlens.core.errors import InputError
-from stationlens.core.regression.imported import coordinate_fields, imported_terms
+from stationlens.core.regression.imported import imported_terms
 
 
 def terms_of(frame):
@@ -25,7 +25,6 @@ def our_table(names):
 def test_reads_the_mgwr_programs_table_and_would_compute_the_same_p(data):
     frame = pd.read_csv(data / "mgwr_desktop/WD_800/WD_800_results.csv")
     bare = frame[[field for field in frame if not field.startswith(("t_", "p_"))]]
-    assert coordinate_fields(list(frame)) == ("x_coor", "y_coor")
     for terms in terms_of(frame), terms_of(bare):
         assert [t.name for t in terms] == ["Intercept", "TL", "RD", "LUM", "GBS", "TS", "ES"]
         np.testing.assert_allclose(terms[2].t, frame["t_RD"])
@@ -38,7 +37,6 @@ def test_reads_gwr4s_padded_headers(data):
     assert [term.name for term in terms] == ["Intercept", "PctRural", "PctPov", "PctBlack"]
     assert (terms[2].coefficients[0], terms[2].t[0]) == (-0.218522, -1.892203)
     assert terms[2].p[0] == pytest.approx(2 * stats.t.sf(1.892203, 158))
-    assert coordinate_fields(list(frame)) == (" x_coord", " y_coord")
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -63,6 +61,5 @@ def test_fields_that_only_look_like_results_are_ignored():
     frame = our_table(["bus"])
     (term,) = terms_of(frame.assign(p_bus=np.linspace(0, 1, 30), est_year=1990))
     np.testing.assert_allclose(term.p, frame["p_bus"])
-    assert coordinate_fields(["x", "y"]) is None
     with pytest.raises(InputError, match="no local coefficients"):
         terms_of(pd.DataFrame({"est_year": [1990]}))

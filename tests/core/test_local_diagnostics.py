@@ -131,7 +131,7 @@ def test_cross_check_says_what_mgwr_cannot_do():
     table[:7, 3] = 0
     design = design_of(table, standardize=False)
     mixed = cross_check(fit_gwr(design, LocalSettings(global_terms=("x1",)), bandwidth=40))
-    assert not mixed.was_made
+    assert np.isnan(mixed.aicc)
     assert "held global" in mixed.sentence
     fit = fit_mgwr(design, bandwidths=[40, 50, 60])
     assert "7 values were not compared" in cross_check(fit).sentence

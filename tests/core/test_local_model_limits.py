@@ -22,6 +22,7 @@ from stationlens.core.regression.gwr import fit_gwr
 from stationlens.core.regression.mgwr import fit_mgwr
 from stationlens.core.regression.settings import LocalSettings
 from stationlens.core.space.ground import ground_coordinates
+from stationlens.core.study.outcome import fit_models
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 both = pytest.mark.parametrize("model", [fit_gwr, fit_mgwr])
@@ -48,6 +49,15 @@ def eastern_table():
 @pytest.mark.parametrize("adaptive", [True, False])
 def test_small_systems_get_bounds_that_suit_them(model, n, adaptive):
     assert_usable(model(synthetic_design(n, 2, seed=n), LocalSettings(adaptive=adaptive)))
+
+
+@pytest.mark.parametrize("kernel", ["gaussian", "exponential"])
+def test_a_wide_kernels_search_reaches_the_best_of_all_bandwidths(kernel):
+    design, wide = synthetic_design(200, 2, seed=3), LocalSettings(kernel=kernel)
+    scores = {k: fit_gwr(design, wide, bandwidth=k, inference=False).aicc for k in range(3, 60)}
+    best = min(scores, key=scores.get)
+    assert best < 46, "the case must lie below a bisquare's bound"
+    assert fit_gwr(design, wide).bandwidths[0].value == best
 
 
 @both
@@ -232,6 +242,7 @@ def test_mgwr_needs_a_bandwidth_for_each_term():
     [
         (fit_gwr, 250_001, 1, "250,000 rows"),
         (fit_mgwr, 50_001, 1, "50,000"),
+        (fit_models, 50_001, 1, "50,000 rows, and there are 50,001. Switch MGWR off"),
         (fit_gwr, 99, 51, "50"),
     ],
 )

@@ -62,12 +62,13 @@ def ols_table(fit: OlsFit, title: str) -> Table:
     header += [tr("In own units"), tr("Effect of one SD")]
     note = tr(
         "*** p ≤ 0.01, ** p ≤ 0.05, * p ≤ 0.1. R² {r2:.3f}, adjusted R² {adjusted:.3f}, "
-        "F({slopes}, {df}) = {f:.2f}. {scale}",
+        "F({slopes}, {df}) = {f:.2f}, p {p}. {scale}",
         r2=fit.r2,
         adjusted=fit.adj_r2,
         slopes=len(fit.design.variables),
         df=fit.residual_df,
         f=fit.f,
+        p=p if (p := p_value(fit.f_p).text).startswith("<") else f"= {p}",
         scale=scale_note(fit.design),
     )
     return Table(title, header, rows, note)

@@ -133,10 +133,13 @@ class CompareModels(CheckOption, KernelOptions, MaskOptions, ScreeningOptions, _
     def _study(
         self, table: dict[str, Floats], outcome: str, variables: list[str], progress: Progress
     ) -> OutcomeStudy:
+        from ....core.regression.spatial_baselines import require_few_enough
         from ....core.study.local import cross_checked
         from ....core.study.outcome import examined, fit_models
 
         design = self.design_from(table, self.stations, outcome, variables)
+        if self.baselines:
+            require_few_enough(design)
         settings = self.local_settings(variables)
         study = fit_models(
             design,
