@@ -9,7 +9,7 @@ from qgis.core import QgsCoordinateTransformContext, QgsRasterLayer
 from ..core.arrays import Floats
 from ..core.errors import InputError
 from ..core.i18n import tr
-from ..core.measures.rasters import Raster
+from ..core.measures.cells import Raster
 from .crs import Reference
 
 FILL = 1e30
@@ -18,15 +18,7 @@ FILL = 1e30
 
 def open_band(layer: QgsRasterLayer, number: int, context: QgsCoordinateTransformContext) -> Raster:
     """Cells are read as stored, since QGIS's own blocks may be resampled."""
-    name = layer.name()
-    dataset = None
-    if layer.providerType() == "gdal":
-        with gdal.ExceptionMgr(useExceptions=False):
-            dataset = gdal.OpenEx(layer.source(), gdal.OF_RASTER)
-    if dataset is None:
-        raise InputError(
-            tr("“{layer}” is not a raster file. Save it as a GeoTIFF first.", layer=name)
-        )
+    name, dataset = layer.name(), _opened(layer)
     if not 1 <= number <= dataset.RasterCount:
         raise InputError(
             tr(
@@ -38,28 +30,32 @@ def open_band(layer: QgsRasterLayer, number: int, context: QgsCoordinateTransfor
         )
     transform = np.reshape(dataset.GetGeoTransform(), (2, 3))
     corner, cell = transform[:, 0], transform[:, 1:].T
+    if dataset.GetGeoTransform(can_return_null=True) is None or not np.linalg.det(cell):
+        raise InputError(
+            tr(
+                "The cells of “{layer}” have no size and position of their own. Make a copy with "
+                "Warp (reproject), and use that.",
+                layer=name,
+            )
+        )
     reference = Reference(layer.crs(), context, name)
     middle = np.array([dataset.RasterXSize, dataset.RasterYSize]) / 2
     reference.to_lonlat(corner + np.array([middle, middle + 1]) @ cell)  # refuses a wrong CRS
     provider = layer.dataProvider()
-    masked = provider.useSourceNoDataValue(number) or not provider.sourceHasNoDataValue(number)
+    honoured = provider.useSourceNoDataValue(number)
     ignored = [(span.min(), span.max()) for span in provider.userNoDataValues(number)]
 
     def read(rows: slice, columns: slice) -> Floats:
         band = dataset.GetRasterBand(number)
-        window = columns.start, rows.start, columns.stop - columns.start, rows.stop - rows.start
-        try:
-            stored = band.ReadAsArray(*window)
-        except RuntimeError:
-            stored = None
-        if stored is None:
-            raise InputError(
-                tr("The cells of “{layer}” could not be read. The file may be damaged.", layer=name)
-            )
-        values: Floats = stored.astype(float) * (band.GetScale() or 1) + (band.GetOffset() or 0)
+        stored = _window(band, rows, columns, name)
+        values: Floats = stored * (band.GetScale() or 1) + (band.GetOffset() or 0)
         absent = np.abs(values) > FILL
-        if masked:
-            absent |= band.GetMaskBand().ReadAsArray(*window) == 0
+        flags = band.GetMaskFlags()
+        if flags != gdal.GMF_ALL_VALID and (honoured or flags != gdal.GMF_NODATA):
+            absent |= _window(band.GetMaskBand(), rows, columns, name) == 0
+        # A mask of the file's own takes the place of its no-data value in GDAL, but not in QGIS.
+        if honoured and flags != gdal.GMF_NODATA:
+            absent |= stored == band.GetNoDataValue()
         for low, high in ignored:
             absent |= ~(values < low) & ~(values > high)
         values[absent] = np.nan
@@ -74,3 +70,29 @@ def open_band(layer: QgsRasterLayer, number: int, context: QgsCoordinateTransfor
         lambda lonlat: (reference.from_lonlat(lonlat) - corner) @ to_cells,
         360 / abs(cell[0, 0]) if along_meridians else 0.0,
     )
+
+
+def _opened(layer: QgsRasterLayer) -> gdal.Dataset:
+    dataset = None
+    if layer.providerType() == "gdal":
+        # QGIS keeps a file's open options in the layer's source, where GDAL would not know them.
+        source, *options = layer.source().split("|option:")
+        with gdal.ExceptionMgr(useExceptions=False):
+            dataset = gdal.OpenEx(source, gdal.OF_RASTER, open_options=options)
+    if dataset is None:
+        raise InputError(
+            tr("“{layer}” is not a raster file. Save it as a GeoTIFF first.", layer=layer.name())
+        )
+    return dataset
+
+
+def _window(band: gdal.Band, rows: slice, columns: slice, name: str) -> Floats:
+    """Read as bytes, because GDAL's own bridge to numpy breaks when numpy is upgraded."""
+    width, height = columns.stop - columns.start, rows.stop - rows.start
+    with gdal.ExceptionMgr(useExceptions=False):
+        cells = band.ReadRaster(columns.start, rows.start, width, height, buf_type=gdal.GDT_Float64)
+    if cells is None:
+        raise InputError(
+            tr("The cells of “{layer}” could not be read. The file may be damaged.", layer=name)
+        )
+    return np.frombuffer(cells).reshape(height, width)

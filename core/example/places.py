@@ -8,7 +8,7 @@ import numpy as np
 import shapely
 
 from ..arrays import Floats, Geometries, Ints, Texts
-from ..measures.rasters import Raster
+from ..measures.cells import Raster
 from .streets import MAIN_ROADS, Streets
 from .terrain import PLANE, Patches, Terrain, scatter
 

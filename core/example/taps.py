@@ -50,7 +50,7 @@ def tap_files(
     told apart from transfers.
     """
     count = len(journeys.origin)
-    pair, evening = np.divmod(np.arange(count), 2)
+    pair, evening = np.divmod(np.arange(count, dtype=np.int64), 2)
     card = 2_000_000_000 + 9973 * pair
     hour = np.where(evening, rng.triangular(16, 18, 23.9, count), rng.triangular(6, 8, 11, count))
     enter = pair % DAYS * DAY + (hour * HOUR).astype(np.int64)

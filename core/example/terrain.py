@@ -33,7 +33,8 @@ class Patches:
         return cls(rng.normal(0, 1 / size, (2, 40)), rng.uniform(0, 2 * np.pi, 40))
 
     def at(self, xy: Floats) -> Floats:
-        heights: Floats = np.cos(xy @ self.waves + self.phases).sum(axis=1)
+        parts = np.array_split(xy, 1 + len(xy) // 4096)
+        heights = np.concatenate([np.cos(p @ self.waves + self.phases).sum(axis=1) for p in parts])
         return heights * float(np.sqrt(2 / len(self.phases)))
 
 

@@ -8,19 +8,22 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
-from ..arrays import Column, Floats, Geometries
+from ..arrays import Bools, Column, Floats, Geometries, Ints
 from ..errors import InputError
 from ..i18n import tr
 from ..progress import SILENT, Progress
+from ..space.index import PointIndex
 from ..space.segments import Segments
 from ..space.shapes import equal_area, joined_at_180, present, repaired
 from ..space.units import Units
 from .groups import Grouping, Groups
 from .surface import Overlap, SurfaceMeasure
 
+MAX_PAIRS = 100_000_000
 SCAN_LINES = 1024
 NEGLIGIBLE = 1e-4
 """The share of a unit below which overlaps between polygons are taken as drawing noise."""
+_HASH = np.array([0x5851F42D4C957F2D, 0x14057B7EF767814F], np.int64)
 
 
 class AreaMeasure(SurfaceMeasure):
@@ -72,6 +75,7 @@ class AreaMeasure(SurfaceMeasure):
         )
         self._polygons, self._is_rate = polygons[usable], is_rate
         self._tree = shapely.STRtree(self._polygons)
+        self._loose = _has_unshared_edge(self._polygons)
         self._per_km2 = None if values is None else values[usable]
         if self._per_km2 is not None and not is_rate:
             self._per_km2 = self._per_km2 / _km2(self._polygons)
@@ -80,8 +84,12 @@ class AreaMeasure(SurfaceMeasure):
         groups = self._groups
         shapes, _ = repaired(shapely.transform(units.beside(self._meridian), equal_area))
         overlap = Overlap.empty(units, groups.slots)
+        rows = np.flatnonzero(present(shapes)).tolist()
+        if len(rows) * len(self._polygons) > MAX_PAIRS:
+            corners = PointIndex(shapely.bounds(self._polygons)[:, :2], strip=100)
+            self._check_work(corners.count(shapely.bounds(shapes)), MAX_PAIRS)
         shapely.prepare(shapes)
-        for row, _part in progress.over(np.flatnonzero(present(shapes)).tolist()):
+        for row, _part in progress.over(rows):
             unit = shapes[row]
             near = self._tree.query(unit, predicate="intersects")
             pieces = self._polygons[near]
@@ -90,7 +98,7 @@ class AreaMeasure(SurfaceMeasure):
             km2, codes = _km2(pieces), groups.codes[near]
             overlap.covered[row] = km2.sum()
             overlap.by_group[row] = np.bincount(codes, km2, groups.slots)
-            if len(near) > 1 and _doubled_area(pieces, unit) > NEGLIGIBLE * unit.area:
+            if self._overlapping(near, pieces, unit):
                 merged = [shapely.union_all(pieces[codes == code]) for code in np.unique(codes)]
                 overlap.by_group[row, np.unique(codes)] = _km2(np.array(merged))
                 overlap.covered[row] = shapely.union_all(merged).area / 1e6
@@ -101,6 +109,26 @@ class AreaMeasure(SurfaceMeasure):
         return self._columns(
             units, overlap, groups, progress, has_values=has_values, is_rate=self._is_rate
         )
+
+    def _overlapping(self, near: Ints, pieces: Geometries, unit: shapely.Geometry) -> bool:
+        if len(near) < 2:
+            return False
+        if self._loose[near].any():
+            return _doubled_area(pieces, unit) > NEGLIGIBLE * unit.area
+        # Every edge here has a neighbour on its other side, so the layers are as many throughout.
+        return bool(shapely.area(pieces).sum() > (1 + NEGLIGIBLE) * unit.area)
+
+
+def _has_unshared_edge(polygons: Geometries) -> Bools:
+    """The polygons with an edge along which no other runs the opposite way, to the millimetre."""
+    edges = Segments.of_outlines(polygons)
+    start, end = (
+        np.round(1000 * points).astype(np.int64) @ _HASH for points in (edges.start, edges.end)
+    )
+    keys = np.minimum(start, end) * _HASH[0] ^ np.maximum(start, end)
+    _, edge = np.unique(keys, return_inverse=True)
+    unshared = np.bincount(edge, np.where(start < end, 1, -1) * (start != end))[edge] != 0
+    return np.bincount(edges.rows[unshared], minlength=len(polygons)) > 0
 
 
 def _km2(shapes: Geometries) -> Floats:

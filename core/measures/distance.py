@@ -2,23 +2,28 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 import shapely
-from scipy.spatial import KDTree
 
 from ..arrays import Column, Floats, Geometries
 from ..i18n import tr
 from ..progress import SILENT, Progress
-from ..space.ground import geocentric
+from ..space.ground import dot, geocentric
+from ..space.places import tree_of
 from ..space.segments import Segments, nearest_fraction
 from ..space.shapes import joined_at_180, parts_of, present, repaired, turns
 from ..space.units import Stations, Units
 from .measure import Measure
 
-PIECE = 0.002
-"""Degrees. Pieces of line this short are straight on the ground."""
+if TYPE_CHECKING:
+    from scipy.spatial import KDTree
+
 MEAN_RADIUS = 6_371_008.8
 FAR_KM = 200
+_FEW_PAIRS = 10_000_000
+"""Trying this many pairs of station and target takes less time than importing scipy's tree."""
 
 
 class DistanceMeasure(Measure):
@@ -32,19 +37,21 @@ class DistanceMeasure(Measure):
         targets, self._meridian = joined_at_180(targets)
         self._polygons = shapely.STRtree(repaired(parts_of(targets, 2)[0])[0])
         points = shapely.get_coordinates(parts_of(targets, 0)[0])
-        lines = Segments.of_lines(targets).no_longer_than(PIECE)
-        outlines = Segments.of_outlines(targets).no_longer_than(PIECE)
+        lines = self._in_pieces(Segments.of_lines(targets))
+        outlines = self._in_pieces(Segments.of_outlines(targets))
         self._start = geocentric(np.concatenate([points, lines.start, outlines.start]))
         self._end = geocentric(np.concatenate([points, lines.end, outlines.end]))
         self._slack = np.linalg.norm(self._end - self._start, axis=1).max() / 2 + 0.001
-        self._tree = KDTree((self._start + self._end) / 2, balanced_tree=False)
+        self._middles = (self._start + self._end) / 2
 
     def measure(self, units: Units, progress: Progress = SILENT) -> list[Column]:
         return self.from_stations(units.stations, progress)
 
     def from_stations(self, stations: Stations, progress: Progress = SILENT) -> list[Column]:
         lonlat = stations.lonlat[stations.placed]
-        chords = np.array([self._chord(xyz) for xyz, _ in progress.over(list(geocentric(lonlat)))])
+        tree = tree_of(self._middles) if len(lonlat) * len(self._middles) > _FEW_PAIRS else None
+        places = progress.over(list(geocentric(lonlat)))
+        chords = np.array([self._chord(xyz, tree) for xyz, _ in places])
         lonlat[:, 0] += turns(lonlat[:, 0], self._meridian)
         chords[self._polygons.query(shapely.points(lonlat), predicate="intersects")[0]] = 0
         km = np.full(len(stations), np.nan)
@@ -59,8 +66,12 @@ class DistanceMeasure(Measure):
             progress.warn(message)
         return [self._column("km", km, "km")]
 
-    def _chord(self, xyz: Floats) -> float:
-        near = self._tree.query_ball_point(xyz, self._tree.query(xyz)[0] + self._slack)
+    def _chord(self, xyz: Floats, tree: KDTree | None) -> float:
+        if tree is None:
+            apart = np.sqrt(dot(offsets := self._middles - xyz, offsets))
+            near = np.flatnonzero(apart <= apart.min() + self._slack)
+        else:
+            near = tree.query_ball_point(xyz, tree.query(xyz)[0] + self._slack)
         start, end = self._start[near], self._end[near]
         nearest = start + (end - start) * nearest_fraction(xyz, start, end)[:, None]
         return float(np.linalg.norm(nearest - xyz, axis=1).min())

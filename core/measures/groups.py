@@ -23,6 +23,7 @@ Grouping: TypeAlias = Sequence[tuple[object, object]]
 MANY_GROUPS = 20
 MAX_GROUPS = 120
 """Two fields for each of these still fit in a shapefile."""
+MAX_CATEGORIES = 100_000
 
 
 def spelling(category: object) -> str:
@@ -47,7 +48,17 @@ class Categories:
     @classmethod
     def of(cls, values: NDArray[Any]) -> Categories:
         items = values.tolist()
-        spelled = {value: spelling(value) for value in set(items)}
+        if len(distinct := set(items)) > MAX_CATEGORIES:
+            raise InputError(
+                tr(
+                    "A field of categories has {count:,} different values, such as {names} (the "
+                    "limit is {most:,}). Choose a field of kinds, not of names or ids.",
+                    count=len(distinct),
+                    names=listing(items[:3]),
+                    most=MAX_CATEGORIES,
+                )
+            )
+        spelled = {value: spelling(value) for value in distinct}
         labels = sorted(set(spelled.values()), key=lambda s: (len(s) * s.isdecimal(), s))
         place = {label: index for index, label in enumerate(labels)}
         code = {value: place[label] for value, label in spelled.items()}
@@ -100,6 +111,16 @@ class Groups:
         if grouping:
             assigned = found.groups_under(grouping)
             names = list(filter(None, dict.fromkeys(spelling(group) for _, group in grouping)))
+            if len(names) > MAX_GROUPS:
+                raise InputError(
+                    tr(
+                        "The grouping of {layer} has {count} groups (the limit is {most}). Join "
+                        "some of them.",
+                        layer=layer,
+                        count=len(names),
+                        most=MAX_GROUPS,
+                    )
+                )
             _report_left_out(found, assigned, names, layer, progress)
         else:
             first: dict[str, str] = {}

@@ -8,21 +8,18 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
-from ..arrays import Column, Floats, Geometries
+from ..arrays import Column, Floats, Geometries, Ints
 from ..i18n import tr
 from ..progress import SILENT, Progress
-from ..space.places import tree_of
 from ..space.segments import Segments
 from ..space.shapes import joined_at_180, present
 from ..space.units import Units
 from .groups import Grouping, Groups
-from .measure import NUDGE, Measure, PointIndex
-
-PIECE = 0.002
-"""Degrees, about 200 m. Short pieces can be found by their middles."""
+from .measure import PIECE, batches
+from .tally import NUDGE, TallyMeasure
 
 
-class LineMeasure(Measure):
+class LineMeasure(TallyMeasure):
     """Gives ``km``, ``density`` and ``<group>_density`` of the lines, clipped to each unit.
 
     With `gapless`, a unit that lies mostly beyond the lines gets NaN, not 0.
@@ -39,8 +36,7 @@ class LineMeasure(Measure):
         layer: str = "",
         progress: Progress = SILENT,
     ) -> None:
-        super().__init__(prefix, layer)
-        self._gapless = gapless
+        super().__init__(prefix, layer, gapless=gapless)
         usable = present(lines) & (shapely.get_dimensions(lines) == 1)
         self._report_unusable(usable, progress)
         self._groups = Groups.of(
@@ -51,23 +47,20 @@ class LineMeasure(Measure):
             progress=progress,
         )
         lines, self._meridian = joined_at_180(lines[usable])
-        pieces = Segments.of_lines(lines).no_longer_than(PIECE)
+        pieces = self._in_pieces(Segments.of_lines(lines))
         pieces = Segments(pieces.start + NUDGE, pieces.end + NUDGE, pieces.rows)
-        self._index = PointIndex(pieces.middle)
+        self._place(pieces.middle, pieces.metres() / 1000, self._groups.codes[pieces.rows])
         self._pieces = pieces[self._index.order]
-        self._km = self._pieces.metres() / 1000
 
     def measure(self, units: Units, progress: Progress = SILENT) -> list[Column]:
+        """Short pieces count where their middles are, and those on an outline are put right."""
         groups, shapes = self._groups, units.beside(self._meridian)
-        km = np.full((len(units), groups.slots), np.nan)
-        shapely.prepare(shapes)
-        for row, _ in progress.over(np.flatnonzero(units.drawn).tolist()):
-            near = self._index.around(shapes[row], PIECE / 2)
-            pieces = self._pieces[near]
-            inside = self._km[near] * _share_inside(pieces, shapes[row : row + 1])
-            km[row] = np.bincount(groups.codes[pieces.rows], inside, groups.slots)
+        km, _ = self._tally(shapes, groups.slots, progress.part(0, 0.5))
+        for batch, _part in progress.part(0.5, 1).over(batches(shapes)):
+            row, piece, change = self._corrections(shapes[batch])
+            np.add.at(km[batch], (row, self._codes[piece]), change * self._amounts[piece])
         self._require_contact(bool(np.nansum(km) > 0))
-        km[self._unmapped(units, shapes, self._index, self._gapless, progress)] = np.nan
+        km[self._unmapped(units, shapes, progress)] = np.nan
         total, area = km.sum(axis=1), units.area_km2
         per_area = tr("km per km²")
         return [
@@ -79,20 +72,18 @@ class LineMeasure(Measure):
             ),
         ]
 
-
-def _share_inside(pieces: Segments, unit: Geometries) -> Floats:
-    """Cut pieces where they cross the outline of one unit, and test the middle of each part."""
-    edges = Segments.of_outlines(unit).no_longer_than(PIECE)
-    middles = pieces.middle
-    pairs = tree_of(middles).sparse_distance_matrix(
-        tree_of(edges.middle), (PIECE + np.hypot(*edges.step.T).max()) / 2, output_type="ndarray"
-    )
-    on_piece, on_edge = pieces[pairs["i"]].crossing(edges[pairs["j"]])
-    # A needless cut does no harm, but one lost to rounding at a corner would.
-    crossing = (on_piece > 0) & (on_piece < 1) & (np.abs(on_edge - 0.5) < 0.501)
-    share = shapely.contains_xy(unit[0], middles).astype(float)
-    cut, which = np.unique(pairs["i"][crossing], return_inverse=True)
-    owners, starts, ends = pieces[cut].pieces(which, on_piece[crossing])
-    inside = shapely.contains_xy(unit[0], pieces[cut[owners]].at((starts + ends) / 2))
-    share[cut] = np.bincount(owners, (ends - starts) * inside, len(cut))
-    return np.asarray(share)
+    def _corrections(self, shapes: Geometries) -> tuple[Ints, Ints, Floats]:
+        """Each shape and piece that cross, and the share inside less 1 if the middle is inside."""
+        edges = Segments.of_outlines(shapes).no_longer_than(PIECE)
+        edge, piece = self._index.within(edges.boxes, PIECE / 2)
+        on_piece, on_edge = self._pieces[piece].crossing(edges[edge])
+        # A needless cut does no harm, but one lost to rounding at a corner would.
+        crossing = (on_piece > 0) & (on_piece < 1) & (np.abs(on_edge - 0.5) < 0.501)
+        keys = piece[crossing] * len(shapes) + edges.rows[edge[crossing]]
+        pairs, which = np.unique(keys, return_inverse=True)
+        piece, row = np.divmod(pairs, len(shapes))
+        cut = self._pieces[piece]
+        owners, starts, ends = cut.pieces(which, on_piece[crossing])
+        inside = shapely.contains_xy(shapes[row[owners]], cut[owners].at((starts + ends) / 2))
+        share = np.bincount(owners, (ends - starts) * inside, len(cut))
+        return row, piece, share - shapely.contains_xy(shapes[row], cut.middle)

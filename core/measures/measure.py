@@ -3,23 +3,31 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from itertools import pairwise
 
 import numpy as np
 import shapely
 
-from ..arrays import Bools, Column, Floats, Geometries, Ints
+from ..arrays import Bools, Column, Floats, Geometries
 from ..errors import InputError
 from ..i18n import tr
 from ..progress import SILENT, Progress
+from ..space.segments import Segments
 from ..space.units import Units
 from .groups import field_word
 
-NUDGE = np.array([1e-9, 0.618e-9])
-"""Degrees, about 0.1 mm, that move whatever lies on the edge between two units into one."""
-
 MIN_COVER = 0.5
-_NEARLY_ALL = 0.8
-_SURVEY_POINTS = 100
+PIECE = 0.002
+"""Degrees, about 200 m. Pieces of line this short are straight on the ground and in any CRS."""
+MAX_PIECES = 20_000_000
+_EDGES_AT_ONCE = 4096
+
+
+def batches(shapes: Geometries) -> list[slice]:
+    """Runs of shapes whose outlines, in pieces, are few enough to work on at once."""
+    edges = shapely.get_num_coordinates(shapes) + np.nan_to_num(shapely.length(shapes)) / PIECE
+    firsts = np.unique(np.cumsum(edges) // _EDGES_AT_ONCE, return_index=True)[1]
+    return [slice(*ends) for ends in pairwise([*firsts.tolist(), len(shapes)])]
 
 
 class Measure(ABC):
@@ -95,65 +103,28 @@ class Measure(ABC):
                 )
             )
 
-    def _unmapped(
-        self, units: Units, shapes: Geometries, index: PointIndex, gapless: bool, progress: Progress
-    ) -> Bools:
-        """The units that get no value. The log names all that the layer stops short of.
-
-        A `gapless` layer maps what every station has around it, such as streets or residents, so
-        where it ends the data ends. A few points have no extent to speak of.
-        """
-        box = shapely.envelope(shapely.multipoints(index.extent))
-        outside = units.drawn & ~shapely.intersects(box, shapes)
-
-        def named(rows: Bools) -> dict[str, object]:
-            return {"count": rows.sum(), "layer": self.layer, "names": units.stations.listing(rows)}
-
-        if not gapless or len(index.x) < _SURVEY_POINTS:
-            if outside.any():
-                message = tr(
-                    "{count} units lie wholly outside the extent of {layer}. They get 0, which "
-                    "may only mean that nothing was mapped there: {names}.",
-                    **named(outside),
+    def _check_work(self, pairs: float, most: int) -> None:
+        """`pairs` counts the features or cells around each unit, over all the units."""
+        if pairs > most:
+            raise InputError(
+                tr(
+                    "{layer} has {count:,.0f} features or cells around the units, counting each "
+                    "unit's anew (the limit is {most:,}). Use smaller or fewer units, or coarser "
+                    "data.",
+                    layer=self.layer,
+                    count=pairs,
+                    most=most,
                 )
-                progress.warn(message)
-            return np.zeros(len(units), dtype=bool)
-        cover = np.where(outside, 0.0, 1.0)
-        cut = units.drawn & ~outside & ~shapely.contains(box, shapes)
-        cover[cut] = shapely.area(shapely.intersection(box, shapes[cut])) / shapely.area(
-            shapes[cut]
-        )
-        if (thin := cover < MIN_COVER).any():
-            message = tr(
-                "{count} units lie mostly outside the extent of {layer}, so their values are "
-                "NULL: {names}.",
-                **named(thin),
             )
-            progress.warn(message)
-        if (short := ~thin & (cover < _NEARLY_ALL)).any():
-            message = tr(
-                "{count} units reach well past the extent of {layer}, so their values may be too "
-                "low: {names}. Use data that reaches further, or cut the units with a boundary.",
-                **named(short),
+
+    def _in_pieces(self, segments: Segments) -> Segments:
+        if np.ceil(np.hypot(*segments.step.T) / PIECE).sum() > MAX_PIECES:
+            raise InputError(
+                tr(
+                    "The lines of {layer} are too long or too many: they make over {most:,} "
+                    "pieces of up to 200 m. Clip the layer to the region first.",
+                    layer=self.layer,
+                    most=MAX_PIECES,
+                )
             )
-            progress.warn(message)
-        return thin
-
-
-class PointIndex:
-    """Points sorted from west to east, to find those in a box. It builds faster than a tree.
-
-    Whatever goes with the points is put in their `order`, so that neighbours are close in memory.
-    """
-
-    def __init__(self, points: Floats) -> None:
-        self.order = np.argsort(points[:, 0])
-        self.x, self.y = points[self.order, 0], points[self.order, 1]
-        self.extent = np.array([[self.x[0], self.y.min()], [self.x[-1], self.y.max()]])
-
-    def around(self, shape: shapely.Geometry, margin: float = 0.0) -> Ints:
-        """The places in `order` of the points in a shape's bounding box, plus a margin."""
-        west, south, east, north = shapely.bounds(shape)
-        first, last = np.searchsorted(self.x, [west - margin, east + margin])
-        y = self.y[first:last]
-        return np.asarray(first + np.flatnonzero((y >= south - margin) & (y <= north + margin)))
+        return segments.no_longer_than(PIECE)

@@ -14,10 +14,10 @@ from ..progress import SILENT, Progress
 from ..space.shapes import middle_meridian, present, turns
 from ..space.units import Units
 from .groups import Grouping, Groups, ratio
-from .measure import NUDGE, Measure, PointIndex
+from .tally import NUDGE, TallyMeasure
 
 
-class PointMeasure(Measure):
+class PointMeasure(TallyMeasure):
     """Gives ``count``, ``density``, ``<group>_density``, ``<group>_share`` and ``mix``.
 
     `points` are shapely geometries, or an (n, 2) array of longitude and latitude. Each point of
@@ -37,16 +37,15 @@ class PointMeasure(Measure):
         layer: str = "",
         progress: Progress = SILENT,
     ) -> None:
-        super().__init__(prefix, layer)
-        self._gapless = gapless
+        super().__init__(prefix, layer, gapless=gapless)
         lonlat, rows = point_coordinates(points)
         sizes = np.bincount(rows, minlength=len(points))
         self._report_unusable(sizes > 0, progress)
-        self._weights = np.ones(len(rows))
+        amounts = np.ones(len(rows))
         if weights is not None:
             self._refuse_negative(weights)
             known = self._with_value(weights, progress)
-            self._weights = np.where(known, weights, 0)[rows] / sizes[rows]
+            amounts = np.where(known, weights, 0)[rows] / sizes[rows]
         self._groups = Groups.of(
             None if categories is None else categories[rows],
             groups,
@@ -56,24 +55,13 @@ class PointMeasure(Measure):
         )
         self._meridian = middle_meridian(lonlat[:, 0])
         lonlat[:, 0] += turns(lonlat[:, 0], self._meridian)
-        self._index = PointIndex(lonlat + NUDGE)
-        self._weights = self._weights[self._index.order]
-        self._codes = self._groups.codes[self._index.order]
+        self._place(lonlat + NUDGE, amounts, self._groups.codes)
 
     def measure(self, units: Units, progress: Progress = SILENT) -> list[Column]:
         groups, shapes = self._groups, units.beside(self._meridian)
-        amounts = np.full((len(units), groups.slots), np.nan)
-        touched = False
-        shapely.prepare(shapes)
-        for row, _ in progress.over(np.flatnonzero(units.drawn).tolist()):
-            near = self._index.around(shapes[row])
-            inside = near[
-                shapely.contains_xy(shapes[row], self._index.x[near], self._index.y[near])
-            ]
-            amounts[row] = np.bincount(self._codes[inside], self._weights[inside], groups.slots)
-            touched |= len(inside) > 0
+        amounts, touched = self._tally(shapes, groups.slots, progress)
         self._require_contact(touched)
-        amounts[self._unmapped(units, shapes, self._index, self._gapless, progress)] = np.nan
+        amounts[self._unmapped(units, shapes, progress)] = np.nan
         total, area = amounts.sum(axis=1), units.area_km2
         columns = [
             self._column("count", total),

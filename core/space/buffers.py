@@ -2,23 +2,26 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 import numpy as np
 import shapely
-from scipy.spatial import KDTree
 
 from ..arrays import Floats, Geometries, Ints
 from ..errors import InputError
 from ..i18n import tr
 from ..progress import SILENT, Progress
 from .boundary import within_boundary
-from .ground import Plane, geocentric
+from .ground import Plane, dot, offset_from
+from .index import PointIndex
 from .places import distinct_places, regions
 from .segments import Segments
-from .shapes import turns
+from .shapes import near_meridian
 from .units import Stations, Units
 
 MAX_RADIUS = 100_000.0
 
+_AT_ONCE = 256
 _ANGLE = 2 * np.pi / 256
 # A polygon with its corners on the circle would fall short of the circle's area.
 _CIRCLE = np.sqrt(_ANGLE / np.sin(_ANGLE)) * np.column_stack(
@@ -36,8 +39,10 @@ def station_buffers(
     """The land within `radius` metres of each station, inside the `boundary` polygons if given."""
     _check(radius)
     places, place_of = distinct_places(stations, progress)
-    outlines = [_circle(place, radius) for place, _ in progress.over(list(places))]
-    return _as_units(outlines, stations, place_of, boundary, progress)
+    shapes = np.full(len(places), None)
+    for batch in _batches(len(places), progress):
+        shapes[batch] = shapely.polygons(offset_from(places[batch], radius * _CIRCLE))
+    return _as_units(shapes, stations, place_of, boundary, progress)
 
 
 def thiessen_units(
@@ -54,18 +59,12 @@ def thiessen_units(
     """
     _check(radius)
     places, place_of = distinct_places(stations, progress)
-    xyz = geocentric(places)
-    tree, reach = KDTree(xyz), 2.001 * radius
-    planes, region = regions(places, reach)
-    outlines = []
-    for index, _ in progress.over(range(len(places))):
-        plane = planes[region[index]]
-        near = [other for other in tree.query_ball_point(xyz[index], reach) if other != index]
-        centre = plane.to_metres(places[index : index + 1])
-        circle = plane.to_metres(_circle(places[index], radius))
-        cell = _nearer_part(circle - centre, plane.to_metres(places[near]) - centre) + centre
-        outlines.append(plane.to_lonlat(_with_shared_vertices(cell, radius)))
-    return _as_units(outlines, stations, place_of, boundary, progress)
+    planes, region = regions(places, 2.001 * radius)
+    shapes = np.full(len(places), None)
+    for (label, plane), part in progress.over(list(enumerate(planes))):
+        here = region == label
+        shapes[here] = _cells(places[here], plane, radius, part)
+    return _as_units(shapes, stations, place_of, boundary, progress)
 
 
 def _check(radius: float) -> None:
@@ -73,54 +72,94 @@ def _check(radius: float) -> None:
         raise InputError(tr("The radius must be from 1 to {most:,.0f} metres.", most=MAX_RADIUS))
 
 
-def _circle(place: Floats, radius: float) -> Floats:
-    return Plane.around(place[None]).to_lonlat(radius * _CIRCLE)
+def _batches(count: int, progress: Progress) -> Iterator[slice]:
+    for first, _ in progress.over(range(0, count, _AT_ONCE)):
+        yield slice(first, first + _AT_ONCE)
+
+
+def _cells(places: Floats, plane: Plane, radius: float, progress: Progress) -> Geometries:
+    """The Thiessen units of places that share a plane."""
+    centres, shapes = plane.to_metres(places), np.full(len(places), None)
+    spacing = min(radius, np.ptp(centres, axis=0).max() / np.sqrt(len(places)) or radius)
+    index = PointIndex(centres, spacing)
+    for batch in _batches(len(places), progress):
+        circles = offset_from(places[batch], radius * _CIRCLE)
+        circles = plane.to_metres(circles.reshape(-1, 2)).reshape(circles.shape)
+        outlines = [
+            _cell(circle - centre, centre, index, 4 * spacing) + centre
+            for circle, centre in zip(circles, centres[batch], strict=True)
+        ]
+        vertices, rows = _with_shared_vertices(outlines, radius)
+        shapes[batch] = shapely.polygons(
+            shapely.linearrings(plane.to_lonlat(vertices), indices=rows)
+        )
+    return shapes
+
+
+def _cell(outline: Floats, centre: Floats, index: PointIndex, reach: float) -> Floats:
+    """Cut an outline by ever farther neighbours, until none is left that could reach it."""
+    most = 32
+    while True:
+        others = index.points[index.within(np.tile(centre, (1, 2)), reach)[1]] - centre
+        if len(others) > most:
+            apart = np.sqrt(dot(others, others))
+            reach = min(reach, np.partition(apart, most)[most])
+            others = others[apart <= reach]
+        outline = _nearer_part(outline, others)
+        needed = 2 * np.sqrt(dot(outline, outline).max())
+        if needed <= reach:
+            return outline
+        reach, most = min(needed, 4 * reach), 16 * most
 
 
 def _nearer_part(outline: Floats, others: Floats) -> Floats:
     """The part of a convex outline that is nearer to the origin than to any of `others`."""
-    squared = (others**2).sum(axis=1)
-    for index in np.argsort(squared):
-        if squared[index] > 4 * (outline**2).sum(axis=1).max():
-            break
-        beyond = outline @ others[index] - squared[index] / 2
-        inside = beyond <= 0
-        if inside.all():
-            continue
-        edges = np.flatnonzero(inside != np.roll(inside, -1))
-        following = (edges + 1) % len(outline)
-        fraction = beyond[edges] / (beyond[edges] - beyond[following])
-        cuts = outline[edges] + (outline[following] - outline[edges]) * fraction[:, None]
-        outline = np.insert(outline, edges + 1, cuts, axis=0)[np.insert(inside, edges + 1, True)]
-    return outline
+    half = dot(others, others) / 2
+    order = np.argsort(half)
+    others, half = others[order], half[order]
+    while True:
+        beyond = others @ outline.T - half[:, None]
+        # The allowance, of a micrometre, keeps a bisector from cutting the same edge again.
+        cutting = beyond.max(axis=1) > 1e-6 * np.sqrt(2 * half)
+        if not cutting.any():
+            return outline
+        beyond, others, half = beyond[cutting.argmax()], others[cutting][1:], half[cutting][1:]
+        # From the vertex farthest beyond, once around: those inside are then in one run.
+        ring = (beyond.argmax() + np.arange(len(outline) + 1)) % len(outline)
+        inside = np.flatnonzero(beyond[ring] <= 0)
+        ring = ring[inside[0] - 1 : inside[-1] + 2]
+        outline, beyond = outline[ring], beyond[ring]
+        for end, kept in ((0, 1), (-1, -2)):
+            fraction = beyond[end] / (beyond[end] - beyond[kept])
+            outline[end] += (outline[kept] - outline[end]) * fraction
 
 
-def _with_shared_vertices(outline: Floats, radius: float) -> Floats:
+def _with_shared_vertices(outlines: list[Floats], radius: float) -> tuple[Floats, Ints]:
     """Add vertices where long edges cross a grid that neighbours have in common.
 
     A straight edge bends in another CRS. With the same vertices on both sides, it opens no gap.
+    The result is all the vertices, and the outline of each.
     """
-    edges = Segments(outline, np.roll(outline, -1, axis=0), np.arange(len(outline)))
-    length = np.hypot(*edges.step.T)
-    long = length > 1.5 * _ANGLE * radius
-    cut = edges[long].cut_by_grid(radius / 20)
-    order = np.argsort(np.concatenate([edges.rows[~long], cut.rows]), kind="stable")
-    vertices = np.concatenate([outline[~long], cut.start])[order]
+    start = np.concatenate(outlines)
+    end = np.concatenate([part for outline in outlines for part in (outline[1:], outline[:1])])
+    edges = Segments(start, end, np.arange(len(start)))
+    long = np.hypot(*edges.step.T) > 1.5 * _ANGLE * radius
+    whole, cut = edges[~long], edges[long].cut_by_grid(radius / 20)
+    edge = np.concatenate([whole.rows, cut.rows])
     # Rounding can twist a ring at vertices that all but coincide.
-    return np.asarray(vertices[np.hypot(*(np.roll(vertices, -1, axis=0) - vertices).T) > 1e-5])
+    kept = np.flatnonzero(np.hypot(*np.concatenate([whole.step, cut.step]).T) > 1e-5)
+    kept = kept[np.argsort(edge[kept], kind="stable")]
+    owners = np.repeat(np.arange(len(outlines)), list(map(len, outlines)))
+    return np.concatenate([whole.start, cut.start])[kept], owners[edge[kept]]
 
 
 def _as_units(
-    outlines: list[Floats],
+    shapes: Geometries,
     stations: Stations,
     place_of: Ints,
     boundary: Geometries | None,
     progress: Progress,
 ) -> Units:
-    shapes = np.full(len(stations), None)
-    for row in np.flatnonzero(stations.placed):
-        outline = outlines[place_of[row]]
-        outline[:, 0] += turns(outline[:, 0], stations.lonlat[row, 0])
-        shapes[row] = shapely.Polygon(outline)
+    shapes = near_meridian(np.append(shapes, np.array([None]))[place_of], stations.lonlat[:, 0])
     units = Units(shapes, stations)
     return units if boundary is None else within_boundary(units, boundary, progress.part(1, 1))

@@ -18,6 +18,11 @@ PLANE_REACH = 200_000.0
 """Metres from its origin within which a tangent plane is true to 0.05%."""
 
 
+def dot(a: Floats, b: Floats) -> Floats:
+    """Row by row. It is several times faster than a sum over rows this short."""
+    return np.asarray(np.einsum("...i,...i->...", a, b))
+
+
 def geocentric(lonlat: Floats) -> Floats:
     """Earth-centred metres, (n, 3). Straight lines are within 0.1% of the ground to 1,000 km."""
     lon, lat = np.radians(lonlat[:, 0]), np.radians(lonlat[:, 1])
@@ -30,9 +35,9 @@ def geocentric(lonlat: Floats) -> Floats:
 
 def geographic(xyz: Floats) -> Floats:
     """Longitude and latitude, (n, 2), of earth-centred points on the ellipsoid."""
-    ring = np.hypot(xyz[:, 0], xyz[:, 1]) * (1 - ECCENTRICITY_SQUARED)
-    angles = np.column_stack([np.arctan2(xyz[:, 1], xyz[:, 0]), np.arctan2(xyz[:, 2], ring)])
-    return np.degrees(angles)
+    x, y, z = xyz[..., 0], xyz[..., 1], xyz[..., 2]
+    ring = np.sqrt(x * x + y * y) * (1 - ECCENTRICITY_SQUARED)
+    return np.degrees(np.stack([np.arctan2(y, x), np.arctan2(z, ring)], axis=-1))
 
 
 @dataclass(frozen=True)
@@ -47,10 +52,7 @@ class Plane:
     def around(cls, lonlat: Floats) -> Plane:
         """The plane at the middle of some points, on whichever side of 180° they lie."""
         middle = geographic(np.nanmean(geocentric(lonlat), axis=0, keepdims=True))
-        lon, lat = np.radians(middle[0])
-        east = np.array([-np.sin(lon), np.cos(lon), 0.0])
-        up = np.array([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)])
-        return cls(geocentric(middle)[0], np.array([east, np.cross(up, east), up]))
+        return cls(geocentric(middle)[0], _axes(middle)[0])
 
     def east_north_up(self, lonlat: Floats) -> Floats:
         return (geocentric(lonlat) - self.origin) @ self.axes.T
@@ -61,12 +63,30 @@ class Plane:
 
     def to_lonlat(self, metres: Floats) -> Floats:
         """The exact inverse of `to_metres`: drop each point along the plane's normal."""
-        on_plane = self.origin + metres @ self.axes[:2]
-        to_sphere = np.array([1, 1, (1 - ECCENTRICITY_SQUARED) ** -0.5]) / EQUATORIAL_RADIUS
-        point, up = on_plane * to_sphere, self.axes[2] * to_sphere
-        along, excess = point @ up, (point**2).sum(axis=1) - 1
-        drop = excess / (along + np.sqrt(along**2 - (up @ up) * excess))
-        return geographic(on_plane - drop[:, None] * self.axes[2])
+        return _dropped(self.origin + metres @ self.axes[:2], self.axes[2])
+
+
+def offset_from(places: Floats, metres: Floats) -> Floats:
+    """Longitude and latitude, (n, m, 2), of m offsets east and north of each of n places."""
+    axes = _axes(places)
+    return _dropped(geocentric(places)[:, None] + metres @ axes[:, :2], axes[:, 2:])
+
+
+def _axes(lonlat: Floats) -> Floats:
+    """East, north and up at each place, (n, 3, 3)."""
+    lon, lat = np.radians(lonlat.T)
+    east = np.column_stack([-np.sin(lon), np.cos(lon), np.zeros(len(lon))])
+    up = np.column_stack([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)])
+    return np.stack([east, np.cross(up, east), up], axis=1)
+
+
+def _dropped(xyz: Floats, normal: Floats) -> Floats:
+    """Longitude and latitude where lines down a normal from some points meet the ellipsoid."""
+    to_sphere = np.array([1, 1, (1 - ECCENTRICITY_SQUARED) ** -0.5]) / EQUATORIAL_RADIUS
+    point, up = xyz * to_sphere, normal * to_sphere
+    along, excess = dot(point, up), dot(point, point) - 1
+    drop = excess / (along + np.sqrt(along**2 - dot(up, up) * excess))
+    return geographic(xyz - drop[..., None] * normal)
 
 
 def ground_coordinates(lonlat: Floats, like: Floats | None = None) -> Floats:

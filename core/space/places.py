@@ -1,37 +1,61 @@
-"""Stations sorted into distinct places, and places into regions that can share a flat map."""
+"""Stations sorted into distinct places, and places into regions that can share a flat map.
+
+scipy is imported only once it is needed: that takes longer than a small city's whole job.
+"""
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 import numpy as np
-from scipy.sparse import coo_matrix
-from scipy.sparse.csgraph import connected_components
-from scipy.spatial import KDTree
 
 from ..arrays import Floats, Ints
+from ..errors import InputError
 from ..i18n import tr
 from ..progress import SILENT, Progress
 from .ground import PLANE_REACH, Plane, geocentric
+from .index import PointIndex
 from .units import Stations
+
+if TYPE_CHECKING:
+    from scipy.spatial import KDTree
 
 SAME_SPOT = 0.01
 """Metres within which two rows are one place."""
+MAX_STATIONS = 50_000
 
 
 def tree_of(points: Floats) -> KDTree:
     """A tree that is quick to build."""
+    from scipy.spatial import KDTree
+
     return KDTree(points, balanced_tree=False, compact_nodes=False)
 
 
 def components(links: Ints, count: int) -> Ints:
     """Label the connected sets of `count` nodes, given (m, 2) links."""
+    if not len(links):
+        return np.arange(count, dtype=np.int64)
+    from scipy.sparse import coo_matrix
+    from scipy.sparse.csgraph import connected_components
+
     graph = coo_matrix((np.ones(len(links), bool), links.T), shape=(count, count))
     return np.asarray(connected_components(graph, directed=False)[1], np.int64)
 
 
 def distinct_places(stations: Stations, progress: Progress = SILENT) -> tuple[Floats, Ints]:
     """The distinct positions, in an order of their own, and each row's among them (-1 for none)."""
+    if len(stations) > MAX_STATIONS:
+        raise InputError(
+            tr(
+                "There are {count:,} stations, and areas are drawn for up to {most:,}. Check that "
+                "this is the layer of stations, or run one region at a time.",
+                count=len(stations),
+                most=MAX_STATIONS,
+            )
+        )
     exact, inverse = np.unique(stations.lonlat[stations.placed], axis=0, return_inverse=True)
-    labels = _clusters(geocentric(exact), SAME_SPOT)
+    labels = _same_spots(exact)
     place_of = np.full(len(stations), -1)
     place_of[stations.placed] = labels[inverse.ravel()]
     repeated = stations.placed & (np.bincount(place_of + 1)[place_of + 1] > 1)
@@ -49,7 +73,12 @@ def distinct_places(stations: Stations, progress: Progress = SILENT) -> tuple[Fl
 def regions(places: Floats, reach: float) -> tuple[list[Plane], Ints]:
     """Planes, and each place's among them. Places within `reach` metres have the same one."""
     xyz = geocentric(places)
-    cluster = _clusters(xyz, reach)
+    if np.linalg.norm(xyz - xyz[0], axis=1).max() < PLANE_REACH / 2:
+        return [Plane.around(places)], np.zeros(len(places), np.int64)
+    # Rounding the places keeps the pairs few, however long the reach.
+    cells, cell_of = np.unique(np.round(10 * xyz / reach), axis=0, return_inverse=True)
+    links = tree_of(cells).query_pairs(12, output_type="ndarray")
+    cluster = components(links, len(cells))[cell_of.ravel()]
     region = np.full(len(places), -1)
     planes: list[Plane] = []
     while (left := region < 0).any():
@@ -60,5 +89,14 @@ def regions(places: Floats, reach: float) -> tuple[list[Plane], Ints]:
     return planes, region
 
 
-def _clusters(xyz: Floats, reach: float) -> Ints:
-    return components(KDTree(xyz).query_pairs(reach, output_type="ndarray"), len(xyz))
+def _same_spots(lonlat: Floats) -> Ints:
+    """Label the positions. Those that are linked by steps within `SAME_SPOT` share a label."""
+    xyz, flat = geocentric(lonlat), Plane.around(lonlat[:1]).to_metres(lonlat)
+    # Copies of one spot that differ by rounding go first, or their pairs would be countless.
+    _, first, copy_of = np.unique(xyz.round(3), axis=0, return_index=True, return_inverse=True)
+    xyz, flat = xyz[first], flat[first]
+    index = PointIndex(flat, SAME_SPOT)
+    one, found = index.within(np.tile(flat, 2), SAME_SPOT)
+    other = index.order[found]
+    linked = (one < other) & (np.linalg.norm(xyz[one] - xyz[other], axis=1) <= SAME_SPOT)
+    return components(np.column_stack([one, other])[linked], len(xyz))[copy_of.ravel()]

@@ -8,13 +8,13 @@ import numpy as np
 import shapely
 
 from ..arrays import Bools, Floats, Geometries, Ints
-from .ground import ECCENTRICITY_SQUARED, EQUATORIAL_RADIUS
+from .ground import ECCENTRICITY_SQUARED, EQUATORIAL_RADIUS, dot
 from .shapes import parts_of
 
 
 def runs(counts: Ints) -> tuple[Ints, Ints]:
     """Expand counts into (which count, place within it): [2, 1] gives [0, 0, 1] and [0, 1, 0]."""
-    owners = np.repeat(np.arange(len(counts)), counts)
+    owners = np.repeat(np.arange(len(counts), dtype=np.int64), counts)
     return owners, np.arange(len(owners)) - (np.cumsum(counts) - counts)[owners]
 
 
@@ -25,8 +25,8 @@ def cross(a: Floats, b: Floats) -> Floats:
 def nearest_fraction(points: Floats, start: Floats, end: Floats) -> Floats:
     """How far along each segment, from 0 to 1, lies the spot nearest to its point."""
     step = end - start
-    squared = np.maximum((step**2).sum(axis=1), np.finfo(float).tiny)
-    return np.asarray(np.clip(((points - start) * step).sum(axis=1) / squared, 0, 1))
+    squared = np.maximum(dot(step, step), np.finfo(float).tiny)
+    return np.asarray(np.clip(dot(points - start, step) / squared, 0, 1))
 
 
 @dataclass(frozen=True)
@@ -72,6 +72,11 @@ class Segments:
     @property
     def middle(self) -> Floats:
         return (self.start + self.end) / 2
+
+    @property
+    def boxes(self) -> Floats:
+        """West, south, east and north, (n, 4)."""
+        return np.hstack([np.minimum(self.start, self.end), np.maximum(self.start, self.end)])
 
     def at(self, fractions: Floats) -> Floats:
         return self.start + self.step * fractions[:, None]

@@ -6,13 +6,14 @@ from hypothesis import strategies as st
 from scipy.stats import entropy
 
 from stationlens.core.errors import InputError
-from stationlens.core.measures import rasters
+from stationlens.core.measures import cells as grid_cells
 from stationlens.core.measures.areas import AreaMeasure
+from stationlens.core.measures.cells import Raster
 from stationlens.core.measures.distance import DistanceMeasure
 from stationlens.core.measures.lines import LineMeasure
 from stationlens.core.measures.points import PointMeasure
 from stationlens.core.measures.presets import POI_PRESETS, poi_grouping, road_grouping
-from stationlens.core.measures.rasters import Raster, RasterMeasure
+from stationlens.core.measures.rasters import RasterMeasure
 from stationlens.core.measures.survey import earlier_results
 from stationlens.core.space.buffers import station_buffers, thiessen_units
 from stationlens.core.space.units import Stations, Units
@@ -231,7 +232,7 @@ def test_a_layer_that_touches_no_unit_is_an_error(measure):
 @pytest.mark.parametrize("radius", [100, 700, 1100])
 @pytest.mark.parametrize("block", [1, 1000])
 def test_cells_are_weighted_by_exact_overlap(radius, block, monkeypatch):
-    monkeypatch.setattr(rasters, "BLOCK", block)
+    monkeypatch.setattr(grid_cells, "BLOCK", block)
     random = np.random.default_rng(radius)
     values = random.integers(1, 4, (6, 6)).astype(float)
     values[2, 2] = np.nan
