@@ -16,7 +16,9 @@ from .progress import SILENT, Progress
 _BLANKS = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "--", "–", "—", ".", "..", "..."}
 _BLANKS |= {"inf", "-inf", "infinity", "-infinity"}
 _YES_NO = {"true": "1", "yes": "1", "是": "1", "false": "0", "no": "0", "否": "0"}
-_ORNAMENTS = str.maketrans({"−": "-", **dict.fromkeys(" '’%$€£¥", "")})
+_LONGEST = 100
+_SPACED_THOUSANDS = re.compile(r"(?<!\d)\d{1,3}(?:[ '’]\d{3})+(?!\d)")
+_ORNAMENTS = re.compile(r"(?<![\d., '’%$€£¥])[ '’%$€£¥]+|[ '’%$€£¥]+(?=\)?$)")
 _PATTERN = r"[+-]?(?:(?:[1-9]\d{{0,2}}(?:{0}\d{{3}})+|\d+)(?:{1}\d*)?|{1}\d+)(?:e[+-]?\d+)?"
 _DECIMAL_POINT = re.compile(_PATTERN.format(",", r"\."))
 _DECIMAL_COMMA = re.compile(_PATTERN.format(r"\.", ","))
@@ -96,7 +98,13 @@ def _as_people_write(raw: list[str | None], field: str, progress: Progress) -> F
 
 
 def _plain(text: str) -> str:
-    cell = unicodedata.normalize("NFKC", text).strip().casefold().translate(_ORNAMENTS)
+    text = text.strip()
+    # Normalising would make a digit of the footnote mark in 123¹.
+    if len(text) > _LONGEST or any(mark.isnumeric() and not mark.isdecimal() for mark in text):
+        return "?"
+    cell = unicodedata.normalize("NFKC", text).casefold().replace("−", "-")
+    cell = _SPACED_THOUSANDS.sub(lambda number: re.sub(r"\D", "", number[0]), cell)
+    cell = _ORNAMENTS.sub("", cell)
     if cell.startswith("(") and cell.endswith(")"):
         return "-" + cell[1:-1]
     return _YES_NO.get(cell, cell)

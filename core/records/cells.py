@@ -16,11 +16,13 @@ from ..i18n import tr
 _NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
 _LOW_BYTES = np.array([(1 << 8 * count) - 1 for count in range(9)], dtype=np.uint64)
 _RESPELLINGS = (
+    (r"\s(\d{3})\b", r"\1"),
+    (r"[\d.,][\s\x00¥$€£元]+[\d.,]", "?"),
     (r"[\s\x00¥$€£元]", ""),
     ("−", "-"),
     (r"^\((.*)\)$", r"-\1"),
     (r"^(.*)-$", r"-\1"),
-    (r"[.,](\d{3}[.,])", r"\1"),
+    (r"\.(\d{3},)|,(\d{3}\.)", r"\1\2"),
     (",", "."),
 )
 
@@ -78,7 +80,7 @@ def numbers(column: pa.Array) -> Floats:
         try:
             column = _to_floats(column, pc.greater(pc.binary_length(column), 0))
         except pa.ArrowInvalid:
-            column = pc.utf8_normalize(column, "NFKC")
+            column = pc.utf8_normalize(pc.replace_substring_regex(column, r"\p{No}", "?"), "NFKC")
             for pattern, replacement in _RESPELLINGS:
                 column = pc.replace_substring_regex(column, pattern, replacement)
             column = _to_floats(column, pc.match_substring_regex(column, _NUMBER))

@@ -77,7 +77,8 @@ def read_coordinates(
 
 def _pairs(name: str, texts: Sequence[str | None], order: PairOrder) -> Floats:
     found = [_PAIR.fullmatch(plain_name(text)) for text in texts]
-    xy = np.array([match.group(2, 3) if match else ("nan", "nan") for match in found], dtype=float)
+    pairs = [match.group(2, 3) if match else ("nan", "nan") for match in found]
+    xy = np.array(pairs, dtype=float).reshape(-1, 2)
     known = xy[np.isfinite(xy).all(axis=1) & xy.any(axis=1)]
     if order == "auto" and len(known) and not all(match[1] for match in found if match):
         # No city lies further south or north, which settles China's and most of America's.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import csv
 import glob
 import gzip
 import os
@@ -92,7 +93,15 @@ def readable(name: str) -> Iterator[None]:
         raise
     except PermissionError:
         raise InputError(tr("You have no permission to read {file}.", file=name)) from None
-    except (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error, pa.ArrowException):
+    except (
+        OSError,
+        EOFError,
+        RuntimeError,
+        csv.Error,
+        zipfile.BadZipFile,
+        zlib.error,
+        pa.ArrowException,
+    ):
         raise InputError(
             tr(
                 "{file} cannot be read: it is damaged, incomplete, protected by a password, or "
@@ -136,11 +145,16 @@ def _sources_in(file: Path) -> list[Source]:
         if suffix != ".zip":
             return [Source(file, file.stat().st_size)]
         with zipfile.ZipFile(file) as archive:
-            return [
+            sources = [
                 Source(file, member.file_size, member.filename)
                 for member in sorted(archive.infolist(), key=lambda member: member.filename)
                 if not member.is_dir() and _is_table(PurePath(member.filename))
             ]
+    if any(source.member.lower().endswith(".zip") for source in sources):
+        raise InputError(
+            tr("{file} holds other archives. Unpack it, and give its folder.", file=file.name)
+        )
+    return sources
 
 
 def _is_table(path: PurePath) -> bool:

@@ -22,7 +22,8 @@ from .gtfs_timetable import Timetable, read_timetable
 
 STATION_MODES = ("metro", "tram", "rail")
 _PLATFORM_SUFFIX = re.compile(
-    r"(?:(?:_\d+)+|[\s,(–—-]+(?:(?:north|south|east|west|in|out)bound|platform \w{1,2})\)?)$",
+    r"(?:(?:_\d+){1,9}|[\s,(–—-]{1,9}"
+    r"(?:(?:north|south|east|west|in|out)bound|platform \w{1,2})\)?)$",
     re.IGNORECASE,
 )
 
@@ -144,7 +145,10 @@ def _parents(stops: Table, kind: pd.Series, progress: Progress) -> Ints:
                 count=orphans,
             )
         )
-    return np.where(kind == "1", np.arange(len(parent)), parent)
+    parent = np.where(kind == "1", np.arange(len(parent)), parent)
+    # A boarding area's parent is a platform, whose own is the station.
+    above = np.append(parent, -1)[parent]
+    return np.where(above >= 0, above, parent)
 
 
 def _stations(

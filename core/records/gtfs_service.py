@@ -85,12 +85,24 @@ def runs_per_day(feed: Feed, trip_ids: pd.Index, progress: Progress) -> Floats:
     table = feed.optional_table(
         "frequencies.txt", ["trip_id", "start_time", "end_time", "headway_secs"]
     ).keyed("trip_id", "start_time", progress=progress)
-    table.positions("trip_id", trip_ids, "trips.txt")
-    span = _seconds(table, "end_time") - _seconds(table, "start_time")
-    table.require("end_time", span >= 0, tr("a time after start_time; write 1 a.m. as 25:00:00"))
-    runs = np.maximum(1, np.ceil(span / table.numbers("headway_secs", 1, 7 * 86400)))
-    by_trip = pd.Series(runs).groupby(table.rows.trip_id.to_numpy()).sum()
-    return np.asarray(by_trip.reindex(trip_ids, fill_value=1), dtype=np.float64)
+    trip = table.positions("trip_id", trip_ids, "trips.txt")
+    start, end = _seconds(table, "start_time"), _seconds(table, "end_time")
+    table.require("end_time", end >= start, tr("a time after start_time; write 1 a.m. as 25:00:00"))
+    headway = table.whole_numbers("headway_secs", 1, 7 * 86400)
+    spans = pd.DataFrame({"trip": trip, "start": start, "end": end}).sort_values(["start", "end"])
+    covered = spans.groupby("trip").end.cummax().groupby(spans.trip).shift(fill_value=0)
+    fresh = np.maximum(start, covered.sort_index().to_numpy())
+    if overlapping := int((fresh > start).sum()):
+        progress.warn(
+            tr(
+                "{count} rows of frequencies.txt overlap an earlier one of their trip, and count "
+                "only from its end.",
+                count=overlapping,
+            )
+        )
+    runs = np.maximum(fresh == start, np.ceil((end - fresh) / headway))
+    by_trip = pd.Series(runs).groupby(trip).sum()
+    return np.asarray(by_trip.reindex(range(len(trip_ids)), fill_value=1), dtype=np.float64)
 
 
 def _weekday(day: int | Ints) -> Ints:
@@ -106,7 +118,7 @@ def _days(table: Table, column: str) -> Ints:
 
 def _ordinal(text: str) -> int:
     """0 if it is no date. Not through pandas, whose dates end in 2262 while feeds use 9999."""
-    digits = text.replace("-", "")
+    digits = text.replace("-", "").removesuffix(".0")
     try:
         return datetime.date.fromisoformat(f"{digits[:4]}-{digits[4:6]}-{digits[6:]}").toordinal()
     except ValueError:

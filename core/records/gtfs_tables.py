@@ -22,8 +22,9 @@ from ..errors import InputError
 from ..i18n import listing, tr
 from ..progress import SILENT, Progress
 
-LARGEST_TABLE = 8 * 10**9
-"""Bytes, unpacked."""
+LARGEST_TIMETABLE, LARGEST_TABLE = 4 * 10**9, 10**9
+"""Bytes, unpacked, of stop_times.txt and of the others, which are held whole."""
+MOST_COLUMNS = 100
 ROWS_AT_ONCE = 500_000
 
 
@@ -59,6 +60,11 @@ class Table:
         self.require(column, (values >= low) & (values <= high), expected)
         return values
 
+    def whole_numbers(self, column: str, low: int, high: int) -> Ints:
+        values = self.numbers(column, low, high)
+        self.require(column, values % 1 == 0, tr("a whole number"))
+        return values.astype(np.int64)
+
     def choice(self, column: str, *options: str) -> pd.Series:
         """A column of codes, which data frames with gaps export as 1.0."""
         codes = self.rows[column].map({text: o for o in options for text in (o, f"{o}.0")})
@@ -77,6 +83,7 @@ class Table:
 
     def keyed(self, *key: str, progress: Progress) -> Table:
         """Without repeated rows. Rows that share a key but differ otherwise are an error."""
+        self.require(key[0], self.rows[key[0]] != "", tr("an id"))
         table = self.where(~self.rows.duplicated())
         warn_of_repeats(self.name, len(self.rows) - len(table.rows), progress)
         unique = ~table.rows.duplicated(list(key))
@@ -110,33 +117,28 @@ class Feed:
         if name not in self.files:
             raise InputError(tr("The feed has no {table}, which GTFS requires.", table=name))
         open_file, size = self.files[name]
-        if size > LARGEST_TABLE:
+        if size > (limit := LARGEST_TIMETABLE if name == "stop_times.txt" else LARGEST_TABLE):
             raise InputError(
-                tr("{table} is over 8 GB. Cut the feed down to your region first.", table=name)
+                tr(
+                    "{table} is over {limit:g} GB. Cut the feed down to your region first.",
+                    table=name,
+                    limit=limit / 10**9,
+                )
             )
         read = partial(
             pd.read_csv, header=None, dtype=object, na_filter=False, skipinitialspace=True
         )
-        with _explained(name), open_file() as file:
+        with _explained(name), open_file() as file, ExitStack() as stack:
             header = [text.strip().lower() for text in read(file, nrows=1).iloc[0]]
             _check_header(name, header, required)
             file.seek(0)
             # A spare column catches rows that an unquoted comma has shifted.
-            spare, header_rows = len(header), 1
-            for chunk in read(
-                file, names=range(spare + 1), skip_blank_lines=False, chunksize=ROWS_AT_ONCE
-            ):
+            names, header_rows = range(len(header) + 1), 1
+            chunks = read(file, names=names, skip_blank_lines=False, chunksize=ROWS_AT_ONCE)
+            for chunk in stack.enter_context(chunks):
                 progress.step(file.tell() / size)
                 chunk.index += 1
-                if len(shifted := chunk.index[_trimmed(chunk[spare]) != ""]):
-                    raise InputError(
-                        tr(
-                            "{table}, line {line} has more values than there are columns. Put "
-                            "quotes around text that holds a comma.",
-                            table=name,
-                            line=shifted[0],
-                        )
-                    )
+                _check_rows(name, chunk)
                 columns = {
                     column: _trimmed(chunk[header.index(column)]) if column in header else ""
                     for column in (*required, *optional)
@@ -199,7 +201,34 @@ def _trimmed(column: pd.Series) -> Texts:
     return trimmed
 
 
+def _check_rows(name: str, chunk: pd.DataFrame) -> None:
+    """Refuse rows that reach the spare column, and quoted values that hold whole rows."""
+    *columns, spare = chunk.columns
+    if len(shifted := chunk.index[_trimmed(chunk[spare]) != ""]):
+        raise InputError(
+            tr(
+                "{table}, line {line} has more values than there are columns. Put quotes around "
+                "text that holds a comma.",
+                table=name,
+                line=shifted[0],
+            )
+        )
+    for cells in (chunk[column].tolist() for column in columns):
+        for line, cell in zip(chunk.index, cells, strict=True) if "\n" in "".join(cells) else ():
+            if cell.partition("\n")[2].count(",") >= len(columns) - 1:
+                raise InputError(
+                    tr(
+                        "{table}, line {line} has a quotation mark that is not closed, so that "
+                        "the rows after it would be lost. Remove or close that mark.",
+                        table=name,
+                        line=line,
+                    )
+                )
+
+
 def _check_header(name: str, header: list[str], required: Sequence[str]) -> None:
+    if len(header) > MOST_COLUMNS:
+        raise InputError(tr("{table} has over {most} columns.", table=name, most=MOST_COLUMNS))
     if missing := [column for column in required if column not in header]:
         raise InputError(
             tr(

@@ -76,8 +76,10 @@ def _lines(feed: Feed, progress: Progress) -> tuple[pd.DataFrame, pd.Index, Ints
     names = zip(routes.route_short_name, routes.route_long_name, routes.route_id, strict=True)
     routes = routes.assign(
         name=[short or long or route_id for short, long, route_id in names],
-        mode=[mode_of(int(code)) for code in table.numbers("route_type", 0, 9999)],
+        mode=[mode_of(code) for code in table.whole_numbers("route_type", 0, 9999).tolist()],
         colour=routes.route_color,
+        # With one agency, a route may leave out its id.
+        agency_id=routes.agency_id if len(set(routes.agency_id) - {""}) > 1 else "",
     )
     lines = routes.groupby(["agency_id", "mode", "name"], as_index=False, sort=False)
     return lines.colour.first(), pd.Index(routes.route_id), lines.ngroup().to_numpy()
@@ -127,7 +129,7 @@ def _calls_in_order(
         table = table.where(~zonal) if zonal.any() else table
         columns = [
             table.positions("trip_id", trip_ids, "trips.txt"),
-            table.numbers("stop_sequence", 0, 2**31 - 1),
+            table.whole_numbers("stop_sequence", 0, 2**31 - 1),
             table.positions("stop_id", stop_ids, "stops.txt"),
             table.choice("pickup_type", "", "0", "1", "2", "3").to_numpy() != "1",
             table.choice("drop_off_type", "", "0", "1", "2", "3").to_numpy() != "1",

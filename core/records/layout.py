@@ -18,6 +18,8 @@ HEAD_BYTES = 1 << 16
 _SEPARATORS = ",\t;|"
 _TOP_ROWS = 50
 _NUMBER_OR_TIME = re.compile(r"^[-+−(]?\d[\d\s.,:/+\-)eTZ年月日]*$|\d:\d\d")
+_DECIMAL_COMMA = re.compile(r"[-+−]?\d[\d.]*,\d+")
+_PERIOD = re.compile(r"(19|20)\d\d([-/年]\d\d?){0,2}[年月日]?")
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,19 @@ class Layout:
     """Titles, notes and the header."""
     bytes_above: int = 0
     first_rows: Sequence[Sequence[str]] = ()
+
+    @property
+    def options(self) -> list[str]:
+        """How to ask for each column: by name, or by number where the name would not do."""
+        counts, taken = Counter(self.header), set(map(_column_key, self.header))
+        options = []
+        for number, name in enumerate(self.header or [""] * self.width, start=1):
+            option = str(number)
+            while option in taken:
+                option = "0" + option
+            is_plain = name and counts[name] == 1 and not set(name) & set(',，"')
+            options.append(name if is_plain else option)
+        return options
 
     def position(self, column: str, file: str) -> int:
         """Where a column is, given its name or its number from 1."""
@@ -47,7 +62,7 @@ class Layout:
                         numbers=listing(index + 1 for index in found),
                     )
                 )
-        if column.isdecimal() and 1 <= int(column) <= self.width:
+        if column.isdecimal() and len(column) < 20 and 1 <= int(column) <= self.width:
             return int(column) - 1
         if self.header:
             raise InputError(
@@ -71,11 +86,11 @@ class Layout:
         )
 
 
-def find_layout(head: bytes, named: Sequence[str] = ()) -> Layout:
+def find_layout(head: bytes, named: Sequence[str] = (), *, ragged: bool = False) -> Layout:
     """The layout of delimited text, from its first bytes in UTF-8.
 
-    The header is the first row that has all the columns that the user `named`; failing that, the
-    fullest row above the first row of data, unless it is a mere title.
+    The header is the first row that has all the columns that the user `named`, or else the
+    likeliest. The table is as wide as most of its rows, or as its header if rows may be `ragged`.
     """
     mark = len(codecs.BOM_UTF8) if head.startswith(codecs.BOM_UTF8) else 0
     raw_lines = head[mark:].splitlines(keepends=True)
@@ -83,31 +98,31 @@ def find_layout(head: bytes, named: Sequence[str] = ()) -> Layout:
         raw_lines = raw_lines[:-1]
     lines = [line.decode().replace("\0", "") for line in raw_lines[: 4 * _TOP_ROWS]]
     readings = {separator: _read(lines, separator) for separator in _SEPARATORS}
-    separator = max(readings, key=lambda candidate: _regularity(readings[candidate][0]))
+    separator = max(readings, key=lambda candidate: _plausibility(readings[candidate][0]))
     rows, line_ends = readings[separator]
     _, width = _regularity(rows)
 
-    filled = [len(set(row) - {""}) for row in rows]
-    usual = sorted(count for count in filled if count) or [0]
-    full = [index for index, count in enumerate(filled) if 2 * count > usual[len(usual) // 2]]
-    data = [index for index in full if any(map(_NUMBER_OR_TIME.search, rows[index]))]
     wanted = {_column_key(name) for name in named if not name.isdecimal()}
-    top = range(min(len(rows), _TOP_ROWS))
-    headers = [index for index in top if wanted and wanted <= set(map(_column_key, rows[index]))]
-    if not headers:
-        above = [index for index in full if not data or index < data[0]]
-        headers = sorted(above, key=lambda index: -filled[index])
+    top = enumerate(rows[:_TOP_ROWS])
+    found = next((n for n, row in top if wanted and wanted <= set(map(_column_key, row))), None)
+    start, has_header = _likeliest_start(rows) if found is None else (found + 1, True)
 
-    start = headers[0] + 1 if headers else data[0] if data else 0
     lines_above = line_ends[start - 1] if start else 0
-    header = [*rows[headers[0]], *[""] * width][:width] if headers else []
+    header = rows[start - 1] if has_header else []
+    # R writes the rows' numbers in a column for which its header has no cell.
+    if len(header) == width - 1 > 0 and "".join(lines[lines_above:]).startswith('"1"'):
+        header = ["", *header]
+    if ragged:
+        width = max([width, *(number for number, name in enumerate(header, start=1) if name)])
+    header = header and [*header, *[""] * width][:width]
     skipped = mark + sum(map(len, raw_lines[:lines_above]))
     return Layout(width, header, separator, lines_above, skipped, rows[start:])
 
 
 def split_columns(text: str) -> list[str]:
     """The columns in an option such as ``date,time``. Quote a name that holds a comma."""
-    names = next(csv.reader([" ".join(text.replace("，", ",").split())], skipinitialspace=True))
+    line = " ".join(text[:HEAD_BYTES].replace("，", ",").replace("\0", "").split())
+    names = next(csv.reader([line], skipinitialspace=True))
     return [name.strip() for name in names if name.strip()]
 
 
@@ -116,6 +131,40 @@ def _read(lines: Sequence[str], separator: str) -> tuple[list[list[str]], list[i
     reader = csv.reader(lines, delimiter=separator)
     rows = [([cell.strip() for cell in row], reader.line_num) for row in reader]
     return [row for row, _ in rows], [end for _, end in rows]
+
+
+def _likeliest_start(rows: Sequence[Sequence[str]]) -> tuple[int, bool]:
+    """The first row of data, and whether the one before is a header.
+
+    That is the fullest row above the first with numbers, unless it is a mere title. In a table of
+    text alone, it is the first full row.
+    """
+    # Data frames are saved with no name over their first column.
+    filled = [len(set(row) - {""} if "" in row[1:] or len(row) < 3 else set(row)) for row in rows]
+    usual = sorted(count for count in filled if count) or [0]
+    full = [index for index, count in enumerate(filled) if 2 * count > usual[len(usual) // 2]]
+    data = [index for index in full if any(map(_NUMBER_OR_TIME.search, rows[index]))]
+    if len(data) > 1 and _names_periods(rows[data[0]], rows[data[1]]):
+        del data[0]
+    above = [index for index in full if not data or index < data[0]]
+    if not above:
+        return data[0] if data else 0, False
+    is_text = 2 * len(data) < len(above)
+    return 1 + (above[0] if is_text else max(above, key=filled.__getitem__)), True
+
+
+def _names_periods(row: Sequence[str], below: Sequence[str]) -> bool:
+    """Whether a row's only numbers are years or dates that stand over other numbers."""
+    pairs = [pair for pair in zip(row, below, strict=False) if _NUMBER_OR_TIME.search(pair[0])]
+    unlike = [under for _, under in pairs if under and not _PERIOD.fullmatch(under)]
+    return all(_PERIOD.fullmatch(cell) for cell, _ in pairs) and 2 * len(unlike) > len(pairs)
+
+
+def _plausibility(rows: Sequence[Sequence[str]]) -> int:
+    """A separator that leaves cells such as 31,5 explains their commas as well."""
+    separators, width = _regularity(rows)
+    cells = (cell for row in rows if len(row) == width > 1 for cell in row)
+    return separators + sum(1 for cell in cells if _DECIMAL_COMMA.fullmatch(cell))
 
 
 def _regularity(rows: Sequence[Sequence[str]]) -> tuple[int, int]:

@@ -32,8 +32,8 @@ def name_keys(name: str | None) -> tuple[str, str, str]:
     plain = plain_name(name)
     lineless = _LINE_OR_DIRECTION.sub("", _LINE_PREFIX.sub("", plain)).strip(" -_:") or plain
     bare = _STATION_WORD.sub("", lineless)
-    if code := re.fullmatch(r"0*(\d+)(\.0*)?", bare):
-        return plain, lineless, code[1]
+    if code := re.fullmatch(r"(\d+)(\.0*)?", bare):
+        return plain, lineless, code[1].lstrip("0") or "0"
     # Only Latin accents go: in other scripts a combining mark makes another letter.
     letters = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", bare))
     core = "".join(letter for letter in letters if unicodedata.category(letter)[0] in "LMN")

@@ -13,7 +13,8 @@ import numpy as np
 from ..arrays import Bools, Ints
 from ..errors import InputError
 from ..i18n import listing, tr
-from .times import DAY, EPOCH, parse_date
+from .dates import EPOCH, parse_date
+from .times import DAY
 
 DayType: TypeAlias = Literal["all", "weekday", "weekend"]
 
@@ -82,7 +83,7 @@ def _items(text: str) -> list[str]:
 def _span(text: str) -> tuple[int, int]:
     match = _SPAN.fullmatch(text)
     start, end = (int(match[n]) * 60 + int(match[n + 1] or 0) if match else 0 for n in (1, 3))
-    if start == end or max(start, end) > 24 * 60:
+    if start in (end, end + 24 * 60) or max(start, end) > 24 * 60:
         raise InputError(
             tr("“{text}” is no span of hours. Write spans as 7-9, 17:30-19:30.", text=text)
         )

@@ -30,16 +30,12 @@ class Preview:
 
     @property
     def titles(self) -> list[str]:
-        return [f"{number}  {name}".strip() for number, name in enumerate(self._names, start=1)]
+        names = self.layout.header or [""] * self.layout.width
+        return [f"{number}  {name}".strip() for number, name in enumerate(names, start=1)]
 
     @property
     def options(self) -> list[str]:
-        """How to ask for each column: by name, or by number where the name would not do."""
-        names = self._names
-        return [
-            name if name and names.count(name) == 1 and not set(name) & set(',，"') else str(number)
-            for number, name in enumerate(names, start=1)
-        ]
+        return self.layout.options
 
     def values(self, column: str) -> list[str]:
         """The commonest values in the column's first megabytes."""
@@ -50,10 +46,6 @@ class Preview:
         with closing(self.records.scan([column], count, Counter())) as batches:
             found = quotable(next(batches, Counter()))
         return [value for value, _ in commonest(found)[:_MOST_VALUES]]
-
-    @property
-    def _names(self) -> Sequence[str]:
-        return self.layout.header or [""] * self.layout.width
 
 
 def preview(location: str, encoding: str) -> Preview:

@@ -43,6 +43,8 @@ class Records:
     sources: Sequence[Source]
     encoding: str = "utf-8"
     """As `codecs` names it."""
+    ragged: bool = False
+    """Whether a row that has most of the columns may leave out the last ones, as empty."""
 
     @classmethod
     def at(
@@ -52,7 +54,7 @@ class Records:
         encoding = encoding.strip() or "UTF-8"
         try:
             "".encode(encoding)
-        except LookupError:
+        except (LookupError, ValueError):
             raise InputError(
                 tr(
                     "“{encoding}” is no known encoding. Common ones are UTF-8, GBK, GB18030, "
@@ -65,9 +67,14 @@ class Records:
     def layout(self, source: Source, named: Sequence[str] = ()) -> Layout:
         with source.open() as (stream, _):
             if not source.is_parquet:
-                return find_layout(self._in_utf8(stream).read(HEAD_BYTES), named)
+                return find_layout(
+                    self._in_utf8(stream).read(HEAD_BYTES), named, ragged=self.ragged
+                )
             file = _parquet(stream)
-            names, first = file.schema_arrow.names, next(file.iter_batches(20), None)
+            names, first = (
+                file.schema_arrow.names,
+                next(file.iter_batches(20, use_threads=False), None),
+            )
             cells = zip(*(first.columns if first else []), strict=True)
             rows = [[str(cell) if cell.is_valid else "" for cell in row] for row in cells]
             return Layout(len(names), names, first_rows=rows)
@@ -151,7 +158,7 @@ class Records:
                 text.read(layout.bytes_above)
                 for block in _whole_rows(text, source):
                     part.step(share_read())
-                    yield partial(_parse_text, block, layout, positions, source)
+                    yield partial(_parse_text, block, layout, positions, source, self.ragged)
 
     def _in_utf8(self, stream: IO[bytes]) -> IO[bytes]:
         if self.encoding == "utf-8":
@@ -175,7 +182,9 @@ def _parquet_blocks(
         return [batch.column(name) for name in names], Counter()
 
     file = _parquet(stream)
-    for index, batch in enumerate(file.iter_batches(rows, columns=sorted(set(names)))):
+    # pyarrow's own threads on a Python file can hang the interpreter when it exits.
+    batches = file.iter_batches(rows, columns=sorted(set(names)), use_threads=False)
+    for index, batch in enumerate(batches):
         progress.step(index * rows / file.metadata.num_rows)
         yield partial(choose, batch)
 
@@ -196,9 +205,13 @@ def _whole_rows(stream: IO[bytes], source: Source) -> Iterator[bytearray]:
         yield rest
 
 
+def _line_end(block: bytearray) -> bytes:
+    return b"\n" if b"\n" in block else b"\r"
+
+
 def _last_row_end(block: bytearray) -> int:
     """The last line end outside quotes; the very last, if a lone quote hides all near ones."""
-    line_end = b"\n" if b"\n" in block else b"\r"
+    line_end = _line_end(block)
     last = end = block.rfind(line_end) + 1
     quotes = block.count(b'"', 0, end) if b'"' in block else 0
     for _ in range(100):
@@ -210,12 +223,15 @@ def _last_row_end(block: bytearray) -> int:
 
 
 def _parse_text(
-    block: bytearray, layout: Layout, positions: Sequence[int], source: Source
+    block: bytearray, layout: Layout, positions: Sequence[int], source: Source, ragged: bool
 ) -> tuple[Columns, Ledger]:
     skipped: Ledger = Counter()
+    # Fixed-width exports pad with NULs, after which pyarrow can overlook separators and line ends.
+    if b"\0" in block:
+        block = block.replace(b"\0", b"") or bytearray(b"\n")
 
     def skip(row: pyarrow.csv.InvalidRow) -> str:
-        skipped[Fate.MALFORMED if row.text.strip(" \t,;|\0\x1a") else Fate.EMPTY] += 1
+        skipped[Fate.MALFORMED if row.text.strip(" \t,;|\x1a") else Fate.EMPTY] += 1
         return "skip"
 
     names = [str(position) for position in range(layout.width)]
@@ -240,19 +256,28 @@ def _parse_text(
             table = read(pa.BufferReader(pa.py_buffer(block)), parse_options=dialect())
         except pa.ArrowInvalid:
             # pyarrow cannot hand over a faulty row that is not valid text.
-            block.decode()
+            text = block.decode()
             table = read(
-                pa.BufferReader(pa.py_buffer(block)),
+                pa.BufferReader(pa.py_buffer(_padded(text, layout) if ragged else block)),
                 parse_options=dialect(invalid_row_handler=skip),
             )
-        if b'"' in block and block.count(b"\n") > len(table) + skipped.total():
+        if b'"' in block and block.count(_line_end(block)) > len(table) + skipped.total():
             _refuse_unclosed_quote(block, layout, source)
     return [table[names[position]].combine_chunks() for position in positions], skipped
 
 
+def _padded(text: str, layout: Layout) -> bytes:
+    padded = io.StringIO()
+    csv.writer(padded, delimiter=layout.separator).writerows(
+        row + [""] * (layout.width - len(row)) if 2 * len(row) > layout.width else row
+        for row in csv.reader(io.StringIO(text, newline=""), delimiter=layout.separator)
+    )
+    return padded.getvalue().encode()
+
+
 def _refuse_unclosed_quote(block: bytearray, layout: Layout, source: Source) -> None:
     """A value may span lines, but one that holds whole rows would lose them uncounted."""
-    rows = csv.reader(io.StringIO(block.decode(), newline=""), delimiter=layout.separator)
+    rows = csv.reader(io.StringIO(block.decode(), newline=None), delimiter=layout.separator)
     try:
         swallowed = any(
             cell.partition("\n")[2].count(layout.separator) >= max(layout.width - 1, 1)

@@ -19,13 +19,14 @@ from ..i18n import tr
 from ..progress import Progress
 from .cells import categories, numbers, trimmed
 from .chains import Chains, Hashes
+from .dates import DateOrder
 from .layout import split_columns
 from .ledger import Fate, Ledger, Sieve
 from .matching import AMBIGUOUS, NO_NAME, UNMATCHED, StationFinder
 from .names import plain_name
 from .privacy import quote
 from .table import Columns, Records
-from .times import Clock, DateOrder
+from .times import Clock
 
 EXIT, BUS, ENTRY = range(3)
 """In the order that taps of one second are taken to have happened."""

@@ -1,15 +1,12 @@
-"""Dates and times as agencies and spreadsheets write them, read as the local clock's seconds."""
+"""Columns of times as agencies and spreadsheets write them, read as the local clock's seconds."""
 
 from __future__ import annotations
 
 import re
 import threading
-import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import closing, suppress
-from datetime import date
-from typing import Literal, TypeAlias
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -20,26 +17,21 @@ from ..arrays import Floats
 from ..errors import InputError
 from ..i18n import tr
 from ..progress import SILENT, Progress
-from .cells import categories, numbers, texts, trimmed
+from .cells import categories, flags, numbers, texts, trimmed
+from .dates import EPOCH, SPREADSHEET_EPOCH, DateOrder, parse_date, proven_order, year_last
 from .privacy import shape
 from .table import Columns, Records
 
-DateOrder: TypeAlias = Literal["auto", "dmy", "mdy", "ymd"]
-
 DAY = 86_400
-EPOCH = date(1970, 1, 1)
 _EARLIEST, _LATEST = 10 * 365 * DAY, 130 * 365 * DAY
 """1980 to 2099. Outside lie the zero dates that databases write for "unknown"."""
-_SPREADSHEET_EPOCH = 25_569
 
-_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _TIME = (
     r"(?i)^(?P<before>上午|下午)?\s*(?P<hour>\d\d?):(?P<minute>[0-5]?\d)"
     r"(?::(?P<second>[0-5]?\d)(?:[.,]\d+)?)?\s*(?P<after>[ap]\.?m\.?)?"
-    r"\s*(?P<zone>Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)?$"
+    r"\s*(?P<zone>Z|UTC|GMT|[-+][01]\d(?::?[0-5]\d)?)?$"
 )
-_DATE_THEN_TIME = r"^(?P<date>.*?)[\sT,]*(?P<time>(?:上午|下午)?\s*\d\d?:.*)?$"
-_YEAR_LAST = re.compile(r"(\d\d?)([-/.])(\d\d?)[-/.](\d{4}|\d\d)")
+_DATE_THEN_TIME = r"^(?P<date>.*?)(?:(?:[\s,:_日]+|T|\b)(?P<time>(?:[上下]午\s*)?\d\d?:.*))?$"
 
 
 class Clock:
@@ -76,7 +68,9 @@ class Clock:
         readable = (seconds >= _EARLIEST) & (seconds < _LATEST)
         if not self._unreadable and not readable.all():
             row = int(readable.argmin())
-            self._unreadable = shape(" ".join(texts(column[row:])[0].as_py() for column in columns))
+            self._unreadable = shape(
+                " ".join(texts(column[row : row + 1])[0].as_py() for column in columns)
+            )
         return np.where(readable, seconds, np.nan)
 
     def advice(self) -> str:
@@ -87,11 +81,9 @@ class Clock:
         )
 
     def _from_timestamps(self, column: pa.Array) -> Floats:
-        ticks = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}[column.type.unit]
-        seconds = (column.cast(pa.int64()).fill_null(0).to_numpy() // ticks).astype(np.float64)
-        zone = column.type.tz
+        seconds, zone = _whole_seconds(column), column.type.tz
         if zone is None:
-            return np.asarray(seconds)
+            return seconds
         return self._local(seconds, "" if zone in ("UTC", "Etc/UTC", "+00:00") else zone)
 
     def _from_text(self, column: pa.Array) -> Floats:
@@ -110,7 +102,7 @@ class Clock:
     def _from_numbers(self, values: Floats) -> Floats:
         """Spreadsheet days, or Unix seconds or milliseconds."""
         serial = (values > 30_000) & (values < 70_000) & (values % 1 > 0).any()
-        seconds = np.where(serial, np.round((values - _SPREADSHEET_EPOCH) * DAY), np.nan)
+        seconds = np.where(serial, np.round((values - SPREADSHEET_EPOCH) * DAY), np.nan)
         unix = np.floor(np.where(values > 1e12, values / 1000, values))
         if (universal := (unix > 1e9) & (unix < 2.5e9)).any():
             seconds[universal] = self._local(unix[universal])
@@ -119,7 +111,7 @@ class Clock:
     def _from_parts(self, dates: pa.Array, times: pa.Array) -> Floats:
         distinct, rows = categories(dates)
         days = np.array([self._day(text) for text in _split(distinct)[0].to_pylist()])
-        of_day, offsets = _time_of_day(trimmed(times))
+        of_day, offsets = _time_of_day(times)
         seconds: Floats = days[rows] * DAY + of_day
         if offsets is not None:
             convert = np.isfinite(seconds + offsets) if self._zone else offsets == 0
@@ -143,21 +135,20 @@ class Clock:
         return np.asarray(local.to_numpy().astype("datetime64[s]").astype(np.float64))
 
     def _day(self, text: str) -> float:
-        order: DateOrder = "ymd"
-        if match := _YEAR_LAST.fullmatch(text):
+        order = self._given_order
+        if order == "auto" and (match := year_last(text)):
             order = self._order_of(match)
         day = parse_date(text, order)
         return np.nan if day is None else (day - EPOCH).days
 
     def _order_of(self, match: re.Match[str]) -> DateOrder:
-        if self._given_order != "auto":
-            return self._given_order
-        if len(match[4]) == 4 and (match[2] == "." or int(match[1]) == int(match[3])):
+        proven, has_year, is_dotted = proven_order(match[0]), len(match[4]) == 4, match[2] == "."
+        if has_year and proven != "mdy" and (is_dotted or int(match[1]) == int(match[3])):
             return "dmy"
         with self._lock:
-            if self._order == "auto" and len(match[4]) == 4:
+            if self._order == "auto" and has_year and not is_dotted:
                 self._order = self._search_order()
-        if self._order == "auto" or _proven_order(match[0]) not in ("auto", self._order):
+        if self._order == "auto" or proven not in ("auto", self._order):
             raise InputError(
                 tr(
                     "The order of day and month is ambiguous in dates such as {date}. Set the "
@@ -175,42 +166,15 @@ class Clock:
 
         scan = self._records.scan(self._columns, dates, Counter(), progress=self._progress.quiet())
         with closing(scan):
-            orders = (_proven_order(text) for batch in scan for text in batch)
+            orders = (proven_order(text) for batch in scan for text in batch)
             return next((order for order in orders if order != "auto"), "auto")
 
 
-def to_date(day: int) -> date:
-    """The date of a day counted from 1970."""
-    return date.fromordinal(EPOCH.toordinal() + day)
-
-
-def parse_date(text: str, order: DateOrder = "ymd") -> date | None:
-    """A date such as 2015-04-01, 20150401, 2015年4月1日, 1 Apr 2015 or a spreadsheet's 42095."""
-    text = unicodedata.normalize("NFKC", text).strip().lower().removesuffix(".0")
-    if re.fullmatch(r"[3-6]\d{4}", text):
-        return to_date(int(text) - _SPREADSHEET_EPOCH)
-    compact = re.fullmatch(r"(\d{4})(\d\d)(\d\d)", text)
-    parts = list(compact.groups()) if compact else re.findall(r"\d+", text)
-    months = [word[:3] for word in re.findall(r"[a-z]+", text) if word[:3] in _MONTHS]
-    if len(parts) == 2 and len(months) == 1:
-        parts.insert(1, str(_MONTHS.index(months[0]) + 1))
-        order = "dmy"
-    if len(parts) != 3 or max(map(len, parts)) > 4:
-        return None
-    by_letter = dict(zip("ymd" if len(parts[0]) == 4 else order, parts, strict=True))
-    year, month, day = (int(by_letter[letter]) for letter in "ymd")
-    try:
-        return date(year + 2000 * (len(by_letter["y"]) == 2), month, day)
-    except ValueError:
-        return None
-
-
-def _proven_order(text: str) -> DateOrder:
-    match = _YEAR_LAST.fullmatch(text)
-    if match is None or len(match[4]) == 2:
-        return "auto"
-    day_first, month_first = parse_date(text, "dmy"), parse_date(text, "mdy")
-    return "auto" if bool(day_first) == bool(month_first) else "dmy" if day_first else "mdy"
+def _whole_seconds(column: pa.Array) -> Floats:
+    """Of timestamps or durations."""
+    ticks = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}[column.type.unit]
+    seconds = (column.cast(pa.int64()).fill_null(0).to_numpy() // ticks).astype(np.float64)
+    return np.where(flags(column.is_valid()), seconds, np.nan) if column.null_count else seconds
 
 
 def _split(column: pa.Array) -> tuple[pa.Array, pa.Array]:
@@ -220,6 +184,9 @@ def _split(column: pa.Array) -> tuple[pa.Array, pa.Array]:
 
 def _time_of_day(column: pa.Array) -> tuple[Floats, Floats | None]:
     """Seconds after midnight, and after UTC where that is stated. 24:10 is in the next day."""
+    if pa.types.is_duration(column.type):
+        return _whole_seconds(column), None
+    column = trimmed(column)
     seconds = _plain_times(column)
     left = np.flatnonzero(np.isnan(seconds))
     if not len(left):
@@ -234,7 +201,8 @@ def _time_of_day(column: pa.Array) -> tuple[Floats, Floats | None]:
     )
     noon = [{"": np.nan, "a": 0, "上": 0}.get(text[:1].lower(), 12) for text in halves.to_pylist()]
     added = np.array(noon)[half]
-    hour = np.where(np.isnan(added), np.where(hour < 48, hour, np.nan), hour % 12 + added)
+    hour[hour > np.where(np.isnan(added), 47, np.maximum(12, 11 + added))] = np.nan
+    hour = np.where(np.isnan(added), hour, hour % 12 + added)
     seconds[left] = (hour * 3600 + minute * 60 + np.nan_to_num(second))[rows]
     zones, zone = categories(parts.field("zone"))
     offsets = np.full(len(column), np.nan)

@@ -14,13 +14,14 @@ from ..i18n import tr
 from ..progress import Progress
 from ..space.datum import Datum
 from .alignment import SAMPLE
+from .dates import DateOrder
 from .ends import Ends, Entrances, Locator, manhattan_metres
 from .layout import split_columns
 from .ledger import Fate, Ledger, Sieve
 from .period import Period
 from .sensitivity import tally, thresholds_with
 from .table import Columns, Records
-from .times import DAY, Clock, DateOrder
+from .times import DAY, Clock
 
 ACCESS, EGRESS = range(2)
 LENGTH_STEP, LENGTH_BINS = 100, 60

@@ -15,11 +15,11 @@ from ..progress import SILENT, Progress
 from ..space.datum import convert
 from ..space.entrances import AccessPoints, access_points
 from .alignment import check_alignment, check_same_city
+from .dates import to_date
 from .ends import Entrances
 from .ledger import Fate, Ledger, log_ledger, stop_above, stop_if_mostly_faulty
 from .sensitivity import Sensitivity, ratio
 from .table import Records
-from .times import to_date
 from .trip_scan import ACCESS, EGRESS, Assumptions, TripFormat, TripRules, TripScan, TripTotals
 
 _STRAY_DAY = 1 / 500

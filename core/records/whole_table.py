@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -19,14 +20,16 @@ from ..errors import InputError
 from ..i18n import tr
 from ..numbers import check_points
 from ..progress import SILENT, Progress
-from .cells import trimmed
+from .cells import flags, trimmed
 from .coordinates import PairOrder, coordinate_columns, read_coordinates
 from .layout import Layout
 from .ledger import Fate, Ledger, data_rows
-from .preview import Preview
-from .table import Records
+from .table import Columns, Records
+from .totals import total_rows
 
-MOST_CELLS = 100_000_000
+MOST_CELLS = 50_000_000
+MOST_COLUMNS = 1900
+"""A GeoPackage holds just under 2,000."""
 
 # A leading zero, or more digits than a float holds, marks a code, which must stay as written.
 _WHOLE = r"^-?(0|[1-9]\d{0,14})$"
@@ -50,6 +53,7 @@ def read_table(
     progress: Progress = SILENT,
 ) -> Table:
     """Every column of the files. Without `coordinates`, columns with the usual names are used."""
+    records = replace(records, ragged=True)
     records.refuse_copies()
     source = records.sources[0]
     layout = records.layout(source, coordinates)
@@ -67,9 +71,18 @@ def read_table(
         if pc.all(pc.match_substring_regex(column, _MAYBE_THOUSANDS)).as_py():
             others = chain.from_iterable(other.to_pylist() for other in cells)
             check_points(column.to_pylist(), others, title)
+    typed = list(map(_typed, cells))
+    placed = np.full(len(cells[0]), bool(positions))
+    for position in positions:
+        placed &= flags(pc.match_substring_regex(cells[position], r"\d").fill_null(False))
+    if (totals := total_rows(typed, placed, source.name, progress)).any():
+        cells = [column.filter(~totals) for column in cells]
+        typed = list(map(_typed, cells))
     columns = [
-        Column(name, _typed(column))
-        for name, title, column in zip(_field_names(header), header, cells, strict=True)
+        Column(name, values)
+        for name, values, title, column in zip(
+            _field_names(header), typed, header, cells, strict=True
+        )
         if title or column.null_count < len(column)
     ]
     chosen = {header[p] or str(p + 1): cells[p].to_pylist() for p in positions}
@@ -78,10 +91,19 @@ def read_table(
 
 def _cells(records: Records, layout: Layout, progress: Progress) -> list[pa.Array]:
     """Each column as text, with null for an empty cell."""
-    wanted = Preview(records, layout).options
+    if layout.width > MOST_COLUMNS:
+        raise InputError(
+            tr(
+                "The table has over {columns:,} columns. Save it with only those that you need.",
+                columns=MOST_COLUMNS,
+            )
+        )
+    if not layout.width:
+        raise InputError(tr("The files have no rows of data."))
+    wanted = layout.options
     ledger: Ledger = Counter()
     batches, rows = [], 0
-    for batch in records.scan(wanted, lambda b: list(map(trimmed, b)), ledger, progress=progress):
+    for batch in records.scan(wanted, partial(_tidy, layout.header), ledger, progress=progress):
         batches.append(batch)
         rows += len(batch[0])
         if rows * len(wanted) > MOST_CELLS:
@@ -99,6 +121,16 @@ def _cells(records: Records, layout: Layout, progress: Progress) -> list[pa.Arra
         progress.warn(tr("Dropped: {rows:,} ({fate}).", rows=lost, fate=Fate.MALFORMED.label))
     joined = (pa.concat_arrays(parts) for parts in zip(*batches, strict=True))
     return [pc.if_else(pc.equal(column, ""), None, column) for column in joined]
+
+
+def _tidy(header: Sequence[str], batch: Columns) -> Columns:
+    """Trimmed, and without the headers of files that were pasted together."""
+    columns = list(map(trimmed, batch))
+    is_header = np.full(len(columns[0]), bool(header))
+    for title, column in zip(header, columns, strict=False):
+        if is_header.any():
+            is_header &= flags(pc.equal(column, title))
+    return [column.filter(~is_header) for column in columns] if is_header.any() else columns
 
 
 def _typed(column: pa.Array) -> NDArray[Any]:

@@ -9,9 +9,9 @@ import numpy as np
 
 from ..arrays import Column, Texts
 from ..i18n import tr
+from ..records.dates import to_date
 from ..records.ledger import Fate, Ledger
 from ..records.sensitivity import Sensitivity
-from ..records.times import to_date
 from ..symbology import sequential
 from .document import (
     Block,

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import date
 
 import numpy as np
 from scipy import special
@@ -59,14 +60,16 @@ def read_times(texts: Sequence[str | None], field: str, progress: Progress = SIL
     dated = [cell for cell in cells if _YEAR.search(cell)]
     if all(_NUMBER.fullmatch(cell) for cell in dated):
         return parse_numbers(cells, field, progress)
-    dates = {cell: date for cell in dated if (date := _DATE.fullmatch(cell))}
+    dates = {cell: found for cell in dated if (found := _DATE.fullmatch(cell))}
     if len(dates) < len(set(dated)):
         years = {cell: float(_YEAR.findall(cell)[0]) for cell in dated}
     else:
-        years = {cell: _in_years(*date.groups("1")) for cell, date in dates.items()}
+        years = {cell: _in_years(*map(int, found.groups("1"))) for cell, found in dates.items()}
     return np.array([years.get(cell, np.nan) for cell in cells])
 
 
-def _in_years(year: str, month: str, day: str) -> float:
-    days = np.datetime64(f"{year}-{int(month):02}", "D") - np.datetime64(year, "D")
-    return int(year) + (int(days.astype(int)) + int(day) - 1) / 365.25
+def _in_years(year: int, month: int, day: int) -> float:
+    try:
+        return year + (date(year, month, day) - date(year, 1, 1)).days / 365.25
+    except ValueError:
+        return np.nan

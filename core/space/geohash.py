@@ -27,6 +27,7 @@ def decode(geohashes: Sequence[str | None] | Texts) -> Floats:
     digits = _DIGITS[np.minimum(texts.view(np.uint32).reshape(-1, LONGEST + 1), 128)]
     lengths = (digits != _END).sum(axis=1)
     valid = (lengths > 0) & (lengths <= LONGEST) & (digits != _INVALID).all(axis=1)
+    valid &= lengths == (digits == _END).argmax(axis=1)
     corner = np.zeros((2, len(texts)))
     for bit in range(5 * int(lengths[valid].max(initial=0))):
         corner[bit % 2] += ((digits[:, bit // 5] >> (4 - bit % 5)) & 1) * 0.5 ** (bit // 2 + 1)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -47,10 +47,10 @@ class Merged:
             stations[rows] = station
         return stations
 
-    def distinct(self, values: Sequence[T | None]) -> list[list[T]]:
-        """The different values that each station's rows hold."""
+    def held(self, values: Sequence[T | None]) -> list[list[T]]:
+        """The values that each station's rows hold."""
         present = ((values[row] for row in rows) for rows in self.rows)
-        return [[value for value in _once(held) if value is not None] for held in present]
+        return [[value for value in own if value is not None] for own in present]
 
     def total(self, values: Floats) -> Floats:
         """Sums. A station with any value missing has NaN, as the rest would understate it."""
@@ -59,9 +59,9 @@ class Merged:
     def lines(self, values: Texts) -> list[list[str]]:
         """Each station's lines. One value may list several, as in ``Red, Blue``."""
         found = []
-        for listed in self.distinct(list(values)):
-            parts = [part.strip() for text in listed for part in _LINE_SEPARATOR.split(text)]
-            found.append(sorted({plain_name(part): part for part in parts if part}.values()))
+        for listed in self.held(list(values)):
+            parts = sorted(part.strip() for text in listed for part in _LINE_SEPARATOR.split(text))
+            found.append(sorted({plain_name(part): part for part in parts[::-1] if part}.values()))
         return found
 
 
@@ -97,7 +97,7 @@ def merge_stations(
 
     middles, sprawling = np.full((len(members), 2), np.nan), []
     for station, (key, rows) in enumerate(members.items()):
-        own = _once(spots[row] for row in rows if placed[row])
+        own = list(dict.fromkeys(spots[row] for row in rows if placed[row]))
         if len(own) == 1:
             middles[station] = lonlat[own[0]]
         elif own:
@@ -137,17 +137,10 @@ def _clusters(name: str, xyz: Floats, distance: float) -> list[int]:
     return [int(label) for label in cluster[spot_of_row.ravel()]]
 
 
-def _once(values: Iterable[T]) -> list[T]:
-    """Compared by equality, since field values need not be hashable."""
-    seen: list[T] = []
-    for value in values:
-        if value not in seen:
-            seen.append(value)
-    return seen
-
-
 def close_pairs(points: Geometries, names: Texts) -> list[str]:
-    """Stations that may be one under two names, for the user to judge."""
+    """Each station with its nearest, if they may be one under two names, for the user to judge."""
     lonlat, rows = shapely.get_coordinates(points, return_index=True)
-    pairs = KDTree(geocentric(lonlat)).query_pairs(CLOSE) if len(rows) else ()
+    xyz = geocentric(lonlat)
+    _, nearest = KDTree(xyz).query(xyz, k=2, distance_upper_bound=CLOSE)
+    pairs = {(a, b) for a, b in np.sort(nearest).tolist() if b < len(rows)}
     return [f"{names[rows[a]]} – {names[rows[b]]}" for a, b in sorted(pairs)]

@@ -1,3 +1,4 @@
+from collections import Counter
 from dataclasses import replace
 
 import geopandas
@@ -98,6 +99,25 @@ def test_random_trips_give_the_definitions_counts_at_every_radius(tmp_path_facto
     assert result.ledger.total() == 201
     widest = result.day_counts @ by_the_definition(times, start, end, ways_in, 6, 300)
     assert [s.by_station[:, -1] for s in result.sensitivity] == pytest.approx(widest)
+
+
+@given(st.randoms(use_true_random=False))
+def test_row_order_changes_nothing_and_each_row_has_one_fate(tmp_path_factory, random):
+    kinds = {
+        Fate.ACCESS: trip(500, 0), Fate.EGRESS: trip(1000, 500, SATURDAY),
+        Fate.ACCESS_AND_EGRESS: trip(0, 1000), Fate.ONE_STATION: trip(-50, 50),
+        Fate.TOO_LONG: trip(0, 3000), Fate.NO_STATION_NEAR: trip(400, 600),
+        Fate.BAD_TIME: trip(500, 0, "soon"), Fate.NO_POSITION: (WEDNESDAY, *ORIGIN, 0, 0),
+    }  # fmt: skip
+    fates = [*kinds, *random.choices(list(kinds), k=30)]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(table, "BLOCK_BYTES", 1000)
+        first, second = (
+            count(tmp_path_factory.mktemp("trips"), [kinds[f] for f in order], max_dropped=1)
+            for order in (fates, random.sample(fates, len(fates)))
+        )
+    assert +first.ledger == +second.ledger == Counter([Fate.HEADER, *fates])
+    np.testing.assert_array_equal(first.per_day, second.per_day)
 
 
 def test_a_trip_that_ends_near_three_entrances_is_counted_once(tmp_path):

@@ -160,6 +160,20 @@ def test_a_station_without_a_position_takes_its_platforms_and_a_stop_is_named(tm
     assert "These stops have no position: Y." in said
 
 
+def test_overlapping_headways_count_once(tmp_path):
+    spans = FEED["frequencies"] + "t1,6:30:00,7:20:00,600\nt1,6:10:00,6:20:00,60\n"
+    assert counts(import_gtfs(write(tmp_path, frequencies=spans)))[1] == ("Birch", 1, 0, 9 + 2)
+
+
+def test_a_call_at_a_boarding_area_is_its_stations_and_one_agency_needs_no_id(tmp_path):
+    changes = {
+        "stops": FEED["stops"] + "B,Front,,,4,A1\n",
+        "stop_times": FEED["stop_times"].replace("t1,A1", "t1,B"),
+        "routes": FEED["routes"].replace("_type", "_type,agency_id").replace("401", "401,city"),
+    }
+    assert counts(import_gtfs(write(tmp_path, **changes))) == WEEKDAY
+
+
 def test_a_zip_of_a_folder_and_a_table_stand_for_the_feed(tmp_path):
     with zipfile.ZipFile(tmp_path / "feed.zip", "w") as archive:
         for name, text in FEED.items():
@@ -178,6 +192,10 @@ def test_a_zip_of_a_folder_and_a_table_stand_for_the_feed(tmp_path):
         ("stops", "Z,Disused", "X,Disused", "line 12: stop_id is “X”"),
         ("stop_times", "t4,Y", "t4,Q", "stop_id is “Q”.*stops.txt"),
         ("stop_times", "t4,Y,2", "t4,Y,1", "trip t4"),
+        ("stop_times", "t4,Y,2", "t4,Y,2.5", "a whole number"),
+        ("stops", "Z,Disused", ",Disused", "line 12: stop_id is “”"),
+        ("stops", "AN,Stairs", 'AN,"Stairs', "line 6 has a quotation mark"),
+        ("trips", "trip_id", "trip_id" + ",x" * 100, "over 100 columns"),
         ("trips", "bus,always", "coach,always", "route_id is “coach”"),
         ("routes", "704", "bus", "route_type is “bus”"),
         ("calendar", "20250331", "03/04/2025", "end_date is “03/04/2025”"),

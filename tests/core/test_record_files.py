@@ -131,9 +131,24 @@ def test_rows_of_the_wrong_width_are_counted(tmp_path):
     assert (rows, ledger[Fate.MALFORMED]) == (ROWS * 2, 2)
 
 
-def test_an_unclosed_quote_does_not_swallow_rows(tmp_path):
+@pytest.mark.parametrize("line_end", "\n\r")
+def test_an_unclosed_quote_does_not_swallow_rows(tmp_path, line_end):
+    text = CLEAN + '1,2015-04-01 07:51:08,"七宝\n' + BODY * 3
     with pytest.raises(InputError, match="quotation mark"):
-        read(saved(tmp_path, CLEAN + '1,2015-04-01 07:51:08,"七宝\n' + BODY * 3))
+        read(saved(tmp_path, text.replace("\n", line_end)))
+
+
+def test_values_padded_with_nuls_lose_no_row(tmp_path):
+    rows = [("7" * (12 + n % 19), ROWS[0][1], "x" * (12 + n % 17)) for n in range(20_000)]
+    text = "".join(f"{card}\0,{time},{stop}\0\n" for card, time, stop in rows)
+    assert read(saved(tmp_path, text), ["1", "2", "3"]) == (rows, {})
+
+
+def test_archives_in_an_archive_are_named(tmp_path):
+    with zipfile.ZipFile(tmp_path / "2019.zip", "w") as archive:
+        archive.writestr("01.zip", b"PK")
+    with pytest.raises(InputError, match="holds other archives"):
+        read(tmp_path)
 
 
 @pytest.mark.parametrize("name", ["cut.zip", "cut.csv.gz", "cut.parquet"])
@@ -198,7 +213,7 @@ def with_times(tmp_path, *cells, name="t.csv"):
         "2015-04-21 19:05:00", "2015-04-21T19:05:00.250", "2015-04-21T19:05:00+08:00",
         "2015/4/21 19:05", "21/04/2015 19:05", "4/21/2015 7:05:00 PM", "21.04.2015 19:05:00",
         "21 Apr 2015 19:05", "April 21, 2015, 7:05 pm", "21-APR-15 19:05", "20150421190500",
-        "2015年4月21日 下午7:05", "42115.7951388889", "2015-04-20 43:05:00",
+        "2015年4月21日 下午7:05", "42115.7951388889", "2015-04-20 43:05:00", "21APR2015:19:05",
     ],
 )  # fmt: skip
 def test_every_spelling_of_a_time(tmp_path, cell):
@@ -218,6 +233,12 @@ def test_date_and_time_in_two_columns(tmp_path):
     assert clock_times(saved(tmp_path, text), ["d", "t"]) == [
         "2015-04-02T00:10:00", "2015-04-01T07:51:08", "2015-04-01T00:05:00", None,
     ]  # fmt: skip
+
+
+def test_a_time_of_day_may_be_a_duration(tmp_path):
+    times = pa.array([21_515, None], pa.duration("s"))
+    pq.write_table(pa.table({"d": ["2015-04-01"] * 2, "t": times}), tmp_path / "t.parquet")
+    assert clock_times(tmp_path, ["d", "t"]) == ["2015-04-01T05:58:35", None]
 
 
 def test_an_ambiguous_date_is_settled_by_the_option_or_by_a_later_file(tmp_path):

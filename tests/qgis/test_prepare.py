@@ -124,6 +124,18 @@ def test_merging_sums_counts_and_never_passes_one_rows_number_off_as_the_station
     ]
 
 
+def test_merging_loses_no_multipoint_height_or_empty_row():
+    shapes = ["MultiPointZ (1 50 9)", "MultiPointZ (1 50 -20)", "MultiPointZ (2 50 0, 2.002 50 0)"]
+    layer, log = make_layer([*shapes, None], kind="MultiPointZ", station=[*"AABC"]), Log()
+    output = run("mergestations", log, INPUT=layer, NAME_FIELD="station")["OUTPUT"]
+    assert values(output, "station") == [*"ABC"]
+    assert [f.geometry().asWkt(3) for f in output.getFeatures()] == [
+        "Point (1 50)", "Point (2.001 50)", "",
+    ]  # fmt: skip
+    assert "placed at their middle: B" in log
+    assert "no position: C" in log
+
+
 def import_feed(feed, **parameters):
     outputs = dict.fromkeys(["STATIONS", "ENTRANCES", "BUS_STOPS", "LINES"], "TEMPORARY_OUTPUT")
     return run("importgtfs", FEED=str(feed), **{**outputs, **parameters})

@@ -203,8 +203,8 @@ class MergeStations(Tool):
                 self.name_field,
                 self.line_field,
             ) and (field.isNumeric() or all(_NUMBER.fullmatch(str(v)) for v in values if v))
-            for rows, held in zip(merged.rows, merged.distinct(values), strict=True):
-                clash = is_quantity and len(held) > 1
+            for rows, held in zip(merged.rows, merged.held(values), strict=True):
+                clash = is_quantity and any(value != held[0] for value in held)
                 layer.rows[rows[0]][index] = held[0] if held and not clash else None
                 blanked += [field.name()] * clash
         if blanked:

@@ -1,0 +1,68 @@
+"""Tables of stations, as spreadsheets and data frames save them."""
+
+import numpy as np
+import pytest
+
+from stationlens.core.errors import InputError
+from stationlens.core.progress import Progress
+from stationlens.core.records import whole_table
+from stationlens.core.records.table import Records
+from stationlens.core.records.totals import total_rows
+
+ROWS = "A,1.5,50.5,10\nB,1.6,50.6,20\nC,1.7,50.7,40\n"
+CLEAN = "name,lon,lat,n\n" + ROWS
+
+
+def read(tmp_path, text, said=None):
+    (tmp_path / "t.csv").write_text(text, encoding="utf-8")
+    progress = Progress(warn=([] if said is None else said).append)
+    found = whole_table.read_table(Records.at(tmp_path), progress=progress)
+    return {column.name: column.values.tolist() for column in found.columns}
+
+
+@pytest.mark.parametrize(
+    "last", ["Total,,,70", "合 计,,,70", "Total,4.8,151.8,70", ",4.8,151.8,70", "Average:,,,23.3"]
+)
+def test_a_row_of_totals_is_no_station(tmp_path, last):
+    said = []
+    assert read(tmp_path, CLEAN + last, said) == read(tmp_path, CLEAN)
+    assert "are totals of other rows, and are left out: 4" in said[0]
+
+
+def test_a_place_or_a_category_called_total_stays(tmp_path):
+    assert read(tmp_path, CLEAN + "Total,1.8,50.8,5")["name"][-1] == "Total"
+    by_sex = [["Men", "Women", "Total"] * 4, [1, 2, 3] * 4]
+    graded = [list("ABCDEFGH"), ["good"] * 7 + ["average"], range(8)]
+    for columns in (by_sex, graded):
+        assert not total_rows(columns, np.zeros(len(columns[0]), bool), "t").any()
+
+
+def test_subtotals_stand_where_the_years_do():
+    years = [*map(str, range(2001, 2006)), "小计"] * 2
+    totals = total_rows([["X"] * 6 + ["Y"] * 6, years], np.zeros(12, bool), "t")
+    assert np.flatnonzero(totals).tolist() == [5, 11]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("name,2018,2019\nA,5,6\nB,7,8\n", {"name": ["A", "B"], "2018": [5, 7], "2019": [6, 8]}),
+        (",x,y,1\nA,5,6,7\n", {"column_1": ["A"], "x": [5], "y": [6], "1": [7]}),
+        (",a,b\nA,B,C\nD,E,F\n", {"column_1": ["A", "D"], "a": ["B", "E"], "b": ["C", "F"]}),
+        ('"a","b"\n"1",5,6\n"2",7,8\n', {"column_1": [1, 2], "a": [5, 7], "b": [6, 8]}),
+        ("a,b\nA,1\na,b\nB,2\n", {"a": ["A", "B"], "b": [1, 2]}),
+        ("a,b,c\n1,2\n3,4,x\n5,6\n", {"a": [1, 3, 5], "b": [2, 4, 6], "c": [None, "x", None]}),
+        ("a;b\n1,5;2,5\n3,5;4,5\n", {"a": ["1,5", "3,5"], "b": ["2,5", "4,5"]}),
+    ],
+    ids=["years", "a number", "text", "R", "pasted", "short rows", "decimal commas"],
+)
+def test_each_column_keeps_its_own_name_and_every_row(tmp_path, text, expected):
+    assert read(tmp_path, text) == expected
+
+
+def test_a_table_past_the_limits_is_refused(tmp_path, monkeypatch):
+    with pytest.raises(InputError, match="over 1,900 columns"):
+        read(tmp_path, "a," * 1901 + "\n" + "1," * 1901)
+    monkeypatch.setattr(whole_table, "MOST_CELLS", 11)
+    with pytest.raises(InputError, match="over 11 cells"):
+        read(tmp_path, CLEAN)
