@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import errno
+import threading
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -22,8 +23,9 @@ from ..core.i18n import tr
 from ..core.packages import missing_package_message
 from ..core.progress import Progress
 from .opening import layers_of
-from .outputs import Output, ReportOutput
-from .staging import Place, Stage, file_of
+from .outputs import Output, ReportOutput, name_reports
+from .sources import Place, file_of
+from .staging import Stage
 from .tool import Job, Tool
 
 ICONS = Path(__file__).resolve().parents[1] / "ui" / "icons"
@@ -35,6 +37,7 @@ class Algorithm(QgsProcessingAlgorithm):
         self.tool = tool
         self._afterwards: list[Callable[[QgsProcessingContext], None]] = []
         self._edited: list[Place] = []
+        self._main_thread: int | None = None
 
     def createInstance(self) -> Algorithm:
         return Algorithm(self.tool)
@@ -79,11 +82,13 @@ class Algorithm(QgsProcessingAlgorithm):
 
         for parameter in sorted(self.tool.parameters(), key=place):
             parameter.declare(self)
+        name_reports(self)
 
     def prepareAlgorithm(
         self, parameters: Any, context: QgsProcessingContext, feedback: QgsProcessingFeedback | None
     ) -> bool:
         """QGIS calls this and `postProcessAlgorithm` on the main thread, in models too."""
+        self._main_thread = threading.get_ident()
         self._edited = [
             place
             for layer in layers_of(context.project())
@@ -97,6 +102,10 @@ class Algorithm(QgsProcessingAlgorithm):
     ) -> dict[str, Any]:
         try:
             job = self._run(parameters, context, feedback or QgsProcessingFeedback())
+            self._afterwards = job.afterwards
+            # QGIS only logs a failure in postProcessAlgorithm, and qgis_process would exit with 0.
+            if threading.get_ident() == self._main_thread:
+                self._finish(context)
         except StationLensError as error:
             message = str(error)
         except ModuleNotFoundError as error:
@@ -106,7 +115,6 @@ class Algorithm(QgsProcessingAlgorithm):
         except OSError as error:
             message = _file_message(error)
         else:
-            self._afterwards = job.afterwards
             return job.results
         # Raised out here, so that QGIS prints no chain of Python exceptions with it.
         raise QgsProcessingException(message)
@@ -114,15 +122,16 @@ class Algorithm(QgsProcessingAlgorithm):
     def postProcessAlgorithm(
         self, context: QgsProcessingContext, feedback: QgsProcessingFeedback | None
     ) -> dict[str, Any]:
-        steps, self._afterwards = self._afterwards, []
         try:
-            for step in steps:
-                step(context)
+            self._finish(context)
         except StationLensError as error:
             raise QgsProcessingException(str(error)) from None
-        except OSError as error:
-            raise QgsProcessingException(_file_message(error)) from None
         return {}
+
+    def _finish(self, context: QgsProcessingContext) -> None:
+        steps, self._afterwards = self._afterwards, []
+        for step in steps:
+            step(context)
 
     def _run(
         self, parameters: Any, context: QgsProcessingContext, feedback: QgsProcessingFeedback

@@ -18,7 +18,7 @@ from qgis.core import (
 
 from ..core.errors import InputError
 from ..core.i18n import tr
-from .staging import is_geopackage
+from .sources import is_geopackage
 
 _CONTAINERS = {".sqlite", ".db", ".xlsx", ".ods", ".kml", ".gml"}
 

@@ -22,8 +22,8 @@ from qgis.core import (
 from ..core.errors import InputError
 from ..core.i18n import listing, tr
 from .addresses import Address, address_of, check_format
-from .opening import Hide, forget_cached, show
-from .staging import is_geopackage
+from .opening import Arrange, forget_cached, show
+from .sources import is_geopackage
 from .swapping import not_written
 from .tool import Job
 
@@ -116,6 +116,7 @@ class Package:
     job: Job
     path: Path
     _written: set[str] = field(default_factory=set)
+    _groups: list[str] = field(default_factory=list)
 
     def write(
         self,
@@ -127,7 +128,10 @@ class Package:
         rank: int = 0,
         visible: bool = True,
     ) -> str:
-        """Return the layer's source. With a title it opens in the project, higher ranks on top."""
+        """Return the layer's source. With a title it opens in the project, higher ranks on top.
+
+        Groups stand in the order in which they were first written to.
+        """
         job, details = self.job, None
         job.stage.claim(self.path, layer)
         for name, description in self._earlier.items():
@@ -148,7 +152,10 @@ class Package:
         if title and (project := job.context.project()):
             details = QgsProcessingContext.LayerDetails(title, project, layer)
             details.forceName, details.groupName, details.layerSortKey = True, group, rank
-        open_when_done(job, uri, details, sheet.styles, stored_as, visible=visible)
+            self._groups.append(group)
+        open_when_done(
+            job, uri, details, sheet.styles, stored_as, visible=visible, groups=self._groups
+        )
         return uri
 
     @property
@@ -227,10 +234,11 @@ def open_when_done(
     stored_as: Mapping[str, str] | None = None,
     *,
     visible: bool = True,
+    groups: Sequence[str] = (),
 ) -> None:
     """Refresh a file's layer if it is in the project; else, with ``details``, have it added."""
-    if details and not visible:
-        details.setPostProcessor(Hide.kept_alive())
+    if details and (groups or not visible):
+        details.setPostProcessor(Arrange(visible, groups))
     job.afterwards.append(partial(show, uri, details, styles, stored_as))
 
 

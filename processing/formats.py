@@ -15,7 +15,7 @@ from qgis.PyQt.QtCore import QByteArray, QMetaType, QVariant
 from ..core.errors import InputError
 from ..core.i18n import listing, tr
 from ..core.progress import Progress
-from .staging import is_geopackage
+from .sources import is_geopackage
 
 _SHAPEFILE_NAME_BYTES = 10
 _SHAPEFILE_FIELDS = 255

@@ -93,6 +93,13 @@ def descriptions(path: Path) -> dict[str, str]:
         return {row[0]: row[1] for row in rows}
 
 
+def read_tables(path: Path, *names: str) -> list[list[dict[str, Any]]]:
+    """The rows of some small tables, and none for a table that is not there."""
+    with _opened(path) as dataset:
+        tables = (dataset.GetLayerByName(n) if n in _names(dataset) else () for n in names)
+        return [[row.items() for row in table] for table in tables]
+
+
 def check_layer_name(path: Path, layer: str) -> None:
     """Refuse, before the work, a name that the format or a raster in the file has taken."""
     rasters = {name.casefold() for name in descriptions(path)} - {
@@ -145,7 +152,10 @@ def _recount(path: Path, layers: Sequence[str]) -> None:
 
 
 def _merge(source: Any, target: Any) -> None:
-    styles = [row.items() for row in source.GetLayerByName(STYLES) or ()]
+    styles = [
+        [row.GetField(name) for name in ("f_table_name", "styleName", "styleQML")]
+        for row in source.GetLayerByName(STYLES) or ()
+    ]
     for name in _names(source):
         if name == STYLES:
             continue
@@ -153,7 +163,7 @@ def _merge(source: Any, target: Any) -> None:
             if old.casefold() == name.casefold():
                 target.DeleteLayer(index)
         _copy(source.GetLayerByName(name), target)
-        own = {row["styleName"]: row["styleQML"] for row in styles if row["f_table_name"] == name}
+        own = {style: qml for layer, style, qml in styles if layer == name}
         if own or STYLES in _names(target):
             _save_styles(target, name, own)
 
@@ -180,20 +190,22 @@ def _copy(layer: Any, target: Any) -> None:
 def _save_styles(dataset: Any, layer: str, styles: Mapping[str, str]) -> None:
     table = dataset.GetLayerByName(STYLES) if STYLES in _names(dataset) else _style_table(dataset)
     for row in list(table):
-        if (row["f_table_name"] or "").casefold() != layer.casefold():
+        if (row.GetField("f_table_name") or "").casefold() != layer.casefold():
             continue
-        if row["owner"] == "StationLens":
+        if row.GetField("owner") == "StationLens":
             table.DeleteFeature(row.GetFID())
         else:
             row["useAsDefault"] = False
             table.SetFeature(row)
+    shared = {
+        "f_table_catalog": "", "f_table_schema": "", "f_table_name": layer, "owner": "StationLens",
+        "f_geometry_column": dataset.GetLayerByName(layer).GetGeometryColumn(),
+    }  # fmt: skip
     for index, (name, qml) in enumerate(styles.items()):
         row = ogr.Feature(table.GetLayerDefn())
-        row["f_table_catalog"] = row["f_table_schema"] = ""
-        row["f_table_name"] = layer
-        row["f_geometry_column"] = dataset.GetLayerByName(layer).GetGeometryColumn()
-        row["styleName"], row["styleQML"], row["owner"] = name, qml, "StationLens"
-        row["useAsDefault"] = index == 0
+        own = {"styleName": name, "styleQML": qml, "useAsDefault": int(index == 0)}
+        for field, value in (shared | own).items():
+            row.SetField(row.GetFieldIndex(field), value)
         table.CreateFeature(row)
 
 

@@ -20,7 +20,7 @@ from qgis.core import (
 from ..core.errors import InputError
 from ..core.i18n import listing, tr
 from .parameters import Choice
-from .staging import layer_name
+from .sources import layer_name
 from .tool import Parameter, Tool
 
 if TYPE_CHECKING:

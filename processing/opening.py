@@ -18,27 +18,41 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import QThread
 
-from .staging import file_of, is_geopackage, same_file
+from .sources import file_of, is_geopackage, same_file
 
 if TYPE_CHECKING:
     from ..core.symbology import Symbology
 
 
-class Hide(QgsProcessingLayerPostProcessorInterface):
-    """Unticks and folds a layer once QGIS has added it to the project."""
+class Arrange(QgsProcessingLayerPostProcessorInterface):
+    """Once QGIS has added a layer: hides it if need be, and puts its run's groups in order."""
 
     # QGIS owns the object, but loses its Python half unless a reference is kept.
-    _waiting: ClassVar[deque[Hide]] = deque(maxlen=1000)
+    _waiting: ClassVar[deque[Arrange]] = deque(maxlen=1000)
 
-    @classmethod
-    def kept_alive(cls) -> Hide:
-        cls._waiting.append(cls())
-        return cls._waiting[-1]
+    def __init__(self, visible: bool, groups: Sequence[str]) -> None:
+        super().__init__()
+        self.visible, self.groups = visible, groups
+        self._waiting.append(self)
 
     def postProcessLayer(self, layer: Any, context: QgsProcessingContext, feedback: Any) -> None:
-        if node := context.project().layerTreeRoot().findLayer(layer.id()):
+        node = context.project().layerTreeRoot().findLayer(layer.id())
+        if node is None:
+            return
+        if not self.visible:
             node.setItemVisibilityChecked(False)
             node.setExpanded(False)
+        if parent := node.parent().parent():
+            self._order(parent)
+
+    def _order(self, parent: Any) -> None:
+        """QGIS stacks new groups by their layers' sources, the first of the alphabet lowest."""
+        found = [group for group in parent.findGroups() if group.name() in self.groups]
+        wanted = sorted(found, key=lambda group: self.groups.index(group.name()))
+        if wanted != found:
+            parent.insertChildNodes(parent.children().index(found[0]), [g.clone() for g in wanted])
+            for group in found:
+                parent.removeChildNode(group)
 
 
 def layers_of(project: QgsProject | None) -> list[QgsMapLayer]:

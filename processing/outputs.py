@@ -10,6 +10,7 @@ from qgis.core import (
     QgsProcessingAlgorithm,
     QgsProcessingOutputBoolean,
     QgsProcessingOutputFile,
+    QgsProcessingOutputHtml,
     QgsProcessingOutputNumber,
     QgsProcessingOutputRasterLayer,
     QgsProcessingOutputString,
@@ -24,7 +25,7 @@ from qgis.core import (
 from ..core.errors import InputError
 from ..core.i18n import tr
 from .destinations import Folder, LayerDestination, Package, ReportDestination
-from .staging import is_geopackage
+from .sources import is_geopackage
 from .tool import Parameter, Tool
 
 T = TypeVar("T")
@@ -48,7 +49,10 @@ RESULT_KINDS: dict[str, Any] = {
 
 
 class Output(Parameter[T]):
-    """``optional`` outputs may be skipped; the dialog starts with them on if ``by_default``."""
+    """``optional`` outputs may be skipped; the dialog starts with them on if ``by_default``.
+
+    None is advanced: the dialog would list it with the others, under an empty Advanced box.
+    """
 
     def __init__(
         self,
@@ -58,9 +62,8 @@ class Output(Parameter[T]):
         help: str,
         optional: bool = False,
         by_default: bool = False,
-        advanced: bool = False,
     ) -> None:
-        super().__init__(name, label, help=help, advanced=advanced)
+        super().__init__(name, label, help=help)
         self.optional, self.by_default = optional, by_default or not optional
 
     def shown(self, value: T) -> str:
@@ -179,14 +182,12 @@ class ReportOutput(Output[ReportDestination]):
             "Excel (*.xlsx)",
             help=tr("A spreadsheet with a sheet for each table, at full precision."),
             optional=True,
-            advanced=True,
         )
         self.figures = FolderOutput(
             "REPORT_FIGURES",
             tr("The report's figures"),
             help=tr("A folder with an SVG file for each chart and map."),
             optional=True,
-            advanced=True,
         )
 
     def declare(self, algorithm: QgsProcessingAlgorithm) -> None:
@@ -196,6 +197,14 @@ class ReportOutput(Output[ReportDestination]):
     def read(self, tool: Tool) -> ReportDestination:
         parts = self.page.read(tool), self.tables.read(tool), self.figures.read(tool)
         return ReportDestination(tool.job, *parts)
+
+
+def name_reports(algorithm: QgsProcessingAlgorithm) -> None:
+    """The results viewer lists each page by its output's description alone."""
+    for output in algorithm.outputDefinitions():
+        if isinstance(output, QgsProcessingOutputHtml):
+            label = algorithm.parameterDefinition(output.name()).description()
+            output.setDescription(f"{label} – {algorithm.displayName()}")
 
 
 class Result(Output[T | None], Generic[T]):

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from qgis.core import (
+    Qgis,
     QgsCoordinateReferenceSystem,
     QgsCoordinateTransform,
     QgsLayerTreeGroup,
@@ -20,7 +21,7 @@ from ..core.errors import InputError
 from ..core.i18n import tr
 from ..core.symbology import Symbology
 from ..ui.renderers import apply_styles
-from .swapping import confirm_written, hidden_name, not_written
+from .swapping import confirm_written, hidden_name
 from .tool import Job
 
 
@@ -40,7 +41,31 @@ def save_project_when_done(job: Job, path: Path, entries: Sequence[Entry]) -> No
 
 
 def _save(path: Path, entries: Sequence[Entry]) -> None:
-    project = QgsProject()
+    # Layers are stored relative to the project's folder, so its draft must be in that folder.
+    draft = path.with_name(hidden_name() + path.suffix)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        project = _project(entries)
+        if not project.write(str(draft)):
+            raise OSError(project.error())
+        confirm_written(draft, path.name, sync=True)
+        draft.replace(path)
+    except (OSError, InputError) as error:
+        raise InputError(
+            tr(
+                "The results were saved, but the project “{file}” was not. Check the free disk "
+                "space, and close that file in other programs. ({reason})",
+                file=path.name,
+                reason=error,
+            )
+        ) from None
+    finally:
+        for leftover in path.parent.glob(f"{draft.stem}*"):
+            leftover.unlink()
+
+
+def _project(entries: Sequence[Entry]) -> QgsProject:
+    project = QgsProject(capabilities=Qgis.ProjectCapabilities())
     root = project.layerTreeRoot()
     assert root is not None
     groups: dict[str, QgsLayerTreeGroup] = {"": root}
@@ -62,17 +87,7 @@ def _save(path: Path, entries: Sequence[Entry]) -> None:
     for name, group in groups.items():
         if name:
             group.setIsMutuallyExclusive(True, 0)
-    # Layers are stored relative to the project's folder, so its draft must be in that folder.
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(hidden_name() + path.suffix)
-    try:
-        if not project.write(str(draft)):
-            raise not_written(path.name, project.error())
-        confirm_written(draft, path.name, sync=True)
-        draft.replace(path)
-    finally:
-        for leftover in path.parent.glob(f"{draft.stem}*"):
-            leftover.unlink()
+    return project
 
 
 def _look_at(layer: QgsVectorLayer, project: QgsProject) -> None:

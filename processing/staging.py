@@ -9,43 +9,16 @@ from collections.abc import Iterable
 from contextlib import ExitStack
 from pathlib import Path
 
-from qgis.core import QgsMapLayer, QgsProviderRegistry
+from qgis.core import QgsMapLayer
 
 from ..core.errors import InputError
 from ..core.i18n import tr
 from ..core.progress import Progress
+from .sources import Place, file_of, is_geopackage, same_file
 from .style_files import place_styles
 from .swapping import confirm_written, hidden_folder, outdated_by, swapped
 
-Place = tuple[Path, str | None]
-"""A file, and a layer of it if one is named."""
-
 _SHAPEFILE_PARTS = (".dbf", ".shx", ".prj", ".cpg")
-
-
-def is_geopackage(path: Path) -> bool:
-    return path.suffix.lower() == ".gpkg"
-
-
-def file_of(layer: QgsMapLayer) -> Place | None:
-    """The file that a layer is read from, and its name there if the source gives one."""
-    parts = QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source())
-    if not parts.get("path"):
-        return None
-    return Path(parts["path"]).resolve(), parts.get("layerName") or None
-
-
-def layer_name(layer: QgsMapLayer) -> str:
-    """QGIS names a layer that it opens from a path after the file, whichever layer it is."""
-    path, inside = file_of(layer) or (None, None)
-    return inside if path and inside and layer.name() == path.stem else layer.name()
-
-
-def same_file(one: Path, other: Path) -> bool:
-    """Also under another letter case, where the disk ignores it."""
-    return one == other or (
-        os.path.exists(one) and os.path.exists(other) and one.samefile(other)  # noqa: PTH110
-    )
 
 
 class Stage(ExitStack):
@@ -88,8 +61,10 @@ class Stage(ExitStack):
     @staticmethod
     def check_writable(path: Path) -> None:
         existing = _nearest_existing(path)
-        writable = os.access(existing, os.W_OK) and existing.stat().st_mode & stat.S_IWUSR
-        if not writable or existing.is_dir() == (existing == path):
+        # Windows marks folders such as Documents read-only, and writes to them all the same.
+        is_read_only = existing.is_file() and not existing.stat().st_mode & stat.S_IWUSR
+        is_misplaced = existing.is_dir() == (existing == path)
+        if is_read_only or is_misplaced or not os.access(existing, os.W_OK):
             raise InputError(
                 tr(
                     "“{file}” cannot be written: it or its folder is read-only, or a folder and "

@@ -17,7 +17,7 @@ from ..ui.renderers import renderer, style_xml
 from . import geopackage
 from .formats import Fitted
 from .sheets import Sheet
-from .staging import is_geopackage
+from .sources import is_geopackage
 from .style_files import write_style
 from .swapping import confirm_written, not_written
 from .tool import Job

@@ -10,6 +10,7 @@ from qgis.core import (
     QgsCoordinateTransformContext,
     QgsExpression,
     QgsFeatureRenderer,
+    QgsProviderRegistry,
     QgsRuleBasedRenderer,
     QgsVectorLayer,
 )
@@ -26,7 +27,7 @@ PRINTED_POINT = 1.7
 """Millimetres."""
 
 
-class ResultLayer:
+class StoredResults:
     """All rows of a model's layer: a filter must not change which stations are significant."""
 
     def __init__(
@@ -35,13 +36,9 @@ class ResultLayer:
         context: QgsCoordinateTransformContext,
         progress: Progress = SILENT,
     ) -> None:
-        whole = layer.clone() if layer.subsetString() else layer
-        assert whole is not None
-        if whole is not layer:
-            whole.setSubsetString("")
-        self.rows = Layer(whole, context, progress)
+        self.rows = Layer(_unfiltered(layer), context, progress)
         # Read now, as the layer may be removed from the project later.
-        self.count = len(self.rows)
+        _ = self.rows.features
 
     @cached_property
     def terms(self) -> dict[str, LocalTerm]:
@@ -76,3 +73,17 @@ class ResultLayer:
                 return f"{QgsExpression.quotedColumnRef(self.rows.field(field))} <= {cut_off!r}"
         ids = (str(self.rows.features[row].id()) for row in np.flatnonzero(passed))
         return f"$id IN ({', '.join(ids)})"
+
+
+def _unfiltered(layer: QgsVectorLayer) -> QgsVectorLayer:
+    if not layer.subsetString():
+        return layer
+    whole, registry = layer.clone(), QgsProviderRegistry.instance()
+    assert whole is not None
+    if layer.providerType() == "ogr":
+        # Changing the filter would switch a GeoPackage's journal under its other open layers.
+        parts = registry.decodeUri("ogr", layer.source()) | {"subset": ""}
+        whole.setDataSource(registry.encodeUri("ogr", parts), layer.name(), "ogr")
+    else:
+        whole.setSubsetString("")
+    return whole

@@ -7,6 +7,9 @@ from pathlib import Path
 from qgis.core import QgsProcessingModelAlgorithm, QgsProcessingParameterEnum
 
 from ...core.i18n import tr as translated
+from ..outputs import name_reports
+
+_LAST = {"report": 1, "ledger": 2, "project": 3}
 
 
 class ShippedModel(QgsProcessingModelAlgorithm):
@@ -16,6 +19,7 @@ class ShippedModel(QgsProcessingModelAlgorithm):
         super().__init__()
         self.file = file
         self.fromFile(str(file))
+        self._order_outputs()
         self.setGroup(translated(self.group()))
         texts = {key: translated(text) for key, text in self.helpContent().items()}
         tooltip = texts["ALG_DESC"].partition("\n")[0]
@@ -25,6 +29,14 @@ class ShippedModel(QgsProcessingModelAlgorithm):
             parameter.setHelp(texts.get(parameter.name(), ""))
             if isinstance(parameter, QgsProcessingParameterEnum):
                 parameter.setOptions([translated(option) for option in parameter.options()])
+        name_reports(self)
+
+    def _order_outputs(self) -> None:
+        """QGIS asks for them in alphabetical order. The main results should come first."""
+        outputs = [output.clone() for output in self.destinationParameterDefinitions()]
+        for output in sorted(outputs, key=lambda output: _LAST.get(output.name(), 0)):
+            self.removeParameter(output.name())
+            self.addParameter(output)
 
     def createInstance(self) -> ShippedModel:
         """QGIS's own copy, which a dialog shows, would lose the title and the outputs' labels."""

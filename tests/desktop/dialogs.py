@@ -7,7 +7,7 @@ import processing
 from driver import click, pause, wait_until
 from processing.core.ProcessingResults import resultsList
 from qgis.core import QgsApplication, QgsProcessingFeatureSourceDefinition, QgsProject
-from qgis.PyQt.QtWidgets import QTextEdit
+from qgis.PyQt.QtWidgets import QGroupBox, QTextEdit
 
 project = QgsProject.instance()
 
@@ -41,6 +41,10 @@ def look_at(algorithm):
         texts += datum.options()
     assert all(map(is_chinese, texts)), (algorithm.id(), [t for t in texts if not is_chinese(t)])
     assert set(dialog.mainWidget().wrappers) == {p.name() for p in shown.parameterDefinitions()}
+    assert dialog.findChild(QGroupBox, "grpAdvanced").isVisible() == any(
+        p.flags() & p.Flag.FlagAdvanced and not p.isDestination()
+        for p in shown.parameterDefinitions()
+    ), algorithm.id()
     dialog.close()
 
 
@@ -64,14 +68,17 @@ def buffer_a_selection(units):
 
 
 def compare_twice(units, folder):
-    study = {"INPUT": units, "DEPENDENT": ["ridership", "job_density"], "SCREEN": False}
+    study = {"INPUT": units, "DEPENDENT": ["job_density", "ridership"], "SCREEN": False}
     study |= {"VALIDATION": 2, "OUTPUT": str(folder / "study.gpkg")}
     nodes = run("comparemodels", EXPLANATORY=["pop_density", "bus_density"], **study)
     assert sorted(node.parent().name() for node in nodes) == ["job_density"] * 3 + ["ridership"] * 3
-    best = project.layerTreeRoot().findGroup("ridership").children()[0]
+    groups = project.layerTreeRoot().findGroups()
+    assert [group.name() for group in groups[:2]] == study["DEPENDENT"]
+    best = groups[0].children()[0]
     assert [node for node in nodes if node.isVisible()] == [best]
     assert {node.layer().renderer().type() for node in nodes} == {"RuleRenderer"}
     (report,) = resultsList.getResults()
+    assert "OLS" in report.name
     page = Path(report.filename).read_text(encoding="utf-8")
     assert "“pop_density (每平方公里)”越高" in page
     assert all(map(is_chinese, re.findall(r"<caption>(.*?)</caption>", page)))

@@ -1,5 +1,7 @@
 """The explorer's numbers and maps, against the algorithms' own outputs and against mgwr."""
 
+import shutil
+
 import numpy as np
 import pytest
 from qgis.core import QgsExpressionContextUtils, QgsRenderContext, QgsVectorLayer
@@ -58,12 +60,19 @@ def test_the_map_is_masked_as_the_algorithm_would_mask_it(layer, explorer, rule)
     assert len(counts) == 2
 
 
-def test_a_filter_does_not_change_the_mask(layer, explorer):
+def test_a_filter_does_not_change_the_mask(project, study, explorer, tmp_path, capfd):
+    # Filtering makes QGIS change the file's journal, so the other tests' file is left alone.
+    layer = project.addMapLayer(QgsVectorLayer(f"{shutil.copy(study, tmp_path)}|layername=y_mgwr"))
+    project.addMapLayer(QgsVectorLayer(layer.source().replace("y_mgwr", "y_ols")))
     explorer.open()
     whole = dict(zip(values(layer, "name"), colours(layer), strict=True))
     layer.setSubsetString("x > 0")
     explorer.open()
     assert list(colours(layer)) == [whole[name] for name in values(layer, "name")]
+    capfd.readouterr()
+    pick(explorer.choices.models, "OLS")
+    explorer.open()
+    assert "unable to open" not in capfd.readouterr().err
 
 
 def test_a_stations_intervals_and_neighbours(layer, explorer, study):

@@ -1,7 +1,11 @@
 """The study panel's form, and what it asks of the algorithms."""
 
+import gc
+
 import numpy as np
 import pytest
+from qgis.core import QgsField
+from qgis.PyQt.QtCore import QMetaType
 from qgis.PyQt.QtTest import QTest
 
 from stationlens.tests.support import make_layer, run, values
@@ -11,6 +15,7 @@ from stationlens.ui.study.panel import StudyPanel
 
 @pytest.fixture
 def panel(project, iface, keep, tmp_path):
+    gc.collect()  # or a worker thread may come to free the Qt objects of earlier tests
     project.setFileName(str(tmp_path / "project.qgs"))
     return keep(StudyPanel(iface))
 
@@ -57,6 +62,18 @@ def test_the_first_step_that_is_not_ready_is_named(panel, city):
 def test_numbers_are_offered_even_as_text(panel, city):
     outcomes = panel.form.inputs["DEPENDENT"]
     assert [outcomes.itemText(i) for i in range(outcomes.count())] == ["riders", "lines"]
+
+
+def test_only_the_chosen_stations_fields_are_watched(panel, city):
+    stations, pois = city
+    offers = []
+    panel.form.inputs["EXPLANATORY"].offer = offers.append
+    for layer in (pois, stations, pois, stations):
+        panel.form.inputs["INPUT"].layers.setLayer(layer)
+    offers.clear()
+    for layer in city:
+        layer.addExpressionField("1", QgsField("added", QMetaType.Type.Int))
+    assert offers == [["riders", "lines", "added"]]
 
 
 def test_the_panel_gives_what_the_algorithms_give(panel, city, tmp_path):

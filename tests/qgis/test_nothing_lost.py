@@ -310,3 +310,34 @@ def test_rows_are_appended_only_by_a_run_that_succeeds(tmp_path):
     assert legend(layer) == before
     with pytest.raises(QgsProcessingException, match="is an input"):
         double(file, appended_to(layer))
+
+
+def test_a_project_that_cannot_be_saved_fails_the_run_and_keeps_the_earlier_one(
+    tmp_path, monkeypatch
+):
+    file, project = tmp_path / "out.gpkg", tmp_path / "study.qgz"
+    bundle(output=file, PROJECT=project)
+    before, replace = project.read_bytes(), Path.replace
+
+    def refusing(source, target):
+        if target == project:
+            raise PermissionError(13, "In use")
+        return replace(source, target)
+
+    monkeypatch.setattr(Path, "replace", refusing)
+    with pytest.raises(QgsProcessingException, match=r"results were saved.*“study\.qgz” was not"):
+        bundle(stations(5), file, PROJECT=project)
+    assert project.read_bytes() == before
+    assert sorted(tmp_path.iterdir()) == [file, project]
+
+
+def test_a_folder_that_is_only_marked_read_only_is_written_to(tmp_path, monkeypatch):
+    """As Documents is on Windows."""
+    stat = Path.stat
+
+    def on_windows(path, **options):
+        mode, *rest = stat(path, **options)
+        return os.stat_result((mode & ~0o222 if path == tmp_path else mode, *rest))
+
+    monkeypatch.setattr(Path, "stat", on_windows)
+    assert values(double(output=tmp_path / "out.gpkg")["OUTPUT"], "x") == [1, None, 3]

@@ -110,3 +110,10 @@ def test_the_dialogs_are_translated():
             assert [text for text in texts if not any(c >= "一" for c in text)] == []
     finally:
         i18n.set_language("en")
+
+
+def test_the_results_are_asked_for_first_and_reports_say_whose_they_are():
+    model = QgsApplication.processingRegistry().createAlgorithmById("stationlens:beijing_study")
+    outputs = [output.name() for output in model.destinationParameterDefinitions()]
+    assert outputs == ["results", "report", "ledger", "project"]
+    assert model.outputDefinition("ledger").description().startswith("Ledger – Beijing study")

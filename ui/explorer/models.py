@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from qgis.core import QgsVectorLayer
-from qgis.PyQt.QtCore import QVariant
 
-from ...processing.staging import file_of, is_geopackage
+from ...core.errors import InputError
+from ...processing.geopackage import read_tables
+from ...processing.sources import file_of, is_geopackage
 from ..memory import project
 
 Row = dict[str, Any]
@@ -40,9 +41,21 @@ class Model:
         ]
 
     def open(self) -> QgsVectorLayer:
-        return QgsVectorLayer(
-            f"{self.study}|layername={self.table}", f"{self.outcome}: {self.name}"
-        )
+        source = f"{self.study}|layername={self.table}"
+        return QgsVectorLayer(source, f"{self.outcome}: {self.name}")
+
+    def read(self) -> QgsVectorLayer:
+        """For its rows alone.
+
+        An option keeps it off the handle that QGIS shares among a GeoPackage's layers, which
+        fails every query once a filter has been set on any of them.
+        """
+        if not self.table:
+            return self.layers()[0]
+        options = QgsVectorLayer.LayerOptions(loadDefaultStyle=False)
+        options.forceReadOnly = True
+        source = f"{self.study}|layername={self.table}|option:LIST_ALL_TABLES=NO"
+        return QgsVectorLayer(source, f"{self.outcome}: {self.name}", "ogr", options)
 
 
 def models_in_project() -> list[Model]:
@@ -67,7 +80,13 @@ def _vector_layers() -> list[QgsVectorLayer]:
 
 
 def _models_in(path: Path) -> list[Model]:
-    terms = _rows(path, "terms")
+    """None if the file is gone, or if its tables of those names are the user's own."""
+    try:
+        fits, terms = read_tables(path, "comparison", "terms")
+    except InputError:
+        return []
+    if not all({"outcome", "model", "layer"} <= row.keys() for row in (*fits, *terms)):
+        return []
     return [
         Model(
             study=str(path),
@@ -78,23 +97,6 @@ def _models_in(path: Path) -> list[Model]:
             fit=fit,
             terms={row["term"]: row for row in terms if row["layer"] == fit["layer"]},
         )
-        for fit in _rows(path, "comparison")
+        for fit in fits
         if fit["layer"]
-    ]
-
-
-def _rows(path: Path, name: str) -> list[Row]:
-    """None if the file has no such table, or one of the user's own by that name."""
-    table = QgsVectorLayer(
-        f"{path}|layername={name}", name, "ogr", QgsVectorLayer.LayerOptions(False)
-    )
-    names = table.fields().names()
-    if not {"outcome", "model", "layer"} <= set(names):
-        return []
-    return [
-        {
-            n: None if isinstance(v, QVariant) else v
-            for n, v in zip(names, row.attributes(), strict=True)
-        }
-        for row in table.getFeatures()
     ]

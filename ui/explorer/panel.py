@@ -26,7 +26,6 @@ from .marks import Marks
 from .models import models_in_project
 from .publishing import edit_layout, export_maps
 from .station import effects_at, station_at
-from .view import ModelView
 
 
 class Explorer(QgsDockWidget):
@@ -49,8 +48,8 @@ class Explorer(QgsDockWidget):
         self.edit = button(tr("Layout"), lambda: edit_layout(self), "mActionNewLayout")
         self.edit.setToolTip(tr("Opens the maps as a print layout that you can change."))
         self._arrange()
-        self._listed: ModelView | None = None
-        """The view whose stations are offered."""
+        self._listed: tuple[str, list[str]] = "", []
+        """The study whose stations are offered, and their names."""
 
         # Layers come and go in bursts, and are not ready while they do.
         self._soon = QTimer(self, singleShot=True, interval=100, timeout=self._reload)
@@ -154,12 +153,10 @@ class Explorer(QgsDockWidget):
         self.report.setEnabled(bool(view.model.table) and report_of(study).is_file())
         self.export.setEnabled(bool(view.terms))
         self.edit.setEnabled(bool(view.terms))
-        if self._listed is not view:
-            same = self._listed is not None and self._listed.model.study == view.model.study
-            names = sorted(enumerate(view.rows.names.tolist()), key=lambda pair: pair[1])
-            kept = self.stations.currentData() if same else None
-            refill(self.stations, [(None, tr("None chosen")), *names], kept)
-            self._listed = view
+        if self._listed != (listed := (view.model.study, view.rows.names.tolist())):
+            names = sorted(enumerate(listed[1]), key=lambda pair: pair[1])
+            refill(self.stations, [(None, tr("None chosen")), *names], None)
+            self._listed = listed
         self._show_station()
         return True
 

@@ -17,7 +17,7 @@ from ...core.study.styles import (
     most_telling_first,
     residual_style,
 )
-from ..masks import ResultLayer
+from ..masks import StoredResults
 from ..memory import project
 from ..renderers import renderer
 from .models import Model
@@ -26,12 +26,11 @@ from .station import weights_at
 _OTHER_MAPS = {"std_residual": residual_style, "local_r2": local_r2_style}
 
 
-class ModelView(ResultLayer):
+class ModelView(StoredResults):
     """A map is named by the field that it shows."""
 
     def __init__(self, model: Model) -> None:
-        layer = model.open() if model.table else model.layers()[0]
-        super().__init__(layer, project().transformContext())
+        super().__init__(model.read(), project().transformContext())
         self.model = model
         self.terms = {} if model.name == "OLS" else self.terms
         self._others = {

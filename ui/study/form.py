@@ -7,7 +7,7 @@ from typing import Any
 
 from qgis.core import Qgis, QgsFeatureRequest, QgsVectorLayer
 from qgis.gui import QgsFileWidget
-from qgis.PyQt.QtCore import pyqtSignal
+from qgis.PyQt.QtCore import QMetaObject, QObject, pyqtSignal
 from qgis.PyQt.QtWidgets import QFormLayout, QGroupBox, QSpinBox, QVBoxLayout, QWidget
 
 from ...core.i18n import tr
@@ -30,6 +30,7 @@ class StudyForm(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.inputs: dict[str, Any] = {}
+        self._field_watch: QMetaObject.Connection | None = None
         self._steps = QVBoxLayout(self)
         self._steps.setContentsMargins(0, 0, 0, 0)
         self._step = form()
@@ -42,7 +43,7 @@ class StudyForm(QWidget):
     def settings(self) -> Settings:
         settings = {"AREAS": self.areas.currentData(), "REACH": self.reach.value()}
         if path := self.output.filePath().strip():
-            settings["OUTPUT"] = project().writePath(path)
+            settings["OUTPUT"] = path
         for part in self.inputs.values():
             settings |= part.settings()
         return settings
@@ -53,7 +54,7 @@ class StudyForm(QWidget):
         choose(self.areas, settings.get("AREAS"))
         self._areas_changed()
         self.reach.setValue(settings.get("REACH", self.reach.value()))
-        self.output.setFilePath(project().readPath(settings.get("OUTPUT", "")))
+        self.output.setFilePath(settings.get("OUTPUT", ""))
 
     def _begin(self, title: str) -> QFormLayout:
         box = QGroupBox(title)
@@ -127,8 +128,11 @@ class StudyForm(QWidget):
 
     def _stations_changed(self) -> None:
         layer = self.inputs["INPUT"].vector
-        if layer is not None:
-            layer.updatedFields.connect(self._offer_fields)
+        if self._field_watch is not None:
+            QObject.disconnect(self._field_watch)
+        self._field_watch = (
+            None if layer is None else layer.updatedFields.connect(self._offer_fields)
+        )
         self._offer_fields()
         is_areas = layer is not None and layer.geometryType() == Qgis.GeometryType.Polygon
         self.areas.model().item(self.areas.findData("")).setEnabled(is_areas)
@@ -137,8 +141,9 @@ class StudyForm(QWidget):
 
     def _offer_fields(self) -> None:
         layer = self.inputs["INPUT"].vector
+        fields = [] if layer is None else _number_fields(layer)
         for name in ("DEPENDENT", "EXPLANATORY"):
-            self.inputs[name].offer(_number_fields(layer) if layer else [])
+            self.inputs[name].offer(fields)
 
     def _areas_changed(self) -> None:
         kind = self.areas.currentData()

@@ -28,9 +28,8 @@ from .steps import (
     Steps,
     algorithm,
     check,
-    example_folder,
     example_settings,
-    results_folder,
+    study_path,
     study_steps,
     unused_path,
 )
@@ -103,7 +102,7 @@ class StudyPanel(QgsDockWidget):
 
     def _recall(self) -> None:
         self._known = None
-        self.form.show_settings(recall("study"))
+        self.form.show_settings(recall("study", "OUTPUT"))
         self._known = self.form.settings()
         self.log.clear()
         self.log.hide()
@@ -111,26 +110,25 @@ class StudyPanel(QgsDockWidget):
         self._show_running()
 
     def _changed(self) -> None:
-        if self._known is not None and self._known != self.form.settings():
-            self._known = self.form.settings()
-            remember("study", self._known)
+        if self._known is not None and self._known != (settings := self.form.settings()):
+            self._known = settings
+            remember("study", settings, "OUTPUT")
 
     def _remember(self) -> None:
         """The output's path is relative to the project, which may be being saved elsewhere."""
         if recall("study"):
-            remember("study", self.form.settings())
+            remember("study", self.form.settings(), "OUTPUT")
 
     def _run_study(self) -> None:
+        settings = self.form.settings()
         try:
-            check(self.form.settings())
+            check(settings)
         except InputError as error:
             self._say(str(error), "error")
             return
-        path = self.form.output.filePath().strip() or str(unused_path("study", ".gpkg"))
-        if not Path(path).is_absolute():
-            path = str(results_folder() / path)
-        self.form.output.setFilePath(path if Path(path).suffix else f"{path}.gpkg")
-        self._start(study_steps(self.form.settings()))
+        settings["OUTPUT"] = str(study_path(settings.get("OUTPUT", "")))
+        self.form.output.setFilePath(settings["OUTPUT"])
+        self._start(study_steps(settings))
 
     def _try_example(self) -> None:
         if "INPUT" in self.form.settings():
@@ -140,11 +138,13 @@ class StudyPanel(QgsDockWidget):
                 != QMessageBox.StandardButton.Yes
             ):
                 return
-        self._start(self._example_steps(example_folder()))
+        self._start(self._example_steps())
 
-    def _example_steps(self, folder: Path) -> Steps:
-        made = yield Step(algorithm("examplecity"), {"OUTPUT": str(folder)}, 0.25)
-        self.form.show_settings(example_settings(Path(made["CITY"])))
+    def _example_steps(self) -> Steps:
+        if not example_settings():
+            folder = unused_path("stationlens_example")
+            yield Step(algorithm("examplecity"), {"OUTPUT": str(folder)}, 0.25)
+        self.form.show_settings(example_settings())
         stations = self.form.inputs["INPUT"].vector
         if group := project().layerTreeRoot().findLayer(stations).parent():
             group.setExpanded(False)
@@ -175,6 +175,7 @@ class StudyPanel(QgsDockWidget):
 
     def _ended(self, succeeded: bool) -> None:
         run, self.run = self.run, None
+        run.deleteLater()
         self._show_running()
         if not succeeded:
             self._say(*((tr("Cancelled."),) if run.cancelled else (self._last_error, "error")))

@@ -20,7 +20,7 @@ from ...core.errors import InputError
 from ...core.i18n import tr
 from ...processing.algorithms.measures.layers import MapLayers
 from ...processing.algorithms.models.compare import CompareModels
-from ...processing.staging import file_of
+from ...processing.sources import file_of
 from ..memory import project, report_of
 from .inputs import Settings
 
@@ -99,36 +99,37 @@ def study_steps(settings: Settings, start: float = 0) -> Steps:
         variables += filter(None, measured["VARIABLES"].split(";"))
     never = list(CompareModels.validates_up_to.options).index(0)
     settings = settings | ({} if settings["VALIDATE"] else {"VALIDATION": never})
-    output = Path(project().readPath(settings["OUTPUT"]))
+    output = Path(settings["OUTPUT"])
     yield step(
         "comparemodels", 1, EXPLANATORY=variables, OUTPUT=str(output), REPORT=str(report_of(output))
     )
 
 
-def example_folder() -> Path:
-    """That of the example city in the project, or a new one."""
-    files = (found[0] for layer in project().mapLayers().values() if (found := file_of(layer)))
-    earlier = (file.parent for file in files if file.match("stationlens_example*/city.gpkg"))
-    return next(earlier, None) or unused_path("stationlens_example")
+def example_settings() -> Settings:
+    """The form for the example city, or nothing if the project lacks any of its layers."""
+    ids = {place: key for key, layer in project().mapLayers().items() if (place := file_of(layer))}
+    for city in sorted({file for file, _ in ids if file.match("stationlens_example*/city.gpkg")}):
+        layers = {key: ids.get((city, name)) for key, name in _EXAMPLE_LAYERS.items()}
+        if all(layers.values()):
+            return layers | _EXAMPLE_FIELDS | {"OUTPUT": str(city.with_name("study.gpkg"))}
+    return {}
 
 
-def example_settings(city: Path) -> Settings:
-    """The form for the example city, once its layers are in the project."""
-    ids = {file_of(layer): key for key, layer in project().mapLayers().items()}
-    layers = {key: ids.get((city.resolve(), name)) for key, name in _EXAMPLE_LAYERS.items()}
-    return (
-        layers | _EXAMPLE_FIELDS | {"OUTPUT": project().writePath(str(city.parent / "study.gpkg"))}
-    )
+def study_path(typed: str) -> Path:
+    """A full path, from a name, a path or nothing."""
+    if not typed:
+        return unused_path("study", ".gpkg")
+    return _results_folder() / (typed if Path(typed).suffix else f"{typed}.gpkg")
 
 
-def results_folder() -> Path:
+def _results_folder() -> Path:
     """Beside the project or, until that is saved, in Documents: results must outlive QGIS."""
     documents = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DocumentsLocation)
     return Path(project().homePath() or Path(documents, "StationLens"))
 
 
 def unused_path(stem: str, suffix: str = "") -> Path:
-    folder = results_folder()
+    folder = _results_folder()
     paths = (folder / f"{stem}{f'_{n}' if n > 1 else ''}{suffix}" for n in count(1))
     return next(path for path in paths if not (path.exists() or report_of(path).exists()))
 

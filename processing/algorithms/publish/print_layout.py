@@ -20,13 +20,13 @@ from ....core.errors import InputError
 from ....core.i18n import listing, tr
 from ...outputs import FileOutput, Result
 from ...parameters import Choice, Flag, Integer, Text
-from ...staging import file_of, layer_name
+from ...sources import file_of, layer_name
 from ...tool import Group, Parameter, Tool
 from ..models.options import MaskOptions
 
 if TYPE_CHECKING:
     from ....core.regression.masking import MaskedTerm
-    from ....ui.masks import ResultLayer
+    from ....ui.masks import StoredResults
 
 
 class _MapLayer(Parameter[QgsVectorLayer]):
@@ -131,10 +131,10 @@ class PrintLayout(MaskOptions, _Content):
     def run(self) -> None:
         from ....core.study.styles import location_caption, mask_caption
         from ....ui.layout import Panel, Plate, build_layout, export, true_view
-        from ....ui.masks import ResultLayer
+        from ....ui.masks import StoredResults
 
         project = self._project()
-        results = ResultLayer(self.results, self.job.context.transformContext(), self.progress)
+        results = StoredResults(self.results, self.job.context.transformContext(), self.progress)
         masks = self._masks(results)
         crs, extent = true_view(self.results, results.rows)
         plate = Plate(
@@ -175,9 +175,12 @@ class PrintLayout(MaskOptions, _Content):
         project = self.job.context.project()
         if project is None and self.keeps:
             raise InputError(tr("No project is open, so the layout cannot be added to one."))
-        return project or QgsProject()
+        # A layout only points to its project, and must not outlive it.
+        project = project or QgsProject.instance()
+        assert project is not None
+        return project
 
-    def _masks(self, results: ResultLayer) -> dict[str, MaskedTerm]:
+    def _masks(self, results: StoredResults) -> dict[str, MaskedTerm]:
         import numpy as np
 
         from ....core.regression.design import INTERCEPT
