@@ -29,7 +29,7 @@ def play(folder: Path) -> None:
     main = iface.mainWindow()
     main.findChild(QDockWidget, "Browser").hide()
     # As in a QGIS that lacks some of the packages.
-    with patch.dict("sys.modules", dict.fromkeys(["libpysal", "esda", "mgwr", "spreg", "pyarrow"])):
+    with patch.dict("sys.modules", dict.fromkeys(["libpysal", "mgwr", "spreg", "pyarrow"])):
         packages = open_window("packages")
     take(packages, "packages")
     packages.close()

@@ -7,6 +7,7 @@ batch mode and the command line are not involved.
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -47,18 +48,18 @@ def dialog_with_columns(
     ``columns`` says how many columns each parameter takes; ``values`` names, for each parameter
     that takes a column's values, the parameter with that column.
     """
-    try:
-        from processing.gui.AlgorithmDialog import AlgorithmDialog
-    except ImportError:
+    dialog = _stock_dialog(algorithm, parent)
+    if dialog is None:
         return None
-    dialog = AlgorithmDialog(algorithm, False, parent)
-    wrappers = dialog.mainWidget().wrappers
-    edits = {name: wrappers[name].wrappedWidget() for name in ("ENCODING", *columns, *values)}
-    preview = FilePreview(wrappers[files].parameterValue, edits["ENCODING"].text)
+    panel = dialog.mainWidget()
+    # QGIS 4.4 has a method in place of the dictionary.
+    wrapper = getattr(panel, "wrapper", None) or panel.wrappers.get
+    edits = {name: wrapper(name).wrappedWidget() for name in ("ENCODING", *columns, *values)}
+    preview = FilePreview(wrapper(files).parameterValue, edits["ENCODING"].text)
     layout = edits["ENCODING"].parentWidget().layout()
     layout.insertWidget(layout.indexOf(edits["ENCODING"]) + 1, preview)
     for name in (files, "ENCODING"):
-        wrappers[name].widgetValueHasChanged.connect(preview.load_soon)
+        wrapper(name).widgetValueHasChanged.connect(preview.load_soon)
 
     Picker(edits["ENCODING"], 1, _encodings)
     for name, most in columns.items():
@@ -66,6 +67,19 @@ def dialog_with_columns(
     for name, column in values.items():
         Picker(edits[name], 1, partial(preview.values_of, edits[column].text))
     return dialog
+
+
+def _stock_dialog(algorithm: QgsProcessingAlgorithm, parent: QWidget | None) -> Any:
+    """QGIS 4.2 renamed the class. Should it move again, the tool opens without the menus."""
+    with suppress(ImportError):
+        from processing.gui.algorithm_widget import AlgorithmWidget
+
+        return AlgorithmWidget(algorithm)
+    with suppress(ImportError):
+        from processing.gui.AlgorithmDialog import AlgorithmDialog
+
+        return AlgorithmDialog(algorithm, False, parent)
+    return None
 
 
 class FilePreview(QWidget):

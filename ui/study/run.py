@@ -6,8 +6,11 @@ from typing import Any
 
 from qgis.core import (
     QgsApplication,
+    QgsMapLayer,
+    QgsProcessingAlgorithm,
     QgsProcessingAlgRunnerTask,
     QgsProcessingContext,
+    QgsProcessingFeatureSourceDefinition,
     QgsProcessingFeedback,
     QgsTask,
 )
@@ -69,13 +72,13 @@ class Run(QObject):
         self._end(False)
 
     def _start(self, step: Step) -> None:
-        from processing.tools.dataobjects import createContext
+        import processing
 
         self._step, self._span = step, (self._span[1], step.done_after)
         feedback = _Feedback()
         feedback.said.connect(self.said)
         feedback.progressChanged.connect(self._show_progress)
-        self._contexts.append(context := createContext(feedback))
+        self._contexts.append(context := processing.createContext(feedback))
         self.began.emit(step.algorithm.displayName())
         flags: Any = QgsTask.Flag.CanCancel | QgsTask.Flag.Silent
         task: Any = QgsProcessingAlgRunnerTask(
@@ -83,8 +86,7 @@ class Run(QObject):
         )
         # The task does not own what it uses, and may outlive this object.
         task.uses = feedback, list(self._contexts)
-        layers = (project().mapLayer(v) for v in step.parameters.values() if isinstance(v, str))
-        task.setDependentLayers([layer for layer in layers if layer is not None])
+        task.setDependentLayers(_layers_in(step.parameters))
         task.executed.connect(self._executed)
         self._task = task
         QgsApplication.taskManager().addTask(task)
@@ -94,15 +96,13 @@ class Run(QObject):
         self.advanced.emit(round(100 * start + (end - start) * percent))
 
     def _executed(self, succeeded: bool, results: Settings) -> None:
-        from processing.gui.Postprocessing import handleAlgorithmResults
-
         task, self._task = self._task, None
         if not succeeded:
             self.cancelled |= task.algorithmCanceled()
             self._end(False)
             return
         context = self._contexts[-1]
-        handleAlgorithmResults(self._step.algorithm, context)
+        _open_results(self._step.algorithm, context, results)
         temporary = context.temporaryLayerStore().mapLayer(results["OUTPUT"])
         self.results = results | ({} if temporary is None else {"OUTPUT": temporary})
         try:
@@ -123,3 +123,25 @@ class Run(QObject):
         self.steps.close()
         self._contexts.clear()
         self.ended.emit(succeeded)
+
+
+def _layers_in(parameters: Settings) -> list[QgsMapLayer]:
+    """QGIS does not let the user remove these from the project while the task reads them."""
+    given = (
+        v.source.staticValue() if isinstance(v, QgsProcessingFeatureSourceDefinition) else v
+        for v in parameters.values()
+    )
+    layers = (project().mapLayer(value) for value in given if isinstance(value, str))
+    return [layer for layer in layers if layer is not None]
+
+
+def _open_results(
+    algorithm: QgsProcessingAlgorithm, context: QgsProcessingContext, results: Settings
+) -> None:
+    """QGIS 4.4 moved this from Python to the registry."""
+    if handle := getattr(QgsApplication.processingRegistry(), "handleAlgorithmResults", None):
+        handle(algorithm, context, results, QgsProcessingFeedback())
+    else:
+        from processing.gui.Postprocessing import handleAlgorithmResults
+
+        handleAlgorithmResults(algorithm, context)
