@@ -12,6 +12,8 @@ from ..study.styles import most_telling_first
 from .prediction import reach
 from .transfer import coefficients_at
 
+CELLS_AT_ONCE = 50_000
+
 
 def coefficient_surfaces(
     result: LocalResult, cells: Floats, *, progress: Progress = SILENT
@@ -22,9 +24,10 @@ def coefficient_surfaces(
     """
     design = result.fit.design
     gaps, nearest = cKDTree(design.coordinates).query(cells)
-    near = gaps <= max(reach(design.coordinates), gaps.min())
+    near = np.flatnonzero(gaps <= max(reach(design.coordinates), gaps.min()))
     values = np.full((len(cells), len(design.terms)), np.nan)
-    values[near] = coefficients_at(result.fit, cells[near], progress=progress)
+    for block, _ in progress.over(np.array_split(near, -(-len(near) // CELLS_AT_ONCE))):
+        values[block] = coefficients_at(result.fit, cells[block], progress=progress)
     bands = []
     for masked in most_telling_first(result.terms):
         name = masked.term.name

@@ -10,7 +10,7 @@ from ..i18n import tr
 from ..progress import SILENT, Progress
 from .design import Design
 from .engine.bounds import checked_bandwidth, describe, in_words
-from .engine.checks import local_terms, require_freedom
+from .engine.checks import local_terms, require_freedom, require_within_limits
 from .engine.neighbourhoods import Neighbourhoods
 from .engine.threads import one_blas_thread
 from .glm_dispersion import estimate_spread
@@ -49,7 +49,8 @@ def fit_glm(
     if settings.global_terms:
         raise InputError(tr("Only the Gaussian family can hold terms global. Let them all vary."))
     name = tr("Poisson GWR") if family == "poisson" else tr("Binomial GWR")
-    local = local_terms(design, settings, name, MOST_ROWS)
+    require_within_limits(design, name, lambda _: MOST_ROWS)
+    local = local_terms(design, settings)
     around = Neighbourhoods(design.coordinates, settings, progress=progress)
     exposure = np.ones(design.n) if offset is None else np.asarray(offset, dtype=float)
     z, back = standard_terms(design)

@@ -19,6 +19,7 @@ from .engine.checks import (
     local_terms,
     remote_notes,
     require_freedom,
+    require_within_limits,
     singular_error,
     skipped_note,
 )
@@ -51,7 +52,8 @@ def fit_gwr(
 
     Without ``inference``, the standard errors and local R² are NaN.
     """
-    local = local_terms(design, settings, "GWR", most_rows(len(design.terms)))
+    require_within_limits(design, "GWR", most_rows)
+    local = local_terms(design, settings)
     around = Neighbourhoods(design.coordinates, settings, progress=progress)
     search, notes = None, []
     if bandwidth is None:

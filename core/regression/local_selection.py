@@ -12,7 +12,7 @@ from scipy import special
 from ..progress import SILENT, Progress
 from .candidates import Candidates
 from .design import Design
-from .engine.checks import MOST_TERMS, local_terms
+from .engine.checks import MOST_TERMS, local_terms, require_within_limits
 from .engine.neighbourhoods import Neighbourhoods
 from .engine.search import Search
 from .engine.threads import one_blas_thread
@@ -117,8 +117,8 @@ class _LocalFit(Stepwise):
 
     def _find_bandwidth(self, names: frozenset[str]) -> Search:
         design = self.design.with_variables(sorted(names))
-        local = local_terms(design, self.around.settings, "GWR", most_rows(len(design.terms)))
-        return search_bandwidth(design, self.around, local)
+        require_within_limits(design, "GWR", most_rows)
+        return search_bandwidth(design, self.around, local_terms(design, self.around.settings))
 
     def _find_totals(
         self, names: frozenset[str], bandwidth: float, held: str | None = None

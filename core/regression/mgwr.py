@@ -20,6 +20,7 @@ from .engine.checks import (
     local_terms,
     remote_notes,
     require_freedom,
+    require_within_limits,
     singular_error,
     skipped_note,
 )
@@ -57,7 +58,8 @@ def fit_mgwr(
     also weights the local R²; ``start`` is that GWR if it has been fitted already. Without
     ``inference``, only the bandwidths, coefficients and fitted values are found: the rest is NaN.
     """
-    local = local_terms(design, settings, "MGWR", most_rows(len(design.terms)))
+    require_within_limits(design, "MGWR", most_rows)
+    local = local_terms(design, settings)
     _require_near_zero(design)
     around = Neighbourhoods(design.coordinates, settings, progress=progress)
     gwr_bandwidth = min(each.value for each in start.bandwidths) if start else None

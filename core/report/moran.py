@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 MOST_VECTOR_POINTS = 2_000
 MOST_LISTED = 200
+MOST_SCATTERS = 40
 
 
 def cluster_kinds() -> dict[str, tuple[str, str]]:
@@ -82,6 +83,13 @@ def moran_table(results: Mapping[str, tuple[Moran, Weights]]) -> Table:
             "both p-values are two-sided."
         ),
     )
+
+
+def moran_scatters(fields: Mapping[str, tuple[Floats, Weights]]) -> list[Block]:
+    blocks: list[Block] = [moran_scatter(name, *fields[name]) for name in [*fields][:MOST_SCATTERS]]
+    if len(fields) > MOST_SCATTERS:
+        blocks.append(Text(tr("Only the first {count} fields are plotted.", count=MOST_SCATTERS)))
+    return blocks
 
 
 def moran_scatter(

@@ -6,10 +6,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
-from ..errors import InputError
-from ..i18n import tr
 from ..progress import SILENT, Progress
 from ..regression.design import Design
+from ..regression.engine.checks import require_within_limits
 from ..regression.gwr import fit_gwr
 from ..regression.masking import Rule
 from ..regression.mgwr import fit_mgwr, most_rows
@@ -72,16 +71,8 @@ def fit_models(
     if not chosen.variables:
         return OutcomeStudy(design=design, screening=screening)
     ols, settings = fit_ols(chosen), settings_for(chosen, settings)
-    if multiscale and chosen.n > (most := most_rows(len(chosen.terms))):
-        raise InputError(
-            tr(
-                "MGWR with {count} variables takes at most {most:,} rows, and there are {rows:,}. "
-                "Switch MGWR off, or use a sample or a part of the area.",
-                count=len(chosen.variables),
-                most=most,
-                rows=chosen.n,
-            )
-        )
+    if multiscale:
+        require_within_limits(chosen, "MGWR", most_rows)
     fits = [fit_gwr(chosen, settings, progress=progress.part(0, 0.2))]
     if multiscale:
         fits.append(fit_mgwr(chosen, settings, start=fits[0], progress=progress.part(0.2, 0.9)))

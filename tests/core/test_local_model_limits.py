@@ -60,6 +60,17 @@ def test_a_wide_kernels_search_reaches_the_best_of_all_bandwidths(kernel):
     assert fit_gwr(design, wide).bandwidths[0].value == best
 
 
+def test_standard_errors_hold_where_an_effect_rests_on_stations_of_tiny_weight():
+    table = synthetic_table(300, 2, seed=1)
+    table[:, 4] = table[:, 0] > np.quantile(table[:, 0], 0.55)
+    design = design_of(table)
+    fit = fit_gwr(design, LocalSettings(kernel="gaussian"), bandwidth=5)
+    apart = cdist(design.coordinates, design.coordinates)
+    roots = np.exp(-((apart / (1.0000001 * np.sort(apart)[:, 4:5])) ** 2) / 4)
+    maps = np.linalg.pinv(roots[:, :, None] * design.x) * roots[:, None]
+    assert_allclose(fit.standard_errors, np.linalg.norm(maps, axis=2) * fit.sigma2**0.5, rtol=1e-5)
+
+
 @both
 def test_too_few_rows_are_refused(model):
     with pytest.raises(InputError, match="at least 8 complete rows"):
@@ -242,7 +253,8 @@ def test_mgwr_needs_a_bandwidth_for_each_term():
     [
         (fit_gwr, 250_001, 1, "250,000 rows"),
         (fit_mgwr, 50_001, 1, "50,000"),
-        (fit_models, 50_001, 1, "50,000 rows, and there are 50,001. Switch MGWR off"),
+        (fit_models, 50_001, 1, "50,000 rows, and there are 50,001. Use a sample [^.]+. GWR alone"),
+        (fit_mgwr, 30_000, 11, "25,000 .* With fewer variables"),
         (fit_gwr, 99, 51, "50"),
     ],
 )

@@ -19,8 +19,8 @@ from .smoother import Singular
 MOST_TERMS = 51
 
 
-def local_terms(design: Design, settings: LocalSettings, model: str, most_rows: int) -> Bools:
-    """Check that the model can be fitted at all, and mark the terms that are not held global."""
+def require_within_limits(design: Design, model: str, most_rows: Callable[[int], int]) -> None:
+    """``most_rows`` gives the model's limit for a number of terms."""
     if len(design.terms) > MOST_TERMS:
         raise InputError(
             tr(
@@ -30,17 +30,26 @@ def local_terms(design: Design, settings: LocalSettings, model: str, most_rows: 
                 count=len(design.variables),
             )
         )
-    if design.n > most_rows:
-        raise InputError(
+    if design.n > (most := most_rows(len(design.terms))):
+        message = [
             tr(
                 "{model} with {count} variables takes at most {most:,} rows, and there are "
-                "{rows:,}. Use fewer variables, or a sample or a part of the area.",
+                "{rows:,}. Use a sample or a part of the area.",
                 model=model,
                 count=len(design.variables),
-                most=most_rows,
+                most=most,
                 rows=design.n,
             )
-        )
+        ]
+        if design.n <= most_rows(2):
+            message.append(tr("With fewer variables it takes more rows."))
+        if model == "MGWR":
+            message.append(tr("GWR alone takes more."))
+        raise InputError(" ".join(message))
+
+
+def local_terms(design: Design, settings: LocalSettings) -> Bools:
+    """Check that the model can be fitted at all, and mark the terms that are not held global."""
     require_independent(design)
     require_spread(design.coordinates)
     if unknown := [term for term in settings.global_terms if term not in design.terms]:

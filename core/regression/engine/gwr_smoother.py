@@ -13,6 +13,8 @@ from .neighbourhoods import Neighbourhoods, Weights
 from .smoother import Singular, Smoother
 
 CELLS_AT_ONCE = 4_000_000
+CANCELLED = 1e-8
+"""A variance below this share of its terms' size has lost half its digits, and is found again."""
 
 
 class GwrSmoother(Smoother):
@@ -57,15 +59,24 @@ class GwrSmoother(Smoother):
         squares = self._around.sums(z[:, first] * z[:, second], self._bandwidth, squared=True)
         variances = np.empty(self.x.shape)
         for rows in self._row_blocks():
-            solved = self._back @ self._inverses[rows]
-            filling = solved @ symmetric(squares[rows], z.shape[1])
-            variances[rows, local] = np.einsum("ijk,ijk->ij", filling, solved)
+            variances[rows, local] = self._sandwich(rows, symmetric(squares[rows], z.shape[1]))
         if not local.all():
             covariance = held @ held.T
             shared = self._leaks @ covariance - 2 * self._local_coefficients(held.T)
             variances[:, local] += np.einsum("jiq,jiq->ij", shared, self._leaks)
             variances[:, ~local] = covariance.diagonal()
         return variances
+
+    def _sandwich(self, rows: slice, filling: Floats) -> Floats:
+        """Where an effect rests on stations of tiny weight, rounding drops them from XᵀWᵢ²X."""
+        solved = self._back @ self._inverses[rows]
+        variances = np.einsum("ijk,ijk->ij", solved @ filling, solved)
+        sizes = np.einsum("ijk,ikk->ij", solved**2, filling)
+        for row in np.flatnonzero((variances < CANCELLED * sizes).any(axis=1)):
+            self._around.progress.check()
+            weights = self._around.weights(self._bandwidth, np.array([rows.start + row]))
+            variances[row] = ((solved[row] @ self._z.T * weights) ** 2).sum(axis=1)
+        return np.asarray(variances)
 
     def _invert(self) -> Floats:
         z, terms = self._z, self._z.shape[1]

@@ -178,7 +178,7 @@ class MoransI(Neighbours, SeveralFields):
 
         from ....core.arrays import Column
         from ....core.regression.moran import moran
-        from ....core.report.moran import moran_scatter, moran_sentence, moran_table
+        from ....core.report.moran import moran_scatters, moran_sentence, moran_table
         from ...sheets import Sheet
 
         prepared = {field: self.prepare(field) for field in self.fields}
@@ -202,7 +202,7 @@ class MoransI(Neighbours, SeveralFields):
                 [
                     Bullets([moran_sentence(field, r) for field, (r, _) in results.items()]),
                     moran_table(results),
-                    *(moran_scatter(field, v, w) for field, (v, _, w) in prepared.items()),
+                    *moran_scatters({field: (v, w) for field, (v, _, w) in prepared.items()}),
                 ]
             )
         )
