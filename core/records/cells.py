@@ -51,8 +51,13 @@ def flags(column: pa.Array) -> Bools:
     return np.asarray(column.to_numpy(zero_copy_only=False), dtype=bool)
 
 
+def lengths(column: pa.Array) -> NDArray[np.int32]:
+    """Each text's bytes."""
+    return np.diff(_edges(column))
+
+
 def is_blank(column: pa.Array) -> Bools:
-    return flags(pc.equal(pc.binary_length(trimmed(column)), 0))
+    return np.asarray(lengths(trimmed(column)) == 0)
 
 
 def categories(column: pa.Array) -> tuple[pa.Array, Ints]:
@@ -63,14 +68,18 @@ def categories(column: pa.Array) -> tuple[pa.Array, Ints]:
 
 def words(column: pa.Array) -> Iterator[NDArray[np.uint64]]:
     """Each text's first eight bytes as a number, then its next eight, and so on; 0 past its end."""
-    _, offsets, data = column.buffers()
-    edges = np.frombuffer(offsets, np.int32, len(column) + 1, 4 * column.offset).astype(np.int64)
-    starts, lengths = edges[:-1], np.diff(edges)
-    longest = int(lengths.max(initial=0))
-    padded = b"".join([data or b"", bytes(longest + 8)])
+    starts, sizes = _edges(column)[:-1], lengths(column)
+    longest = int(sizes.max(initial=0))
+    padded = b"".join([column.buffers()[2] or b"", bytes(longest + 8)])
     at_any_byte = np.ndarray(len(padded) - 7, dtype="<u8", buffer=padded, strides=(1,))
     for done in range(0, longest, 8):
-        yield at_any_byte[starts + done] & _LOW_BYTES.take(lengths - done, mode="clip")
+        if sizes.min() == longest:
+            yield (
+                at_any_byte[starts[0] + done :: longest][: len(sizes)]
+                & _LOW_BYTES[min(longest - done, 8)]
+            )
+        else:
+            yield at_any_byte[starts + done] & _LOW_BYTES.take(sizes - done, mode="clip")
 
 
 def numbers(column: pa.Array) -> Floats:
@@ -86,6 +95,10 @@ def numbers(column: pa.Array) -> Floats:
             column = _to_floats(column, pc.match_substring_regex(column, _NUMBER))
     values = np.asarray(column.to_numpy(zero_copy_only=False), dtype=np.float64)
     return np.where(np.isfinite(values), values, np.nan)
+
+
+def _edges(column: pa.Array) -> NDArray[np.int32]:
+    return np.frombuffer(column.buffers()[1], np.int32, len(column) + 1, 4 * column.offset)
 
 
 def _to_floats(column: pa.Array, present: pa.Array) -> pa.Array:

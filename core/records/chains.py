@@ -14,14 +14,13 @@ from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from ..arrays import Bools, Ints
 from ..errors import InputError
 from ..i18n import tr
 from ..progress import SILENT, Progress
-from .cells import words
+from .cells import lengths, words
 
 Hashes: TypeAlias = NDArray[np.uint64]
 
@@ -52,17 +51,17 @@ class Chains:
 
     def hashes(self, cards: pa.Array) -> Hashes:
         """Hash texts eight bytes at a time. Safe on several threads."""
-        lengths = pc.binary_length(cards).to_numpy()
-        if lengths.max(initial=0) > LONGEST_CARD:
+        sizes = lengths(cards)
+        if sizes.max(initial=0) > LONGEST_CARD:
             raise InputError(
                 tr(
                     "The card column has values of over {limit} characters. Check the column.",
                     limit=LONGEST_CARD,
                 )
             )
-        hashes = _mix(lengths.astype(np.uint64) ^ self._key[-1])
+        hashes = _mix(sizes.astype(np.uint64) ^ self._key[-1])
         for index, word in enumerate(words(cards)):
-            hashes = np.where(lengths > 8 * index, _mix(hashes ^ word ^ self._key[index]), hashes)
+            hashes = np.where(sizes > 8 * index, _mix(hashes ^ word ^ self._key[index]), hashes)
         return hashes
 
     def add(self, cards: Hashes, events: Ints) -> None:

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
@@ -17,7 +16,7 @@ from ..space import geohash
 from ..space.datum import Datum, convert
 from ..space.entrances import AccessPoints, first_at_same_spot
 from ..space.ground import ECCENTRICITY_SQUARED, EQUATORIAL_RADIUS, geocentric
-from .cells import is_blank, numbers, texts, trimmed, words
+from .cells import is_blank, lengths, numbers, texts, trimmed, words
 from .table import Columns
 
 _SHORTEST_GEOHASH = 7
@@ -28,11 +27,12 @@ _PAIRS = np.add.outer(_DIGITS, _DIGITS << 5).ravel()
 """The number that two characters spell, by their two bytes."""
 _NO_KEY = 2**64 - 1
 _ENTRY = np.dtype(
-    [("key", "u8"), ("lonlat", "f8", 2), ("station", "i4"), ("smallest_radius", "i4")]
-    + [(flag, "?") for flag in ("is_empty", "is_coarse", "on_hundredths", "on_thousandths")],
+    [("key", "u8"), ("lonlat", "f8", 2), ("station", "i4")]
+    + [(small, "i1") for small in ("smallest_radius", "round_digits")]
+    + [(flag, "?") for flag in ("is_empty", "is_coarse")],
     align=True,
 )
-"""A remembered cell's key and `Ends`, side by side so that one read from memory fetches all."""
+"""A remembered cell's key and `Ends`, in 32 bytes that one read from memory fetches."""
 
 
 class Ends(NamedTuple):
@@ -42,9 +42,8 @@ class Ends(NamedTuple):
     """On WGS 84; NaN where empty or invalid."""
     is_empty: Bools
     is_coarse: Bools
-    on_hundredths: Bools
-    """Both coordinates are multiples of 0.01°."""
-    on_thousandths: Bools
+    round_digits: Ints
+    """2 where both coordinates are multiples of 0.01°, 1 where of 0.001°, and otherwise 0."""
     station: Ints
     smallest_radius: Ints
     """The place among the radii of the first that reaches the station; past them if none does."""
@@ -88,11 +87,10 @@ class Locator:
     def _decoded(self, column: pa.Array) -> Ends:
         column = trimmed(column)
         lonlat = geohash.decode(column.to_numpy(zero_copy_only=False))
-        lengths = pc.binary_length(column).to_numpy()
+        sizes = lengths(column)
         # A converter that was handed (0, 0) writes s000… or 7zzz…
-        is_empty = (lengths == 0) | (np.hypot(*lonlat.T) < 0.01)
-        never = np.zeros(len(column), dtype=bool)
-        return self._placed(lonlat, is_empty, lengths < _SHORTEST_GEOHASH, never, never)
+        is_empty = (sizes == 0) | (np.hypot(*lonlat.T) < 0.01)
+        return self._placed(lonlat, is_empty, sizes < _SHORTEST_GEOHASH, np.zeros(len(sizes), int))
 
     def _coordinates(self, columns: Columns) -> Ends:
         lon, lat = (numbers(column) for column in columns)
@@ -108,21 +106,14 @@ class Locator:
             for step in (0.01, 0.001)
         )
         is_coarse = hundredths & self.hundredths_are_coarse
-        return self._placed(lonlat, is_empty, is_coarse, hundredths, thousandths)
+        return self._placed(lonlat, is_empty, is_coarse, thousandths.astype(int) + hundredths)
 
-    def _placed(
-        self,
-        written: Floats,
-        is_empty: Bools,
-        is_coarse: Bools,
-        hundredths: Bools,
-        thousandths: Bools,
-    ) -> Ends:
+    def _placed(self, written: Floats, is_empty: Bools, is_coarse: Bools, digits: Ints) -> Ends:
         written[is_empty] = np.nan
         lonlat = convert(written, self.datum, "wgs84")
         station, metres = self.entrances.nearest(lonlat, self.radii[-1])
         smallest = self.radii.searchsorted(np.where(is_coarse, np.inf, metres))
-        return Ends(lonlat, is_empty, is_coarse, hundredths, thousandths, station, smallest)
+        return Ends(lonlat, is_empty, is_coarse, digits, station, smallest)
 
 
 class _CellMemory:
@@ -140,9 +131,9 @@ class _CellMemory:
         self._entries["key"][0], self._count = _NO_KEY, 1
 
     def ends(self, column: pa.Array) -> Ends:
-        lengths = pc.binary_length(column).to_numpy()
-        usual = int(np.median(lengths[:101]))
-        if usual < 4 or lengths.max() > 8 or self._count > _REMEMBERED_CELLS:
+        sizes = lengths(column)
+        usual = int(np.median(sizes[:101]))
+        if usual < 4 or sizes.max() > 8 or self._count > _REMEMBERED_CELLS:
             return self._work_out(column)
         keys = next(words(column))
         digits = _PAIRS.take((keys >> np.uint64(8 * usual - 32)).astype("<u4").view("<u2"))

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..arrays import Floats, Ints
 
@@ -39,7 +41,9 @@ def ratio(above: Floats | Ints, below: Floats | Ints) -> Floats:
     return np.asarray(above / np.where(below == 0, np.nan, below))
 
 
-def tally(shape: tuple[int, ...], *indices: Ints) -> Ints:
+def tally(shape: tuple[int, ...], *indices: NDArray[Any]) -> Ints:
     """A table of how often each combination of indices occurs."""
-    cells = np.ravel_multi_index(indices, shape)
+    cells = indices[0].astype(np.int64)
+    for size, index in zip(shape[1:], indices[1:], strict=True):
+        cells = cells * size + index
     return np.bincount(cells, minlength=int(np.prod(shape))).reshape(shape)

@@ -15,13 +15,14 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Any, TypeAlias, TypeVar
 
+import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.csv
 
 from ..errors import InputError
 from ..i18n import tr
 from ..progress import SILENT, Progress
+from .cells import flags, lengths, texts
 from .files import Source, find_sources, readable
 from .layout import HEAD_BYTES, Layout, find_layout
 from .ledger import Fate, Ledger
@@ -234,6 +235,7 @@ def _parse_text(
         skipped[Fate.MALFORMED if row.text.strip(" \t,;|\x1a") else Fate.EMPTY] += 1
         return "skip"
 
+    is_quoted = b'"' in block
     names = [str(position) for position in range(layout.width)]
     wanted = {names[position]: pa.string() for position in positions}
     read = partial(
@@ -248,7 +250,7 @@ def _parse_text(
     dialect = partial(
         pyarrow.csv.ParseOptions,
         delimiter=layout.separator,
-        newlines_in_values=True,
+        newlines_in_values=is_quoted,
         ignore_empty_lines=False,
     )
     with readable(source.name):
@@ -261,7 +263,7 @@ def _parse_text(
                 pa.BufferReader(pa.py_buffer(_padded(text, layout) if ragged else block)),
                 parse_options=dialect(invalid_row_handler=skip),
             )
-        if b'"' in block and block.count(_line_end(block)) > len(table) + skipped.total():
+        if is_quoted and block.count(_line_end(block)) > len(table) + skipped.total():
             _refuse_unclosed_quote(block, layout, source)
     return [table[names[position]].combine_chunks() for position in positions], skipped
 
@@ -298,14 +300,13 @@ def _refuse_unclosed_quote(block: bytearray, layout: Layout, source: Source) -> 
 
 
 def _without_empty_rows(columns: Columns, skipped: Ledger) -> Columns:
-    empty = None
+    empty = np.ones(len(columns[0]), dtype=bool)
     for column in columns:
-        blank = pc.equal(pc.binary_length(column), 0) if column.type == pa.string() else None
-        blank = column.is_null() if blank is None else blank.fill_null(True)
-        empty = blank if empty is None else pc.and_(empty, blank)
-        if not empty.true_count:
+        is_text = column.type == pa.string()
+        empty &= lengths(texts(column)) == 0 if is_text else flags(column.is_null())
+        if not empty.any():
             return columns
-    kept = [column.filter(pc.invert(empty)) for column in columns]
+    kept = [column.filter(~empty) for column in columns]
     skipped[Fate.EMPTY] += len(columns[0]) - len(kept[0])
     return kept
 

@@ -17,7 +17,7 @@ from ..arrays import Floats
 from ..errors import InputError
 from ..i18n import tr
 from ..progress import SILENT, Progress
-from .cells import categories, flags, numbers, texts, trimmed
+from .cells import categories, flags, lengths, numbers, texts, trimmed
 from .dates import EPOCH, SPREADSHEET_EPOCH, DateOrder, parse_date, proven_order, year_last
 from .privacy import shape
 from .table import Columns, Records
@@ -88,7 +88,7 @@ class Clock:
 
     def _from_text(self, column: pa.Array) -> Floats:
         # Anything shorter than 2015-04-01 07:51 would be a bare date, taken for midnight.
-        if pc.min(pc.binary_length(column)).as_py() >= 16:
+        if lengths(column).min() >= 16:
             with suppress(pa.ArrowInvalid):
                 return self._from_timestamps(column.cast(pa.timestamp("us")))
         distinct, rows = categories(column)

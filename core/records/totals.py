@@ -35,21 +35,23 @@ def total_rows(
     """Which rows are totals or averages of others. The log names them.
 
     Such a row is the last, and holds its columns' sums; or it is not `placed` on the map and has
-    a label such as "Total", as its first cell or in a column of numbers. A label that a quarter
+    a label such as "Total", as its first cell or among names or years. A label that a quarter
     of the rows have is a category.
     """
     totals = np.zeros(len(placed), dtype=bool)
+    last = next((row for row in range(len(placed))[::-1] if _numbered(columns, row)), 0)
+    doubtful = np.flatnonzero(~placed | (np.arange(len(placed)) == last)).tolist()
     labels: dict[int, str] = {}
     for index, column in enumerate(columns):
-        found = _labelled(column)
+        found = _labelled(column, doubtful)
         if not found or len(found) > max(min(2, len(column) / 2), len(column) / 4):
             continue
         labels |= found
-        digits = sum(isinstance(cell, str) and cell.strip()[:1].isdigit() for cell in column)
+        texts = list(map(_text, column))
+        keys = max(len(set(texts)), sum(text[:1].isdigit() for text in texts))
         for row in found:
-            is_first = not any(_is_word(other[row]) for other in columns[:index])
-            totals[row] |= not placed[row] and (is_first or 2 * digits > len(column))
-    last = next((row for row in range(len(placed))[::-1] if _numbered(columns, row)), 0)
+            is_first = not any(_text(other[row]) for other in columns[:index])
+            totals[row] |= not placed[row] and (is_first or 2 * keys > len(column))
     if last > 2 and not totals[last]:
         totals[last] = _adds_up(columns, last, ~totals[:last], is_labelled=last in labels)
     if totals.any():
@@ -64,16 +66,16 @@ def total_rows(
     return totals
 
 
-def _labelled(column: Cells) -> dict[int, str]:
+def _labelled(column: Cells, rows: Sequence[int]) -> dict[int, str]:
     if isinstance(column, np.ndarray) and column.dtype != object:
         return {}
-    texts = {cell for cell in column if isinstance(cell, str) and len(cell) <= _LONGEST_LABEL}
+    texts = [cell if type(cell) is str else "" for cell in map(column.__getitem__, rows)]
     everything = "\n".join(texts).casefold()
     hints = [hint for hint in _HINTS if hint in everything]
-    likely = (text for hint in hints for text in texts if hint in text.casefold())
-    labels = {text for text in likely if _LABEL.fullmatch(plain_name(text))}
-    cells = enumerate(column) if labels else ()
-    return {row: cell for row, cell in cells if isinstance(cell, str) and cell in labels}
+    likely = {text for hint in hints for text in texts if hint in text.casefold()}
+    labels = {t for t in likely if len(t) <= _LONGEST_LABEL and _LABEL.fullmatch(plain_name(t))}
+    pairs = zip(rows, texts, strict=True) if labels else ()
+    return {row: text for row, text in pairs if text in labels}
 
 
 def _adds_up(columns: Sequence[Cells], last: int, counted: Bools, *, is_labelled: bool) -> bool:
@@ -86,16 +88,13 @@ def _adds_up(columns: Sequence[Cells], last: int, counted: Bools, *, is_labelled
         except InputError:
             continue
         above = values[:-1][counted & np.isfinite(values[:-1])]
-        sums += np.count_nonzero(above) > 2 and abs(above.sum() - values[-1]) < 1e-4 * values[-1]
-    return bool(sums >= (1 if is_labelled else 2))
+        if np.count_nonzero(above) > 2 and abs(above.sum() - values[-1]) < 1e-4 * values[-1]:
+            sums += 1
+    return sums >= (1 if is_labelled else 2)
 
 
 def _numbered(columns: Sequence[Cells], row: int) -> list[Cells]:
     return [column for column in columns if _text(column[row])[:1].isdigit()]
-
-
-def _is_word(cell: object) -> bool:
-    return isinstance(cell, str) and any(map(str.isalpha, cell))
 
 
 def _text(cell: object) -> str:

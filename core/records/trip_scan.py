@@ -141,12 +141,11 @@ class TripScan:
 
     def _count(self, columns: Columns, locator: Locator, stray_days: frozenset[int]) -> TripTotals:
         rules, (middle, last) = self._rules, self._splits
-        radii, chosen = rules.radii
         start, end = locator.locate(columns[:middle]), locator.locate(columns[middle:last])
         times = self.clock.seconds(columns[last:])
         sieve = Sieve(len(times))
-        sieve.book(Fate.BAD_TIME, np.isnan(times))
-        seconds = np.nan_to_num(times).astype(np.int64)
+        times[sieve.book(Fate.BAD_TIME, np.isnan(times))] = 0
+        seconds = times.astype(np.int64)
         day = seconds // DAY
         trips_by_day = np.bincount(day[sieve.kept])
         days = Counter({int(d): int(trips_by_day[d]) for d in np.flatnonzero(trips_by_day)})
@@ -162,21 +161,27 @@ class TripScan:
         steps = (metres[sieve.kept] / LENGTH_STEP).astype(np.int64).clip(max=LENGTH_BINS)
         sieve.book(Fate.TOO_LONG, metres > (rules.max_distance or np.inf))
 
-        # From the radius at which both ends reach one station, the trip stops counting.
+        lengths = np.bincount(steps, minlength=LENGTH_BINS + 1)
+        by_station, by_hour = self._match(start, end, seconds, sieve)
+        return TripTotals(sieve.ledger, days, by_station, by_hour, lengths, roundness, *sample)
+
+    def _match(self, start: Ends, end: Ends, seconds: Ints, sieve: Sieve) -> tuple[Ints, Ints]:
+        """Book the trips that are left, and count them by station and by hour."""
+        rules, (radii, chosen) = self._rules, self._rules.radii
         never = len(radii)
-        one_station = (start.station == end.station) & (not rules.count_one_station)
-        until = np.where(one_station, np.maximum(start.smallest_radius, end.smallest_radius), never)
-        weekend = rules.period.is_weekend(day).astype(np.int64)
+        reach = [np.ascontiguousarray(side.smallest_radius, np.int8) for side in (end, start)]
+        # From the radius at which both ends reach one station, the trip stops counting.
+        until = np.maximum(*reach)
+        until[(start.station != end.station) | rules.count_one_station] = never
         shape = 2, len(self._entrances.station_spot), never + 1
         by_station, by_hour, counts = [], [], []
-        for side in (end, start):
-            rows = np.flatnonzero(sieve.kept & (side.smallest_radius < until))
-            where = weekend[rows], side.station[rows]
-            by_station.append(
-                tally(shape, *where, side.smallest_radius[rows]) - tally(shape, *where, until[rows])
-            )
-            counts.append(sieve.kept & (side.smallest_radius <= chosen) & (chosen < until))
-            by_hour.append(tally((2, 24), weekend[counts[-1]], seconds[counts[-1]] % DAY // 3600))
+        for side, since in zip((end, start), reach, strict=True):
+            counts.append((since <= chosen) & (chosen < until))
+            rows = np.flatnonzero(sieve.kept & (since < until))
+            day, second = seconds[rows] // DAY, seconds[rows] % DAY
+            where = rules.period.is_weekend(day), side.station[rows]
+            by_station.append(tally(shape, *where, since[rows]) - tally(shape, *where, until[rows]))
+            by_hour.append(tally((2, 2, 24), counts[-1][rows], where[0], second // 3600)[1])
 
         sieve.book(Fate.ACCESS_AND_EGRESS, counts[ACCESS] & counts[EGRESS])
         sieve.book(Fate.ACCESS, counts[ACCESS])
@@ -184,14 +189,11 @@ class TripScan:
         sieve.book(Fate.ONE_STATION, until <= chosen)
         sieve.book(Fate.COARSE, start.is_coarse | end.is_coarse)
         sieve.book(Fate.NO_STATION_NEAR, sieve.kept)
-        lengths = np.bincount(steps, minlength=LENGTH_BINS + 1)
-        return TripTotals(
-            sieve.ledger, days, np.array(by_station), np.array(by_hour), lengths, roundness, *sample
-        )
+        return np.array(by_station), np.array(by_hour)
 
 
 def _roundness(side: Ends, kept: Bools) -> Ints:
-    kinds = side.on_hundredths, side.on_thousandths, side.is_coarse
+    kinds = side.round_digits == 2, side.round_digits > 0, side.is_coarse
     return np.array([np.count_nonzero(kind & kept) for kind in kinds])
 
 

@@ -68,7 +68,7 @@ def read_table(
         progress.warn(tr("No header was found, so the fields are named by their numbers."))
     header = layout.header or [""] * layout.width
     for title, column in zip(header, cells, strict=True):
-        if pc.all(pc.match_substring_regex(column, _MAYBE_THOUSANDS)).as_py():
+        if _all_match(column, _MAYBE_THOUSANDS) and pc.match_substring(column, ".").true_count:
             others = chain.from_iterable(other.to_pylist() for other in cells)
             check_points(column.to_pylist(), others, title)
     typed = list(map(_typed, cells))
@@ -85,7 +85,7 @@ def read_table(
         )
         if title or column.null_count < len(column)
     ]
-    chosen = {header[p] or str(p + 1): cells[p].to_pylist() for p in positions}
+    chosen = {header[p] or str(p + 1): cells[p].to_numpy(zero_copy_only=False) for p in positions}
     return Table(columns, read_coordinates(chosen, order, progress) if chosen else None)
 
 
@@ -135,11 +135,21 @@ def _tidy(header: Sequence[str], batch: Columns) -> Columns:
 
 def _typed(column: pa.Array) -> NDArray[Any]:
     """Numbers in any other spelling stay text, which every tool reads as numbers too."""
-    if pc.all(pc.match_substring_regex(column, _WHOLE)).as_py():
+    if _all_match(column, _WHOLE):
         column = column.cast(pa.int64())
-    elif pc.all(pc.match_substring_regex(column, _DECIMAL)).as_py():
-        return np.asarray(column.cast(pa.float64()).to_numpy(zero_copy_only=False))
-    return np.array(column.to_pylist(), dtype=object)
+        if column.null_count:
+            return np.array(column.to_pylist(), dtype=object)
+    elif _all_match(column, _DECIMAL):
+        column = column.cast(pa.float64())
+    return np.asarray(column.to_numpy(zero_copy_only=False))
+
+
+def _all_match(column: pa.Array, pattern: str) -> bool:
+    """The first cells settle most columns."""
+    parts = column[:100], column
+    return column.null_count < len(column) and not any(
+        pc.match_substring_regex(part, pattern).false_count for part in parts
+    )
 
 
 def _field_names(header: Sequence[str]) -> list[str]:

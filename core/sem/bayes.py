@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..arrays import Bools, Floats
+from ..errors import InputError
 from ..i18n import tr
 from ..progress import SILENT, Progress
-from .chains import Chains, Sampling, draw, run_chains, warm_up
+from .chains import MIN_KEPT, Chains, Sampling, draw, run_chains, warm_up
 from .convergence import convergence
 from .equations import Equations, bartlett, build_equations
 from .gibbs import Sampler
@@ -20,6 +22,8 @@ from .structure import Structure
 
 MOST_DRAWS = 110_000
 MOST_NUMBERS = 10_000_000
+MOST_WORKSPACE = 100_000_000
+"""Numbers for all chains together, where there are more than the usual 64."""
 STANDARDISED_DRAWS = 4000
 PREDICTIVE_DRAWS = 1000
 WORST_RHAT = 1.05
@@ -90,6 +94,20 @@ class BayesianFit:
         return doubted
 
 
+@contextmanager
+def _precision_explained() -> Iterator[None]:
+    try:
+        yield
+    except np.linalg.LinAlgError:
+        raise InputError(
+            tr(
+                "The sampler lost its numerical precision. Use less extreme priors, and fixed "
+                "values that suit the size of the data."
+            )
+        ) from None
+
+
+@_precision_explained()
 def fit_bayesian(
     structure: Structure,
     *,
@@ -98,6 +116,7 @@ def fit_bayesian(
     progress: Progress = SILENT,
 ) -> BayesianFit:
     equations, solution = build_equations(structure, priors), Solution(structure)
+    _check_size(sampling.chains, len(equations.coefficients), len(solution.quantities))
     random = np.random.default_rng(sampling.seed)
     most = min(MOST_DRAWS, MOST_NUMBERS // len(solution.quantities))
     chains = run_chains(
@@ -124,6 +143,17 @@ def fit_bayesian(
         equations, sampling, chains, solution.quantities, mean, sd, lower, upper, std,
         solution.r_squared(std), rhat, ess, predictive_p, alternatives,
     )  # fmt: skip
+
+
+def _check_size(chains: int, coefficients: int, quantities: int) -> None:
+    """A chain needs a bordered matrix for its coefficients, and copies of its fewest draws."""
+    most = max(
+        MOST_WORKSPACE // max(4 * coefficients**2, 4 * MIN_KEPT * quantities), Sampling.chains
+    )
+    if chains > most:
+        raise InputError(
+            tr("A model of this size can have at most {most} chains (CHAINS).", most=most)
+        )
 
 
 def _diagnostics(structure: Structure, chains: Chains, values: Floats) -> tuple[Floats, Floats]:

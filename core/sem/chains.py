@@ -143,12 +143,4 @@ def draw(sampler: Sampler, iterations: int, thinning: int, progress: Progress) -
 def _sweep(sampler: Sampler, iteration: int, iterations: int, progress: Progress) -> None:
     if iteration % 20 == 0:
         progress.step(iteration / iterations)
-    try:
-        sampler.sweep()
-    except np.linalg.LinAlgError:
-        raise InputError(
-            tr(
-                "The sampler lost its numerical precision. Use less extreme priors, and fixed "
-                "values that suit the size of the data."
-            )
-        ) from None
+    sampler.sweep()

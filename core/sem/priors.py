@@ -77,11 +77,11 @@ class Priors:
             band = np.eye(size, k=1) + np.eye(size, k=-1)
             scale = self.wishart_scale * np.eye(size) + self.wishart_band * band
         symmetric = np.isfinite(scale).all() and np.allclose(scale, scale.T)
-        if not symmetric or np.linalg.eigvalsh(scale)[0] <= 0:
+        if not symmetric or np.linalg.eigvalsh(scale)[0] < 1e-9 or scale.max() > 1e9:
             raise InputError(
                 tr(
-                    "The Wishart scale must be a positive number, or a symmetric, positive "
-                    "definite matrix with {size} rows and columns.",
+                    "The Wishart scale must be a number between 1e-9 and 1e9, or a symmetric, "
+                    "positive definite matrix of such a size with {size} rows and columns.",
                     size=size,
                 )
             )

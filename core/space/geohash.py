@@ -18,6 +18,10 @@ _DIGITS = np.full(129, _INVALID, dtype=np.uint8)
 _DIGITS[0] = _END
 for _letters in (ALPHABET, ALPHABET.upper()):
     _DIGITS[[ord(letter) for letter in _letters]] = range(32)
+_STEPS = np.zeros((LONGEST, _INVALID + 1, 2))
+"""How far east and north each digit in each place moves a cell, as shares of the globe."""
+for _bit in range(5 * LONGEST):
+    _STEPS[_bit // 5, :32, _bit % 2] += (np.arange(32) >> 4 - _bit % 5 & 1) / 2 ** (_bit // 2 + 1)
 
 
 def decode(geohashes: Sequence[str | None] | Texts) -> Floats:
@@ -28,10 +32,10 @@ def decode(geohashes: Sequence[str | None] | Texts) -> Floats:
     lengths = (digits != _END).sum(axis=1)
     valid = (lengths > 0) & (lengths <= LONGEST) & (digits != _INVALID).all(axis=1)
     valid &= lengths == (digits == _END).argmax(axis=1)
-    corner = np.zeros((2, len(texts)))
-    for bit in range(5 * int(lengths[valid].max(initial=0))):
-        corner[bit % 2] += ((digits[:, bit // 5] >> (4 - bit % 5)) & 1) * 0.5 ** (bit // 2 + 1)
-    centres = (corner.T - 0.5) * _GLOBE + cell_size(lengths) / 2
+    corner = np.zeros((len(texts), 2))
+    for place in range(lengths[valid].max(initial=0)):
+        corner += _STEPS[place].take(digits[:, place], axis=0)
+    centres = (corner - 0.5) * _GLOBE + cell_size(lengths) / 2
     return np.where(valid[:, None], centres, np.nan)
 
 

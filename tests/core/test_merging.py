@@ -1,12 +1,13 @@
 import numpy as np
 import pytest
+import shapely
 from hypothesis import given
 from hypothesis import strategies as st
 from pyproj import Geod
 
 from stationlens.core.errors import InputError
 from stationlens.core.progress import Progress
-from stationlens.core.space.merging import merge_stations
+from stationlens.core.space.merging import close_pairs, merge_stations
 
 GEOD = Geod(ellps="WGS84")
 
@@ -73,6 +74,12 @@ def test_lines_are_counted_once_and_a_missing_count_spoils_the_sum():
     lines = merged.lines(texts("Red, Blue", "Red ", None, "1号线、2号线", "2号线"))
     assert lines == [["Blue", "Red"], ["1号线", "2号线"]]
     np.testing.assert_equal(merged.total(np.array([1, 2, 3, 4, np.nan])), [6, np.nan])
+
+
+def test_close_pairs_do_not_multiply():
+    names = np.arange(4000).astype(str)
+    assert close_pairs(shapely.points(eastward(0, 150, 900)), names) == ["0 – 1"]
+    assert len(close_pairs(shapely.points(np.ones((4000, 2))), names)) < 4000
 
 
 def test_a_field_that_is_no_name_is_refused_quickly():

@@ -224,6 +224,15 @@ def test_what_the_sampler_cannot_handle_is_refused_by_name(model, priors, messag
         fitted(model, priors=priors)
 
 
+def test_a_large_model_cannot_have_many_chains():
+    names = [f"x{i}" for i in range(52)]
+    table = dict(zip(names, np.random.default_rng(0).normal(size=(52, 60)), strict=True))
+    with pytest.raises(InputError, match="at most 108 chains"):
+        bayesian_sem(
+            table, f"{'+'.join(names[:12])} ~ {'+'.join(names[12:])}", sampling=Sampling(109)
+        )
+
+
 def test_the_burn_in_must_leave_draws():
     with pytest.raises(InputError, match="include the burn-in"):
         Sampling(iterations=500, burn_in=500)

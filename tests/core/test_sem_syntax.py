@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from stationlens.core.errors import InputError
 from stationlens.core.sem.chains import Sampling
 from stationlens.core.sem.model import read_model
+from stationlens.core.sem.priors import Priors
 from stationlens.core.sem.study import bayesian_sem, sem
 
 TABLE = dict(
@@ -108,6 +109,20 @@ def test_any_text_gives_a_model_or_a_message(text):
     with contextlib.suppress(InputError):
         model = read_model("a ~ k*b\n" + text)
         assert {p.lhs for p in model.parameters if p.is_variance} == set(model.variables)
+
+
+EXTREMES = st.sampled_from([1e-300, 1e-11, 1e-6, 0.5, 1e3, 1e11, 1e300, -1.0, 0.0, np.nan])
+
+
+@given(EXTREMES, EXTREMES, st.sampled_from(["", "path_variance", "error_rate", "wishart_scale"]))
+@pytest.mark.filterwarnings("error")
+def test_any_prior_gives_a_fit_or_a_message(first, second, option):
+    own = f'd ~ prior("normal({first}, {second})")*f; b ~~ prior("gamma({second}, {first})")*b'
+    with contextlib.suppress(InputError):
+        priors = Priors(**{option: first}) if option else Priors()
+        text = "f =~ a + b + c;" + ("g =~ d + e" if option else own)
+        fit = bayesian_sem(TABLE, text, priors=priors, sampling=Sampling(2, 25)).groups[0].fit
+        assert np.isfinite([fit.mean, fit.sd]).all()
 
 
 STATEMENTS = st.one_of(

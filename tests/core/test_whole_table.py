@@ -32,7 +32,7 @@ def test_a_row_of_totals_is_no_station(tmp_path, last):
 def test_a_place_or_a_category_called_total_stays(tmp_path):
     assert read(tmp_path, CLEAN + "Total,1.8,50.8,5")["name"][-1] == "Total"
     by_sex = [["Men", "Women", "Total"] * 4, [1, 2, 3] * 4]
-    graded = [list("ABCDEFGH"), ["good"] * 7 + ["average"], range(8)]
+    graded = [range(2001, 2009), ["good"] * 7 + ["average"], range(8)]
     for columns in (by_sex, graded):
         assert not total_rows(columns, np.zeros(len(columns[0]), bool), "t").any()
 

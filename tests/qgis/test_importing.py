@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from qgis.core import Qgis, QgsProcessingException
 
+from stationlens.processing.algorithms.prepare import import_osm
 from stationlens.tests.support import Log, make_layer, numbers, opened, run, values
 
 STATIONS = "name,code,lng,lat,entries\n莘庄,0111,121.38,31.11,50\n外环路,0112,121.39,31.12,\n"
@@ -130,6 +131,12 @@ def test_repeated_rows_are_combined_only_as_asked():
     assert joined(*table, REPEATS=2)[:2] == [20, None]
 
 
+def test_a_row_of_totals_is_joined_to_no_station():
+    log = Log()
+    assert joined(["莘庄", "三林", "合计"], [1, 2, 3], log) == [1, 2, None, None, None]
+    assert "left out: 3 (合计)" in log
+
+
 def test_a_join_that_matches_nothing_is_refused():
     with pytest.raises(QgsProcessingException, match="No name in the table matches"):
         joined(["Xinzhuang"], [1])
@@ -208,6 +215,15 @@ def test_only_the_surroundings_of_the_stations_are_kept(extract, margin, has_ban
         "importosm", FILE=str(extract), AROUND=around, MARGIN=margin, POIS="TEMPORARY_OUTPUT"
     )
     assert ("bank" in values(found["POIS"], "category")) == has_bank
+
+
+def test_a_countrys_file_needs_a_region(extract, monkeypatch):
+    monkeypatch.setattr(import_osm, "MOST_MEGABYTES", 0)
+    options = {"FILE": str(extract), "POIS": "TEMPORARY_OUTPUT"}
+    for around in (None, make_layer([(10, 50), (16, 50)])):
+        with pytest.raises(QgsProcessingException, match="too much to keep whole"):
+            run("importosm", AROUND=around, **options)
+    assert len(run("importosm", AROUND=make_layer([(10, 50)]), **options)["POIS"]) == 4
 
 
 def test_an_extract_that_was_cut_short_is_refused(extract):

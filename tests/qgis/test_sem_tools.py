@@ -102,6 +102,18 @@ def test_groups_are_compared_in_the_report_and_their_names_stay_text(tmp_path, c
     assert "<script>" not in page
 
 
+@pytest.mark.parametrize("label", ["Total", "合计", ""])
+def test_a_row_of_totals_is_no_year(tmp_path, label):
+    table, log = YEARLY[["year", "buses", "rail_km"]][:20].round(1), Log()
+    path = tmp_path / "yearly.csv"
+    totals = f"{label},{table.buses.sum()},{table.rail_km.sum()}\n"
+    path.write_text(table.to_csv(index=False) + totals, encoding="utf-8")
+    result = run("sem", log, INPUT=str(path), MODEL="buses ~ rail_km")
+    slope = np.polyfit(table.rail_km, table.buses, 1)[0]
+    assert (result["N"], numbers(result["OUTPUT"], "estimate")[0]) == (20, pytest.approx(slope))
+    assert "are totals of other rows" in log
+
+
 def test_priors_can_be_set():
     result = run(
         "bayesiansem",

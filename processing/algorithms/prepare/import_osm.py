@@ -17,6 +17,10 @@ from ...tool import Group, Maybe, Tool
 if TYPE_CHECKING:
     from ....core.arrays import Floats
 
+MOST_MEGABYTES = 500
+WIDEST_REGION = 5
+_XML_GROWTH = 10
+
 
 def _layer(
     name: str, label: str, kind: Literal["points", "lines", "polygons"], help: str
@@ -105,7 +109,9 @@ class ImportOsm(Tool):
         if not outputs:
             raise InputError(tr("Choose at least one layer to write."))
         themes = {output.name: THEMES[output.name] for output, *_ in outputs}
-        found = read_osm(Path(self.file), themes, self._box(), self.progress.part(0, 0.7))
+        path, box = Path(self.file), self._box()
+        _check_size(path, box)
+        found = read_osm(path, themes, box, self.progress.part(0, 0.7))
         counts = {output.label: len(found[output.name][1]) for output, *_ in outputs}
         if not any(counts.values()):
             raise InputError(
@@ -133,6 +139,22 @@ class ImportOsm(Tool):
         north = self.margin / 110_500
         east = north / np.cos(np.radians(np.abs(box[1::2]).max()))
         return np.asarray(box + np.array([-east, -north, east, north]))
+
+
+def _check_size(path: Path, box: Floats | None) -> None:
+    """What is kept is held in memory, so a country's file must be cut to a region."""
+    limit = MOST_MEGABYTES * (1 if path.suffix.lower() == ".pbf" else _XML_GROWTH)
+    is_region = box is not None and (box[2:] - box[:2]).max() <= WIDEST_REGION
+    if not is_region and path.is_file() and path.stat().st_size > limit * 10**6:
+        raise InputError(
+            tr(
+                "{file} is over {limit:,} MB, too much to keep whole. Give the stations of one "
+                "region, at most {degrees}° across, as the layer to keep around (AROUND).",
+                file=path.name,
+                limit=limit,
+                degrees=WIDEST_REGION,
+            )
+        )
 
 
 TOOLS = [ImportOsm]
