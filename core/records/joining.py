@@ -12,11 +12,9 @@ from ..arrays import Column, Floats, Ints, Texts
 from ..errors import InputError
 from ..i18n import listing, tr
 from ..progress import SILENT, Progress
-from .matching import AMBIGUOUS, NO_NAME, UNMATCHED, StationFinder
+from .matching import AMBIGUOUS, MOST_NAMED, NO_NAME, UNMATCHED, StationFinder
 
 Repeats: TypeAlias = Literal["refuse", "sum", "mean"]
-
-_MOST_NAMED = 30
 
 
 def join_by_name(
@@ -53,7 +51,7 @@ def join_by_name(
                 names=listing(dict.fromkeys(repeated)),
             )
         )
-    _log(stations, names, places, rows_of, progress)
+    _log(stations, names, places, progress)
     combine = np.mean if repeats == "mean" else np.sum
     columns = [Column(field, np.full(len(stations.names), np.nan)) for field in table]
     for (station, rows), _ in progress.over(list(rows_of.items())):
@@ -62,35 +60,29 @@ def join_by_name(
     return columns
 
 
-def _log(
-    stations: StationFinder,
-    names: Texts,
-    places: Ints,
-    rows_of: Mapping[int, list[int]],
-    progress: Progress,
-) -> None:
-    labels = np.array([name or "?" for name in stations.names], dtype=object)
-    idle = np.setdiff1d(np.arange(len(labels)), list(rows_of))
+def _log(stations: StationFinder, names: Texts, places: Ints, progress: Progress) -> None:
+    idle = stations.idle_rows(places.tolist())
+    matched = len(stations.names) - len(idle)
     progress.info(
         tr(
             "{used:,} of the table's {rows:,} rows matched {matched:,} of {stations:,} stations.",
             used=(places >= 0).sum(),
             rows=len(names),
-            matched=len(rows_of),
-            stations=len(labels),
+            matched=matched,
+            stations=len(stations.names),
         )
     )
     if nameless := (places == NO_NAME).sum():
         progress.warn(tr("{count} rows of the table have no name.", count=nameless))
     if unmatched := list(dict.fromkeys(names[places == UNMATCHED])):
-        for index, name in enumerate(unmatched[:_MOST_NAMED]):
+        for index, name in enumerate(unmatched[:MOST_NAMED]):
             if similar := stations.closest(name, idle):
                 unmatched[index] = f"{name} ({similar}?)"
         progress.warn(
             tr(
                 "These names in the table match no station; any in brackets is a similar one that "
                 "is still free: {names}. An alias can match them.",
-                names=listing(unmatched, _MOST_NAMED),
+                names=listing(unmatched, MOST_NAMED),
             )
         )
     if AMBIGUOUS in places:
@@ -99,22 +91,14 @@ def _log(
             "Match on a field that tells the stations apart, such as an id.",
             names=listing(dict.fromkeys(names[places == AMBIGUOUS])),
         )
-        if not rows_of:
+        if not matched:
             raise InputError(message)
         progress.warn(message)
     if len(idle):
         progress.warn(
             tr(
                 "These stations have no row in the table, so their values are NULL: {names}.",
-                names=listing(labels[idle], _MOST_NAMED),
+                names=stations.listed(idle),
             )
         )
-    used = (stations.places[place] for place in np.unique(places[places >= 0]))
-    if shared := [labels[rows[0]] for rows in used if len(rows) > 1]:
-        progress.warn(
-            tr(
-                "These stations have several rows, and each row gets the whole station's "
-                "counts: {names}. Run Merge stations first to model each once.",
-                names=listing(dict.fromkeys(shared)),
-            )
-        )
+    stations.warn_of_shared(places.tolist(), progress)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import difflib
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from scipy import sparse
@@ -12,11 +12,13 @@ from scipy import sparse
 from ..arrays import Floats, Ints, Texts
 from ..errors import InputError
 from ..i18n import listing, tr
+from ..progress import Progress
 from ..space.ground import geocentric
 from .names import name_keys
 
 NO_NAME, UNMATCHED, AMBIGUOUS = -1, -2, -3
 
+MOST_NAMED = 30
 ONE_STATION = 400.0
 """Metres from their middle within which rows of one name are one station's platforms."""
 
@@ -65,6 +67,25 @@ class StationFinder:
         shape = len(self.names), len(self.places)
         membership = sparse.csr_array((np.ones(len(rows), np.int64), (rows, places)), shape=shape)
         return np.asarray(membership @ by_place)
+
+    def idle_rows(self, found: Iterable[int]) -> Ints:
+        """The rows that belong to none of the places that `find` gave."""
+        rows = [row for place in set(found) if place >= 0 for row in self.places[place]]
+        return np.setdiff1d(np.arange(len(self.names)), rows)
+
+    def listed(self, rows: Iterable[int]) -> str:
+        return listing(dict.fromkeys(self.names[row] or "?" for row in rows), MOST_NAMED)
+
+    def warn_of_shared(self, found: Iterable[int], progress: Progress) -> None:
+        used = (self.places[place] for place in sorted(set(found)) if place >= 0)
+        if shared := [rows[0] for rows in used if len(rows) > 1]:
+            progress.warn(
+                tr(
+                    "These stations have several rows, and each row gets the whole station's "
+                    "counts: {names}. Run Merge stations first to model each once.",
+                    names=self.listed(shared),
+                )
+            )
 
     def closest(self, name: str, among: Ints) -> str:
         """The likeliest of some rows' names, as a suggestion for an alias."""

@@ -55,15 +55,22 @@ class Transfers:
     period: Period
     days: Sequence[int]
     """Those with a counted metro tap, from 1970."""
+    idle: Ints
+    """Rows that no tap names. They are more often misspelt or not yet built than unused."""
 
     def columns(self) -> list[Column]:
         access, egress = self.bus_to_metro, self.metro_to_bus
         unknown = np.full(len(self.names), np.nan)
+
+        def known(counts: Ints) -> Ints | Floats:
+            is_idle = np.isin(np.arange(len(counts)), self.idle)
+            return np.where(is_idle, np.nan, counts) if is_idle.any() else counts
+
         return [
-            Column("entries", access.taps, tr("taps")),
-            Column("exits", egress.taps if egress else unknown, tr("taps")),
-            Column("bus_to_metro", access.transfers, tr("transfers")),
-            Column("metro_to_bus", egress.transfers if egress else unknown, tr("transfers")),
+            Column("entries", known(access.taps), tr("taps")),
+            Column("exits", known(egress.taps) if egress else unknown, tr("taps")),
+            Column("bus_to_metro", known(access.transfers), tr("transfers")),
+            Column("metro_to_bus", known(egress.transfers) if egress else unknown, tr("transfers")),
             Column("rate_bus_to_metro", access.rates, tr("share of entries")),
             Column("rate_metro_to_bus", egress.rates if egress else unknown, tr("share of exits")),
         ]
@@ -132,6 +139,7 @@ def count_transfers(
         names.unmatched(),
         period,
         sorted(days),
+        names.idle,
     )
     if has_bus and not access.gaps.any() and not egress.gaps.any():
         progress.warn(

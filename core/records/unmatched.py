@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections import Counter
 from dataclasses import dataclass
 
-import numpy as np
-
 from ..i18n import listing, tr
 from ..progress import Progress
 from .ledger import Fate
@@ -38,10 +36,8 @@ class NameAudit:
         self._confirmed = 2 * self._lost[UNMATCHED].total() < seen.names.total()
         digits = [digits_in(name or "") for name in stations.names] if self._confirmed else []
         self._digits = max([3, *digits])
-        self._used = [stations.places[p] for p in sorted(set(self._places.values())) if p >= 0]
-        self._idle = np.setdiff1d(
-            np.arange(len(stations.names)), [row for rows in self._used for row in rows]
-        )
+        self.idle = stations.idle_rows(self._places.values())
+        """The rows of the layer that no tap names."""
 
     def advice(self, form: TapFormat) -> dict[Fate, str]:
         return {
@@ -63,7 +59,6 @@ class NameAudit:
         }
 
     def log(self, progress: Progress) -> None:
-        names = np.array([name or "?" for name in self._stations.names], dtype=object)
         if self._lost[UNMATCHED]:
             progress.warn(
                 tr(
@@ -74,22 +69,14 @@ class NameAudit:
             )
         if self._lost[AMBIGUOUS]:
             progress.warn(self._ambiguity())
-        if len(self._idle):
+        if len(self.idle):
             progress.warn(
                 tr(
-                    "No tap names these stations, so their counts are 0 and their rates NULL: "
-                    "{names}.",
-                    names=listing(names[self._idle]),
+                    "No tap names these stations, so their results are NULL: {names}.",
+                    names=self._stations.listed(self.idle),
                 )
             )
-        if shared := [names[rows[0]] for rows in self._used if len(rows) > 1]:
-            progress.warn(
-                tr(
-                    "These stations have several rows, and each row gets the whole station's "
-                    "counts: {names}. Run Merge stations first to model each once.",
-                    names=listing(dict.fromkeys(shared)),
-                )
-            )
+        self._stations.warn_of_shared(self._places.values(), progress)
 
     def unmatched(self) -> list[UnmatchedName]:
         lost = self._lost[UNMATCHED] + self._lost[AMBIGUOUS]
@@ -98,7 +85,7 @@ class NameAudit:
         for rank, (name, taps) in enumerate(safe):
             is_ambiguous = self._places[name] == AMBIGUOUS
             suggest = rank < _MOST_SUGGESTIONS and not is_ambiguous
-            suggestion = self._stations.closest(name, self._idle) if suggest else ""
+            suggestion = self._stations.closest(name, self.idle) if suggest else ""
             found.append(UnmatchedName(name, taps, is_ambiguous, suggestion))
         return found
 

@@ -47,7 +47,7 @@ def count(folder, rows, form=FORM, stations=None, **options):
 
 
 def fields(result):
-    return {column.name: column.values.tolist() for column in result.columns()}
+    return {c.name: [None if v != v else v for v in c.values.tolist()] for c in result.columns()}
 
 
 def by_the_definition(taps, to_metro=60, to_bus=30):
@@ -67,7 +67,11 @@ def by_the_definition(taps, to_metro=60, to_bus=30):
 
 def assert_counts(result, expected):
     for field in FIELDS:
-        assert fields(result)[field] == [expected[field, name] for name in result.names], field
+        named = [expected["entries", name] + expected["exits", name] for name in result.names]
+        counts = [
+            expected[field, n] if t else None for n, t in zip(result.names, named, strict=True)
+        ]
+        assert fields(result)[field] == counts, field
 
 
 @given(
@@ -106,13 +110,13 @@ def test_a_window_includes_its_last_second_and_no_more(tmp_path):
     rows += [tap(1, "09:00:01", "bus"), tap(2, "07:00:00", "bus"), tap(2, "08:00:01", "in")]
     found = fields(count(tmp_path, rows))
     assert (found["bus_to_metro"], found["metro_to_bus"]) == ([1, 0], [0, 0])
-    np.testing.assert_array_equal(found["rate_bus_to_metro"], [0.5, np.nan])
+    assert found["rate_bus_to_metro"] == [0.5, None]
 
 
 def test_cards_that_differ_by_a_leading_zero_or_a_twentieth_digit_are_not_linked(tmp_path):
     rows = [tap("0012345", "07:00:00", "bus"), tap("12345", "07:10:00", "in")]
     rows += [tap("1" * 20, "07:00:00", "bus"), tap("1" * 19 + "2", "07:10:00", "in")]
-    assert fields(count(tmp_path, rows))["bus_to_metro"] == [0, 0]
+    assert fields(count(tmp_path, rows))["bus_to_metro"] == [0, None]
 
 
 def test_a_cards_hash_does_not_depend_on_its_batch():
@@ -147,21 +151,21 @@ def test_each_faulty_row_is_booked_under_its_own_reason(tmp_path):
     assert +result.ledger == dict.fromkeys(
         [*faulty, Fate.HEADER, Fate.BUS, Fate.ENTRY, Fate.EXIT], 1
     )
-    assert fields(result)["bus_to_metro"] == [1, 0]
+    assert fields(result)["bus_to_metro"] == [1, None]
     with pytest.raises(InputError, match="8 of 11 rows would be dropped"):
         count(tmp_path, [*faulty.values(), *good])
 
 
 def test_a_tap_at_an_unknown_station_still_breaks_the_chain(tmp_path):
     rows = [tap(1, "07:00:00", "bus"), tap(1, "07:10:00", "in", "Z"), tap(1, "07:20:00", "in")]
-    assert fields(count(tmp_path, rows))["bus_to_metro"] == [0, 0]
+    assert fields(count(tmp_path, rows))["bus_to_metro"] == [0, None]
 
 
 def test_a_system_without_exit_taps_gets_the_bus_to_metro_side(tmp_path):
     rows = [tap(1, "07:00:00", "bus"), tap(1, "07:10:00", "in"), tap(1, "07:20:00", "bus")]
     found = fields(count(tmp_path, rows, replace(FORM, exit_value="")))
     assert found["rate_bus_to_metro"][0] == 1
-    assert np.isnan([found["exits"], found["metro_to_bus"], found["rate_metro_to_bus"]]).all()
+    assert found["exits"] == found["metro_to_bus"] == found["rate_metro_to_bus"] == [None, None]
 
 
 def test_the_period_applies_to_the_metro_tap_not_to_its_bus(tmp_path):
@@ -195,7 +199,7 @@ def test_spellings_of_a_station_are_counted_together_and_the_rest_listed(tmp_pat
     stops = ["1号线莘庄", "莘庄站", "莘庄 ", "3号线淞浜路", "3号线淞浜路"]
     rows = [tap(n, "07:00:00", "in", stop) for n, stop in enumerate(stops, 1)]
     result = count(tmp_path, rows, stations=finder("莘庄", "淞滨路"))
-    assert fields(result)["entries"] == [3, 0]
+    assert fields(result)["entries"] == [3, None]
     assert [(n.name, n.taps, n.suggestion) for n in result.unmatched] == [(stops[3], 2, "淞滨路")]
     aliased = finder("莘庄", "淞滨路", aliases=[("淞浜路", "淞滨路")])
     assert fields(count(tmp_path, rows, stations=aliased))["entries"] == [3, 2]

@@ -74,7 +74,24 @@ def encoding_option() -> Text:
     )
 
 
-class RecordOptions(Tool):
+class ReadsFiles(Tool):
+    """Its dialog shows the first rows of its `RecordFiles`, and offers their columns."""
+
+    @classmethod
+    def dialog(cls, algorithm: QgsProcessingAlgorithm, parent: Any) -> Any:
+        from ....ui.columns import dialog_with_columns
+
+        declared = [p.inner if isinstance(p, Maybe) else p for p in cls.parameters()]
+        return dialog_with_columns(
+            algorithm,
+            parent,
+            files=next(p.name for p in declared if isinstance(p, RecordFiles)),
+            columns={p.name: 1 + p.pair for p in declared if isinstance(p, FileColumn)},
+            values={p.name: p.column for p in declared if isinstance(p, ColumnValue)},
+        )
+
+
+class RecordOptions(ReadsFiles):
     """List it first among a tool's bases, so that these options come last in the dialog."""
 
     group = Group.OUTCOMES
@@ -148,17 +165,4 @@ class RecordOptions(Tool):
             hours=self.hours or "",
             holidays=self.holidays or "",
             workdays=self.workdays or "",
-        )
-
-    @classmethod
-    def dialog(cls, algorithm: QgsProcessingAlgorithm, parent: Any) -> Any:
-        from ....ui.columns import dialog_with_columns
-
-        declared = [p.inner if isinstance(p, Maybe) else p for p in cls.parameters()]
-        return dialog_with_columns(
-            algorithm,
-            parent,
-            files=next(p.name for p in declared if isinstance(p, RecordFiles)),
-            columns={p.name: 1 + p.pair for p in declared if isinstance(p, FileColumn)},
-            values={p.name: p.column for p in declared if isinstance(p, ColumnValue)},
         )

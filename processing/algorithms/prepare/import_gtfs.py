@@ -23,6 +23,8 @@ class _Day(Parameter[datetime.date]):
         return Text(self.name, self.label, help=self.help).definition()
 
     def read(self, tool: Tool) -> datetime.date:
+        from ....core.records.dates import parse_date
+
         job = tool.job
         given = job.values[self.name]
         if isinstance(given, QDate | QDateTime):
@@ -30,14 +32,11 @@ class _Day(Parameter[datetime.date]):
         elif not isinstance(given, datetime.date):
             given = job.algorithm.parameterAsString(job.values, self.name, job.context)
         text = str(given).strip()
-        found = re.match(r"(\d{4})(?:[-/.](\d\d?)[-/.](\d\d?)|(\d\d)(\d\d))(?!\d)", text)
-        try:
-            year, month, day = map(int, filter(None, found.groups() if found else ()))
-            return datetime.date(year, month, day)
-        except ValueError:
+        if (day := parse_date(re.split(r"[T ]\d\d?:", text)[0])) is None:
             raise InputError(
                 tr("“{text}” is not a date. Write the year first, as in 2025-01-31.", text=text)
-            ) from None
+            )
+        return day
 
 
 class ImportGtfs(Tool):

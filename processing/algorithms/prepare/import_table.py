@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from typing import Any, Literal
+from typing import Literal
 
 from qgis.core import (
     Qgis,
     QgsCoordinateReferenceSystem,
-    QgsProcessingAlgorithm,
     QgsProcessingParameterCrs,
     QgsProcessingParameterDefinition,
 )
@@ -18,7 +17,7 @@ from ...inputs import DATUMS
 from ...outputs import LayerOutput
 from ...parameters import Choice
 from ...tool import Group, Maybe, Parameter, Tool
-from ..outcomes.base import FileColumn, RecordFiles, encoding_option
+from ..outcomes.base import FileColumn, ReadsFiles, RecordFiles, encoding_option
 
 _ORDERS: dict[Literal["auto", "xy", "yx"], str] = {
     "auto": tr("As the numbers show"),
@@ -41,7 +40,7 @@ class _Crs(Parameter[QgsCoordinateReferenceSystem]):
         return value.userFriendlyIdentifier()
 
 
-class ImportTable(Tool):
+class ImportTable(ReadsFiles):
     id, title, group = "importtable", tr("Import table"), Group.PREPARE
     tags = tr("CSV, text, coordinates, longitude, latitude, points, XY, GBK, GCJ-02, Amap")
     help = tr(
@@ -87,13 +86,6 @@ class ImportTable(Tool):
     output = LayerOutput(
         "OUTPUT", tr("Imported"), "table", help=tr("Every row and column of the file.")
     )
-
-    @classmethod
-    def dialog(cls, algorithm: QgsProcessingAlgorithm, parent: Any) -> Any:
-        from ....ui.columns import dialog_with_columns
-
-        columns = {"COORDINATES": 2}
-        return dialog_with_columns(algorithm, parent, files="TABLE", columns=columns, values={})
 
     def run(self) -> None:
         import numpy as np
