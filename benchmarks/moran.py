@@ -1,6 +1,6 @@
 """Moran's I with 999 permutations beside esda's own, weights included and imports left out.
 
-Arguments: numbers of stations.
+Arguments: numbers of stations. Then, how often local clusters are found in 400 synthetic cities.
 """
 
 from __future__ import annotations
@@ -12,7 +12,7 @@ import esda
 import numpy as np
 from libpysal.weights import KNN
 
-from ..core.regression.moran import local_moran, moran
+from ..core.regression.moran import CLUSTERS, local_moran, moran
 from ..core.regression.weights import nearest_neighbours
 from .local_tables import synthetic_table
 
@@ -41,6 +41,20 @@ def compare(stations: int) -> None:
         print(f"{name}, {stations}: {ours:.3f} s, esda {theirs:.3f} s, {theirs / ours:.1f}x")
 
 
+def clusters() -> None:
+    """Among 300 stations of normal noise, seven neighbours are raised by 3 SD, or none is."""
+    random, places = np.random.default_rng(2027), synthetic_table(300, seed=7)[:, :2]
+    weights, found = nearest_neighbours(places), []
+    for seed in range(400):
+        values = random.normal(size=300)
+        false = np.isin(local_moran(values, weights, seed=seed).cluster, CLUSTERS).any()
+        near = np.linalg.norm(places - random.choice(places), axis=1).argsort()[:7]
+        values[near] += 3
+        found.append([false, "High-High" in local_moran(values, weights, seed=seed).cluster[near]])
+    print("in noise: {:.1%}; the planted one: {:.1%}".format(*np.mean(found, axis=0)))
+
+
 if __name__ == "__main__":
     for size in map(int, sys.argv[1:] or (300, 3000, 30_000)):
         compare(size)
+    clusters()

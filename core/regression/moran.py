@@ -29,6 +29,8 @@ MOST_PERMUTATIONS = 99_999
 _BATCH = 32
 _CELLS = 250_000
 """Numbers in one block of permutations."""
+_RETESTED = 5
+"""A p within this many times the least possible rests on too few permutations to be kept."""
 _EQUAL = 1e-10
 """A permuted statistic this close to the observed one is a tie, and counts in both tails."""
 
@@ -131,22 +133,29 @@ def local_moran(
 ) -> LocalMoran:
     """Iᵢ = (n − 1) zᵢ Σⱼ wᵢⱼ zⱼ / zᵀz, tested by conditional permutation (Anselin, 1995).
 
-    With ``correct``, clusters hold the false discovery rate to ``alpha``.
+    With ``correct``, clusters hold the false discovery rate to ``alpha``. That can take a smaller
+    p than the permutations can give, so while it does, the stations with the least p are tested
+    afresh with ten times as many.
     """
     scores, linked = _scores(values, permutations), ~weights.islands
     lag = np.where(linked, weights.matrix @ scores, np.nan)
-    p = np.where(linked, _local_p(scores, lag, weights, permutations, seed, progress), np.nan)
-    adjusted = p.copy()
-    if correct:
-        adjusted[linked] = false_discovery_rate(p[linked])
-    significant = adjusted <= alpha
+    random, rows = np.random.default_rng(seed), np.flatnonzero(linked)
+    p, adjusted = np.full((2, weights.n), np.nan)
+    while True:
+        p[rows] = _local_p(scores, weights.matrix, rows, permutations, random, progress)
+        adjusted[linked] = false_discovery_rate(p[linked]) if correct else p[linked]
+        significant, least = adjusted <= alpha, 2 / (permutations + 1)
+        unresolved = int((~significant & (p <= least)).sum()) if correct else 0
+        if not unresolved or permutations == MOST_PERMUTATIONS:
+            break
+        rows, progress = np.flatnonzero(p <= _RETESTED * least), progress.quiet()
+        permutations = min(10 * permutations + 9, MOST_PERMUTATIONS)
     quadrant = np.where(lag > 0, np.where(scores > 0, 0, 1), np.where(scores > 0, 3, 2))
     cluster = np.array(CLUSTERS, dtype=object)[quadrant]
     cluster[~significant], cluster[~linked] = NOT_SIGNIFICANT, NO_NEIGHBOURS
-    unresolved = int((~significant & (p <= 2 / (permutations + 1))).sum())
     note = tr(
-        "{count} stations have the smallest p that {permutations} permutations can give, and are "
-        "still not significant. More permutations would settle whether they are clusters.",
+        "{count} stations have the smallest p that {permutations:,} permutations can give, and are "
+        "still not significant among so many tests. To settle them, test a part of the area.",
         count=unresolved,
         permutations=permutations,
     )
@@ -216,35 +225,39 @@ def _global_p(
 
 
 def _local_p(
-    scores: Floats, lag: Floats, weights: Weights, permutations: int, seed: int, progress: Progress
+    scores: Floats,
+    matrix: sparse.csr_matrix,
+    rows: Ints,
+    permutations: int,
+    random: np.random.Generator,
+    progress: Progress,
 ) -> Floats:
-    """Give each station's neighbours values drawn from the other stations, without replacement.
+    """Give the neighbours of each of ``rows`` values drawn from the others, without replacement.
 
     As in esda, all stations share the draws, which makes the permuted lags a matrix product. The
     draws are from the sorted values less the last, which stands in when a station draws its own.
     """
-    random, n, counts = np.random.default_rng(seed), weights.n, weights.counts
-    ordered, width = np.sort(scores), int(counts.max())
-    ranks = np.searchsorted(ordered, scores)
-    at_least, at_most = np.zeros(n, dtype=np.int64), np.zeros(n, dtype=np.int64)
+    ordered, own, matrix = np.sort(scores), scores[rows], matrix[rows]
+    ranks, lag, counts = np.searchsorted(ordered, own), matrix @ scores, np.diff(matrix.indptr)
+    at_least, at_most = np.zeros((2, len(rows)), dtype=np.int64)
+    width = int(counts.max())
     batch = min(1000, max(1, 4 * _CELLS // width))
     height = max(1, _CELLS // max(batch, width))
     for first, part in progress.over(range(0, permutations, batch)):
-        size = min(batch, permutations - first)
-        draws = _distinct_draws(random, n - 1, size, width)
+        draws = _distinct_draws(random, len(scores) - 1, min(batch, permutations - first), width)
         drawn, by_rank = ordered[draws].T, np.argsort(draws, axis=None)
-        starts = np.searchsorted(draws.ravel()[by_rank], np.arange(n + 1))
-        for top, _ in part.over(range(0, n, height)):
-            rows = slice(top, top + height)
-            padded = np.zeros((len(counts[rows]), width))
-            padded[np.arange(width) < counts[rows, None]] = weights.matrix[rows].data
+        starts, stops = np.searchsorted(draws.ravel()[by_rank], [ranks, ranks + 1])
+        for top, _ in part.over(range(0, len(rows), height)):
+            block = slice(top, top + height)
+            padded = np.zeros((len(counts[block]), width))
+            padded[np.arange(width) < counts[block, None]] = matrix[block].data
             padded = -np.sort(-padded, axis=1)
-            excess = padded @ drawn - lag[rows, None]
-            row, place = _ranges(starts[ranks[rows]], starts[ranks[rows] + 1])
+            excess = padded @ drawn - lag[block, None]
+            row, place = _ranges(starts[block], stops[block])
             draw, slot = np.divmod(by_rank[place], width)
-            excess[row, draw] += padded[row, slot] * (ordered[-1] - scores[rows][row])
-            at_least[rows] += np.count_nonzero(excess >= -_EQUAL, axis=1)
-            at_most[rows] += np.count_nonzero(excess <= _EQUAL, axis=1)
+            excess[row, draw] += padded[row, slot] * (ordered[-1] - own[block][row])
+            at_least[block] += np.count_nonzero(excess >= -_EQUAL, axis=1)
+            at_most[block] += np.count_nonzero(excess <= _EQUAL, axis=1)
     return _two_sided(at_least, at_most, permutations)
 
 

@@ -102,6 +102,18 @@ def test_noise_has_five_percent_of_small_p_and_rarely_a_cluster():
     assert sum((run.cluster != "Not significant").any() for run in runs) <= 4
 
 
+def test_a_small_cluster_gets_the_permutations_that_it_needs():
+    places, values = grid(20), np.random.default_rng(5).normal(size=400)
+    middle = 10 * 20 + 10
+    values[np.linalg.norm(places - places[middle], axis=1) < 150] += 3
+    found = local_moran(values, nearest_neighbours(places))
+    assert found.cluster[middle] == "High-High"
+    assert (found.cluster != "Not significant").sum() < 16, "999 permutations could pass 16"
+    assert found.notes == ()
+    uncorrected = local_moran(values, nearest_neighbours(places), correct=False)
+    assert uncorrected.p_sim[middle] == 0.002
+
+
 def test_clusters_are_named_for_the_station_and_then_its_neighbours():
     places = grid(12)
     values = np.where(places[:, 0] < 600, 1.0, -1.0) + np.random.default_rng(4).normal(0, 0.1, 144)

@@ -75,7 +75,10 @@ class Neighbours(Tool):
         tr("Permutations"),
         default=999,
         maximum=99_999,
-        help=tr("How many times the values are shuffled. 999 can give a p as small as 0.002."),
+        help=tr(
+            "How many times the values are shuffled. 999 can give a p as small as 0.002. A "
+            "station that needs a smaller one to be a cluster gets more."
+        ),
         advanced=True,
     )
     seed = Integer(
