@@ -1,6 +1,8 @@
 """How often 95% prediction intervals cover unseen synthetic stations, and what validation costs.
 
-python3 tools/dev.py run python -m stationlens.benchmarks.prediction [FIRST_SEED CITIES]
+python3 tools/dev.py run python -m stationlens.benchmarks.prediction [FIRST_SEED CITIES | TABLE]
+
+A TABLE is a CSV file of x and y in metres, the outcome, and the variables.
 """
 
 from __future__ import annotations
@@ -28,6 +30,18 @@ def coverage(model: Model, stations: int, seed: int) -> float:
     values = dict(zip(design.variables, unseen[:, 3:].T, strict=True))
     found = Predictor(fit_model(design, model)).at(values, unseen[:, :2])
     return float(np.mean((found.lower <= unseen[:, 2]) & (unseen[:, 2] <= found.upper)))
+
+
+def coverage_by_level(model: Model, table: Floats, seed: int) -> Floats:
+    """In ten random folds of rows (x, y, outcome, variables…): quiet, middle and busy thirds."""
+    folds, found = np.random.default_rng(seed).permutation(len(table)) % 10, []
+    for fold in range(10):
+        design, unseen = design_of(table[folds != fold]), table[folds == fold]
+        values = dict(zip(design.variables, unseen[:, 3:].T, strict=True))
+        at = Predictor(fit_model(design, model)).at(values, unseen[:, :2])
+        found.append([at.predicted, (at.lower <= unseen[:, 2]) & (unseen[:, 2] <= at.upper)])
+    predicted, covered = np.hstack(found)
+    return np.array([third.mean() for third in np.array_split(covered[predicted.argsort()], 3)])
 
 
 def _cpu_seconds(job: Callable[[Design], None], design: Design) -> float:
@@ -67,5 +81,12 @@ def main(first_seed: int = 1000, cities: int = 30) -> None:
         print(f"| {seed} | {ours:.2f} | {theirs:.2f} | {theirs / ours:.1f} |", flush=True)
 
 
+def on_a_table(path: str) -> None:
+    table = np.loadtxt(path, delimiter=",", skiprows=1)
+    for model in MODELS:
+        thirds = np.mean([coverage_by_level(model, table, seed) for seed in range(5)], axis=0)
+        print(f"| {model} |", " | ".join(f"{share:.0%}" for share in thirds), "|")
+
+
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    on_a_table(sys.argv[1]) if len(sys.argv) == 2 else main(*map(int, sys.argv[1:]))

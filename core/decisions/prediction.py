@@ -9,7 +9,6 @@ from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import special
 from scipy.spatial import cKDTree
 
 from ..arrays import Bools, Floats, Ints
@@ -24,6 +23,7 @@ from ..regression.mgwr import fit_mgwr
 from ..regression.ols import OlsFit, fit_ols, standard_terms
 from ..regression.results import Fit, LocalFit
 from ..regression.settings import DEFAULT_SETTINGS, LocalSettings
+from .noise import even_noise, measured_noise
 from .transfer import Transfer
 
 Model = Literal["MGWR", "GWR", "OLS"]
@@ -43,7 +43,8 @@ class Interval:
     design: Design
     centre: Floats
     standard_error: Floats
-    freedom: float
+    limits: tuple[float, float]
+    """In standard errors from the centre."""
 
     @property
     def predicted(self) -> Floats:
@@ -51,15 +52,11 @@ class Interval:
 
     @property
     def lower(self) -> Floats:
-        return self.design.in_outcome_units(self.centre - self._half_width)
+        return self.design.in_outcome_units(self.centre + self.limits[0] * self.standard_error)
 
     @property
     def upper(self) -> Floats:
-        return self.design.in_outcome_units(self.centre + self._half_width)
-
-    @property
-    def _half_width(self) -> Floats:
-        return np.asarray(special.stdtrit(self.freedom, 0.975) * self.standard_error)
+        return self.design.in_outcome_units(self.centre + self.limits[1] * self.standard_error)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -103,8 +100,8 @@ def scaled_terms(design: Design, table: Mapping[str, ArrayLike], rows: int) -> F
 class Predictor:
     """A prediction is lᵀy, so its error has variance s² (1 + ‖l‖²).
 
-    For OLS s² is the textbook σ². For a local model it is the mean square of the leave-one-out
-    errors, each over its own 1 + ‖l‖², so that it includes the bias that smoothing leaves.
+    For OLS s² is the textbook σ². For a local model it is measured from the leave-one-out errors,
+    each over its own 1 + ‖l‖², so that it includes the bias that smoothing leaves.
     """
 
     def __init__(self, fit: Fit, *, progress: Progress = SILENT) -> None:
@@ -140,16 +137,17 @@ class Predictor:
         )
 
     def _interval(self, centre: Floats, variance: Floats) -> dict[str, Any]:
-        fit = self.fit
-        noise = fit.sigma2
-        if not isinstance(fit, OlsFit):
-            error, own_variance = self._left_out
-            noise = float(np.nanmean(error**2 / (1 + own_variance)))
+        fit, freedom = self.fit, self.fit.design.n - self.fit.hat_trace
+        if isinstance(fit, OlsFit):
+            noise = even_noise(fit.sigma2**0.5, freedom)
+        else:
+            error, own = self._left_out
+            noise = measured_noise(fit.design.y - error, error / np.sqrt(1 + own), freedom)
         return {
             "design": fit.design,
             "centre": centre,
-            "standard_error": np.sqrt(noise * (1 + variance)),
-            "freedom": fit.design.n - fit.hat_trace,
+            "standard_error": noise.spread(centre) * np.sqrt(1 + variance),
+            "limits": noise.limits,
         }
 
     @cached_property

@@ -1,13 +1,16 @@
 from dataclasses import replace
 
+import geopandas
 import numpy as np
 import pytest
 import statsmodels.api as sm
 from mgwr.gwr import GWR
+from scipy import stats
 
 from stationlens.benchmarks.local_tables import design_of, synthetic_design, synthetic_table
 from stationlens.benchmarks.prediction import MODELS, coverage
 from stationlens.core.decisions import prediction
+from stationlens.core.decisions.noise import measured_noise
 from stationlens.core.decisions.prediction import Predictor, fit_model
 from stationlens.core.decisions.transfer import coefficients_at
 from stationlens.core.regression.gwr import fit_gwr
@@ -52,6 +55,36 @@ def test_at_a_station_the_coefficients_are_that_stations(model, held):
 @pytest.mark.parametrize("model", MODELS)
 def test_intervals_cover_about_95_percent_of_unseen_stations(model):
     assert 0.93 <= np.mean([coverage(model, 200, seed) for seed in range(50, 60)]) <= 0.97
+
+
+def test_measured_noise_misses_evenly_when_it_is_skewed_and_grows_with_the_prediction():
+    random, misses = np.random.default_rng(1), []
+    for _ in range(60):
+        seen, unseen = np.sort(random.uniform(1, 10, (2, 300)))
+        errors = np.array([seen, unseen]) * (random.gamma(4, 1 / 4, (2, 300)) - 1)
+        noise = measured_noise(seen, errors[0], 290)
+        scaled = errors[1] / noise.spread(unseen)
+        misses.append([scaled < noise.limits[0], scaled > noise.limits[1]])
+    by_side_and_third = np.reshape(misses, (60, 2, 3, 100)).mean(axis=(0, 3))
+    np.testing.assert_allclose(by_side_and_third, 0.025, atol=0.012)
+
+
+def test_even_normal_noise_gets_the_textbook_interval():
+    predictions, errors = np.random.default_rng(2).normal(size=(2, 300))
+    noise = measured_noise(predictions, errors, 290)
+    assert noise.limits == pytest.approx(stats.t.interval(0.95, 290))
+    assert noise.spread(np.array([-9, 0, 9])) == pytest.approx(np.sqrt(np.mean(errors**2)))
+
+
+def test_chicagos_busiest_stations_get_wider_intervals_that_hold(data):
+    stations = geopandas.read_file(data / "chicago/chicago.gpkg", layer="stations").to_crs(32616)
+    columns = [stations.get_coordinates(), stations.weekday_entries, stations.n_lines]
+    fit = fit_gwr(design_of(np.column_stack(columns)))
+    found = Predictor(fit).left_out()
+    quiet, _, busy = np.array_split(found.predicted.argsort(), 3)
+    width, riders = found.upper - found.lower, stations.weekday_entries.to_numpy()
+    assert np.median(width[busy]) > 2 * np.median(width[quiet])
+    assert ((found.lower <= riders) & (riders <= found.upper))[busy].mean() > 0.92
 
 
 def test_a_left_out_prediction_ignores_the_stations_own_outcome():

@@ -106,7 +106,8 @@ def prediction_report(
         "Coefficients at each place come from the same weighted regressions as at the stations. "
         "Intervals allow for the noise and for the error of the coefficients; for GWR and MGWR "
         "the noise is measured by leaving out each station in turn, which includes the bias of "
-        "smoothing. They do not allow for a change in the network or the city as a whole."
+        "smoothing and lets busy stations be noisier. They do not allow for a change in the "
+        "network or the city as a whole."
     )
     sections = [
         Section(tr("Findings"), [*findings, associations_caution()]),
