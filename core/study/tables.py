@@ -10,6 +10,7 @@ import numpy as np
 from ..arrays import Column
 from ..regression.masking import MaskedTerm
 from ..regression.ols import OlsFit
+from ..regression.results import LocalFit
 from .local import LocalResult
 from .outcome import OutcomeStudy
 
@@ -19,6 +20,7 @@ COMPARISON: dict[str, type] = {
     "outcome": object, "model": object, "r2": float, "adj_r2": float, "aicc": float,
     "moran_i": float, "moran_p": float, "enp": float, "n": int, "preferred": int, "layer": object,
     "rmse_random": float, "r2_random": float, "rmse_blocked": float, "r2_blocked": float,
+    "converged": int,
 }  # fmt: skip
 SUMMARY: dict[str, type] = {
     "term": object, "rule": object, "n_significant": int, "share_significant": float,
@@ -61,12 +63,13 @@ def comparison_rows(study: OutcomeStudy, layers: Mapping[str, str]) -> list[Row]
         {
             "model": fit.model, "r2": fit.r2, "adj_r2": fit.adj_r2, "aicc": fit.aicc,
             "enp": fit.hat_trace, "preferred": fit is preferred, "layer": layers.get(fit.model),
+            "converged": not isinstance(fit, LocalFit) or fit.converged,
         }
         for fit in study.fits
     ]  # fmt: skip
     rows += [
         {"model": fit.label, "r2": fit.pseudo_r2, "aicc": fit.aicc, "enp": len(fit.terms),
-         "preferred": False}
+         "preferred": False, "converged": True}
         for fit in study.baselines
     ]  # fmt: skip
     for row in rows:

@@ -1,5 +1,7 @@
 """What holds for every algorithm in the toolbox."""
 
+import sys
+
 import pytest
 from qgis.core import (
     Qgis,
@@ -34,7 +36,11 @@ def test_it_explains_itself(name):
 
 
 @pytest.mark.parametrize("name", TOOLS)
-def test_it_survives_repeated_background_runs_and_saves_styles(name, inputs, tmp_path):
+def test_it_survives_background_runs_with_no_console_and_saves_styles(
+    name, inputs, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(sys, "stdout", None)
+    monkeypatch.setattr(sys, "stderr", None)
     folder = tmp_path / "my 结果"
     parameters = inputs[name] | calls.outputs(name, folder)
     for _ in range(3):
