@@ -16,6 +16,7 @@ from ..core.errors import InputError
 from ..core.i18n import tr
 
 STYLES = "layer_styles"
+_VECTORS = ("features", "attributes", "aspatial")
 _STYLE_FIELDS = (
     "f_table_catalog", "f_table_schema", "f_table_name", "f_geometry_column", "styleName",
     "styleQML", "styleSLD", "useAsDefault", "description", "owner", "ui", "update_time",
@@ -86,9 +87,13 @@ def layer_names(path: Path) -> list[str]:
 
 def descriptions(path: Path) -> dict[str, str]:
     """The description of each table of a GeoPackage, whether it holds features or tiles."""
+    return _contents(path, "description")
+
+
+def _contents(path: Path, column: str) -> dict[str, str]:
     if not path.is_file() or not path.stat().st_size:
         return {}
-    query = "SELECT table_name, description FROM gpkg_contents"
+    query = f"SELECT table_name, {column} FROM gpkg_contents"
     with _opened(path) as dataset, dataset.ExecuteSQL(query) as rows:
         return {row[0]: row[1] for row in rows}
 
@@ -96,14 +101,23 @@ def descriptions(path: Path) -> dict[str, str]:
 def read_tables(path: Path, *names: str) -> list[list[dict[str, Any]]]:
     """The rows of some small tables, and none for a table that is not there."""
     with _opened(path) as dataset:
-        tables = (dataset.GetLayerByName(n) if n in _names(dataset) else () for n in names)
-        return [[row.items() for row in table] for table in tables]
+        return [_rows(dataset, name) for name in names]
+
+
+def _rows(dataset: Any, name: str) -> list[dict[str, Any]]:
+    if name not in _names(dataset):
+        return []
+    table = dataset.GetLayerByName(name)
+    fields = [field.GetName() for field in table.schema]
+    return [{field: row.GetField(i) for i, field in enumerate(fields)} for row in table]
 
 
 def check_layer_name(path: Path, layer: str) -> None:
     """Refuse, before the work, a name that the format or a raster in the file has taken."""
-    rasters = {name.casefold() for name in descriptions(path)} - {
-        name.casefold() for name in layer_names(path)
+    rasters = {
+        name.casefold()
+        for name, kind in _contents(path, "data_type").items()
+        if kind not in _VECTORS
     }
     if layer.casefold() in {*rasters, STYLES} or re.match(r"(?i)gpkg|sqlite_|rtree_", layer):
         raise InputError(
@@ -152,10 +166,7 @@ def _recount(path: Path, layers: Sequence[str]) -> None:
 
 
 def _merge(source: Any, target: Any) -> None:
-    styles = [
-        [row.GetField(name) for name in ("f_table_name", "styleName", "styleQML")]
-        for row in source.GetLayerByName(STYLES) or ()
-    ]
+    styles = _rows(source, STYLES)
     for name in _names(source):
         if name == STYLES:
             continue
@@ -163,7 +174,7 @@ def _merge(source: Any, target: Any) -> None:
             if old.casefold() == name.casefold():
                 target.DeleteLayer(index)
         _copy(source.GetLayerByName(name), target)
-        own = {style: qml for layer, style, qml in styles if layer == name}
+        own = {row["styleName"]: row["styleQML"] for row in styles if row["f_table_name"] == name}
         if own or STYLES in _names(target):
             _save_styles(target, name, own)
 

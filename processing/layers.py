@@ -6,7 +6,7 @@ import difflib
 import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import islice
+from itertools import compress, islice
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -66,6 +66,7 @@ class Layer:
 
     @cached_property
     def features(self) -> list[QgsFeature]:
+        """All but a spreadsheet's rows of totals."""
         features: list[QgsFeature] = []
         rows: Any = self.source.getFeatures(QgsFeatureRequest())
         while batch := list(islice(rows, 4096)):
@@ -78,7 +79,13 @@ class Layer:
                     layer=self.name,
                 )
             )
-        return features
+        placed = np.array([feature.hasGeometry() for feature in features])
+        if placed.all():
+            return features
+        from ..core.records.totals import total_rows
+
+        columns = list(zip(*(feature.attributes() for feature in features), strict=True))
+        return list(compress(features, ~total_rows(columns, placed, self.name, self.progress)))
 
     @cached_property
     def rows(self) -> list[list[Any]]:
@@ -179,7 +186,13 @@ class Layer:
     @cached_property
     def _unit(self) -> float | None:
         if np.isnan(self.lonlat).all():
-            raise InputError(tr("No row of layer “{layer}” has a position.", layer=self.name))
+            raise InputError(
+                tr(
+                    "No row of layer “{layer}” has a position. If it was made from a table, make "
+                    "it again with Import table (importtable), which also reads decimal commas.",
+                    layer=self.name,
+                )
+            )
         return self.reference.metres_per_unit(self.lonlat)
 
     @cached_property

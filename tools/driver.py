@@ -35,7 +35,8 @@ def start(scene: str, folder: str) -> None:
             _errors.append(traceback.format_exc())
             iface.mainWindow().screen().grabWindow(0).save(f"{folder}/failure.png")
         Path(folder, "verdict.txt").write_text("\n".join(_errors))
-        QgsProject.instance().setDirty(False)  # type: ignore[union-attr]
+        # QGIS would otherwise ask about changes and temporary layers, and never quit.
+        QgsProject.instance().clear()  # type: ignore[union-attr]
         QTimer.singleShot(0, iface.actionExit().trigger)
 
     QTimer.singleShot(200, play)

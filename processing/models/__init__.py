@@ -3,13 +3,29 @@
 from __future__ import annotations
 
 from pathlib import Path
+from typing import Any
 
-from qgis.core import QgsProcessingModelAlgorithm, QgsProcessingParameterEnum
+from qgis.core import (
+    QgsProcessingModelAlgorithm,
+    QgsProcessingMultiStepFeedback,
+    QgsProcessingParameterEnum,
+)
+from qgis.PyQt.QtCore import QCoreApplication
 
 from ...core.i18n import tr as translated
 from ..outputs import name_reports
 
 _LAST = {"report": 1, "ledger": 2, "project": 3}
+
+
+class _WithoutAliasWarnings(QgsProcessingMultiStepFeedback):
+    """QGIS's own steps warn twice for each field with an alias that passes through them."""
+
+    def pushWarning(self, warning: str | None) -> None:
+        texts = (f"%1: {s} are not compatible with scratch layers" for s in ("Aliases", "Comments"))
+        endings = (QCoreApplication.translate("QObject", text).partition("%1")[2] for text in texts)
+        if not (warning or "").endswith(tuple(filter(None, endings))):
+            super().pushWarning(warning)
 
 
 class ShippedModel(QgsProcessingModelAlgorithm):
@@ -41,6 +57,15 @@ class ShippedModel(QgsProcessingModelAlgorithm):
     def createInstance(self) -> ShippedModel:
         """QGIS's own copy, which a dialog shows, would lose the title and the outputs' labels."""
         return ShippedModel(self.file)
+
+    def processAlgorithm(self, parameters: Any, context: Any, feedback: Any) -> dict[Any, Any]:
+        """QGIS sends the warnings about aliases to the context's feedback."""
+        usual, quieter = context.feedback(), _WithoutAliasWarnings(1, feedback)
+        context.setFeedback(quieter)
+        try:
+            return super().processAlgorithm(parameters, context, feedback)
+        finally:
+            context.setFeedback(usual)
 
     def displayName(self) -> str:
         """A model's name is also its id, so the title comes from its help."""

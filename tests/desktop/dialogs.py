@@ -21,8 +21,7 @@ def play(folder):
     ]
     buffer_a_selection(units)
     compare_twice(units, folder)
-    # QGIS would otherwise ask about the temporary layers, and never quit.
-    project.clear()
+    plan(folder)
 
 
 def is_chinese(text):
@@ -65,6 +64,14 @@ def buffer_a_selection(units):
     units.selectByIds([1, 2, 3])
     (node,) = run("stationbuffers", INPUT=QgsProcessingFeatureSourceDefinition(units.id(), True))
     assert (node.name(), node.layer().featureCount()) == ("车站缓冲区", 3)
+
+
+def plan(folder):
+    """A shipped model, whose steps go to and fro between a worker and the main thread."""
+    layers = {"STATIONS": "stations", "PLANNED": "cbd", "CBD": "cbd", "BUS_STOPS": "bus_stops"}
+    inputs = {key: f"{folder}/city/city.gpkg|layername={name}" for key, name in layers.items()}
+    (node,) = run("planned_study", DEPENDENT="ridership", **inputs)
+    assert node.layer().featureCount() == 41
 
 
 def compare_twice(units, folder):

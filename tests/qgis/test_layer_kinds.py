@@ -261,3 +261,10 @@ def test_a_models_steps_write_to_one_geopackage_in_the_background(tmp_path):
         assert values(counted, f"p{radius:.0f}_count") == [1, 1, 1]
         assert numbers(counted, "area_km2")[2] == pytest.approx(np.pi * radius**2 / 1e6, rel=0.1)
         assert f"p{radius:.0f}" in legend(counted)[0]
+
+
+def test_a_row_of_totals_is_no_station():
+    log, columns = Log(), {"name": [*"abc", "Total"], "x": [1, 2, 3, 6]}
+    results = double(make_layer([*PLACES, None], columns=columns), log=log)
+    assert (results["TOTAL"], values(results["OUTPUT"], "name")) == (12, list("abc"))
+    assert "left out: 4 (Total)" in log

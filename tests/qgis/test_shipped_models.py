@@ -5,11 +5,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from qgis.core import QgsApplication
+from qgis.core import QgsApplication, QgsProcessingException
 
 from stationlens.core import i18n
 from stationlens.processing.models import shipped_models
-from stationlens.tests.support import legend, numbers, run, run_command, values
+from stationlens.tests.support import Log, legend, make_layer, numbers, run, run_command, values
 
 STUDIES = ["shanghai_study", "beijing_study"]
 
@@ -117,3 +117,16 @@ def test_the_results_are_asked_for_first_and_reports_say_whose_they_are():
     outputs = [output.name() for output in model.destinationParameterDefinitions()]
     assert outputs == ["results", "report", "ledger", "project"]
     assert model.outputDefinition("ledger").description().startswith("Ledger – Beijing study")
+
+
+def test_the_planned_study_logs_its_own_warnings_and_none_on_aliases():
+    places = np.random.default_rng(1).uniform((10, 60), (10.2, 60.1), (33, 2))
+    riders = [None, *(100 * places[1:30, 0])]
+    stations, log = make_layer(places[:30], ridership=riders), Log()
+    stations.setFieldAlias(0, "Riders")
+    inputs = {"STATIONS": stations, "PLANNED": make_layer(places[30:], id=range(3))}
+    inputs |= {"CBD": make_layer([(10, 60)], id=[1]), "predictions": "TEMPORARY_OUTPUT"}
+    run("planned_study", log, DEPENDENT="ridership", **inputs)
+    assert "left out for lack of ridership" in log and "scratch layers" not in log
+    with pytest.raises(QgsProcessingException, match=r"^[^\n]*has no field “absent”"):
+        run("planned_study", DEPENDENT="absent", **inputs)
