@@ -13,7 +13,8 @@ from ..arrays import Bools, Floats, Ints
 from ..errors import InputError
 from ..i18n import tr
 
-_NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
+# Bounded, since pyarrow raises an error that quotes the cell where a number overflows.
+_NUMBER = r"^[-+]?(\d{1,99}(\.\d{0,99})?|\.\d{1,99})([eE][-+]?0?\d\d?)?$"
 _LOW_BYTES = np.array([(1 << 8 * count) - 1 for count in range(9)], dtype=np.uint64)
 _RESPELLINGS = (
     (r"\s(\d{3})\b", r"\1"),

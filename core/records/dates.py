@@ -18,7 +18,7 @@ _MONTH = re.compile(f"({'|'.join(_MONTHS)})[a-z]*")
 _FILLERS = re.compile(
     r"\b(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|of|at)\b|(?<=\d)(?:st|nd|rd|th)\b|(?:星期|周)\D?"
 )
-_DIGITS_AND_MARKS = re.compile(r"[\d\s/.,_()年月日号년월일-]*")
+_DIGITS_AND_MARKS = re.compile(r"[\W\d_年月日号년월일]*")
 _YEAR_LAST = re.compile(r"(?<!\d)(\d\d?)([^\d年년])\D*(\d\d?)\D+(\d{4}|\d\d?)(?!\d)")
 _LONGEST = 60
 

@@ -80,7 +80,7 @@ class Entrances:
         centres = np.column_stack(np.divmod(keys, 1 << 20)) / 1000 - 180
         tree = KDTree(geocentric(centres), balanced_tree=False)
         metres, _ = tree.query(geocentric(self.points.lonlat), distance_upper_bound=reach)
-        return self.points.station[np.isfinite(metres)]
+        return np.asarray(self.points.station[np.isfinite(metres)])
 
 
 class Locator:

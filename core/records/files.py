@@ -8,7 +8,6 @@ import gzip
 import os
 import re
 import zipfile
-import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -20,12 +19,14 @@ import pyarrow as pa
 
 from ..errors import InputError
 from ..i18n import tr
+from .archives import DAMAGE
 
 MOST_FILES = 100_000
 
 _PARQUET = {".parquet", ".pq"}
 _TABLES = {"", ".csv", ".tsv", ".txt", ".dat", ".gz", ".zip", *_PARQUET}
 _OTHER_FORMATS = {".xlsx", ".xls", ".ods", ".rar", ".7z", ".gpkg", ".shp", ".dbf", ".json"}
+_UNREADABLE = *DAMAGE, OverflowError, csv.Error, pa.ArrowException
 _NOT_DATA = re.compile(r"[._]|~\$|readme|licen[cs]e", re.IGNORECASE)
 
 
@@ -93,15 +94,7 @@ def readable(name: str) -> Iterator[None]:
         raise
     except PermissionError:
         raise InputError(tr("You have no permission to read {file}.", file=name)) from None
-    except (
-        OSError,
-        EOFError,
-        RuntimeError,
-        csv.Error,
-        zipfile.BadZipFile,
-        zlib.error,
-        pa.ArrowException,
-    ):
+    except _UNREADABLE:
         raise InputError(
             tr(
                 "{file} cannot be read: it is damaged, incomplete, protected by a password, or "

@@ -6,7 +6,6 @@ Source: the GTFS Schedule Reference, https://gtfs.org/documentation/schedule/ref
 from __future__ import annotations
 
 import zipfile
-import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -21,6 +20,7 @@ from ..arrays import Floats, Ints, Texts
 from ..errors import InputError
 from ..i18n import listing, tr
 from ..progress import SILENT, Progress
+from .archives import DAMAGE
 
 LARGEST_TIMETABLE, LARGEST_TABLE = 4 * 10**9, 10**9
 """Bytes, unpacked, of stop_times.txt and of the others, which are held whole."""
@@ -258,7 +258,7 @@ def _explained(name: str) -> Iterator[None]:
                 reason=str(error).strip(),
             )
         ) from None
-    except (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
+    except DAMAGE as error:
         raise InputError(
             tr("{name} cannot be read as GTFS: {reason}", name=name, reason=error)
         ) from None

@@ -177,13 +177,16 @@ def _parquet_blocks(
     stream: IO[bytes], names: Sequence[str], rows: int, progress: Progress
 ) -> Iterator[_Parse]:
     def choose(batch: pa.RecordBatch) -> tuple[Columns, Ledger]:
-        return [batch.column(name) for name in names], Counter()
+        columns = map(batch.column, names)
+        # Few of pyarrow's functions take views.
+        views = pa.string_view(), pa.binary_view()
+        return [texts(column) if column.type in views else column for column in columns], Counter()
 
     file = _parquet(stream)
     # pyarrow's own threads on a Python file can hang the interpreter when it exits.
     batches = file.iter_batches(rows, columns=sorted(set(names)), use_threads=False)
     for index, batch in enumerate(batches):
-        progress.step(index * rows / file.metadata.num_rows)
+        progress.step(index * rows / max(file.metadata.num_rows, 1))
         yield partial(choose, batch)
 
 

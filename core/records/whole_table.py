@@ -27,7 +27,7 @@ from .ledger import Fate, Ledger, data_rows
 from .table import Columns, Records
 from .totals import total_rows
 
-MOST_CELLS = 50_000_000
+MOST_ROWS, MOST_CELLS = 5_000_000, 50_000_000
 MOST_COLUMNS = 1900
 """A GeoPackage holds just under 2,000."""
 
@@ -106,11 +106,12 @@ def _cells(records: Records, layout: Layout, progress: Progress) -> list[pa.Arra
     for batch in records.scan(wanted, partial(_tidy, layout.header), ledger, progress=progress):
         batches.append(batch)
         rows += len(batch[0])
-        if rows * len(wanted) > MOST_CELLS:
+        if rows > MOST_ROWS or rows * len(wanted) > MOST_CELLS:
             raise InputError(
                 tr(
-                    "The table has over {cells:,} cells. Give trips and taps to their own tools, "
-                    "which read files of any size.",
+                    "The table has over {rows:,} rows or {cells:,} cells. Give trips and taps to "
+                    "their own tools, which read files of any size.",
+                    rows=MOST_ROWS,
                     cells=MOST_CELLS,
                 )
             )

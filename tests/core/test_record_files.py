@@ -3,6 +3,7 @@
 import gzip
 import zipfile
 from collections import Counter
+from contextlib import suppress
 from datetime import datetime, timezone
 
 import numpy as np
@@ -99,7 +100,7 @@ def test_a_bad_byte_late_in_the_file_is_reported_without_its_row(tmp_path):
 
 
 def test_a_folder_may_mix_every_form(tmp_path):
-    folder = tmp_path / "taps [copy]"
+    folder = tmp_path / "刷卡 [copy]"
     (folder / "april").mkdir(parents=True)
     saved(folder, CLEAN, "a.CSV")
     saved(folder, "Notes on the data", "README.txt")
@@ -158,6 +159,17 @@ def test_a_damaged_file_is_named(tmp_path, name):
         read(tmp_path / name)
 
 
+@pytest.mark.parametrize("method", [zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA])
+def test_an_archive_with_a_changed_byte_gives_its_rows_or_a_message(tmp_path, method):
+    with zipfile.ZipFile(path := tmp_path / "t.zip", "w", method) as archive:
+        archive.writestr("t.csv", CLEAN)
+    whole = path.read_bytes()
+    for place in range(0, len(whole), 5):
+        path.write_bytes(whole[:place] + b"\xfe" + whole[place + 1 :])
+        with suppress(InputError):
+            assert read(path)[0] == ROWS
+
+
 def test_a_wrong_column_lists_the_real_ones_but_no_cell(tmp_path):
     with pytest.raises(InputError, match="Its columns are: card, time, stop"):
         read(saved(tmp_path, CLEAN), ["card", "station"])
@@ -193,7 +205,7 @@ def test_numbers_as_spreadsheets_write_them():
         "1.234,5",
     ]
     assert numbers(pa.array(cells)).tolist() == [-87.5] * 7 + [1234.5] * 2
-    assert np.isnan(numbers(pa.array(["", "n/a", "inf", "#DIV/0!", "about 4"]))).all()
+    assert np.isnan(numbers(pa.array(["", "n/a", "inf", "#DIV/0!", "about 4", "87e4321"]))).all()
 
 
 def clock_times(location, columns=("time",), **options):

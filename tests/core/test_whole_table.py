@@ -63,6 +63,8 @@ def test_each_column_keeps_its_own_name_and_every_row(tmp_path, text, expected):
 def test_a_table_past_the_limits_is_refused(tmp_path, monkeypatch):
     with pytest.raises(InputError, match="over 1,900 columns"):
         read(tmp_path, "a," * 1901 + "\n" + "1," * 1901)
-    monkeypatch.setattr(whole_table, "MOST_CELLS", 11)
-    with pytest.raises(InputError, match="over 11 cells"):
-        read(tmp_path, CLEAN)
+    for rows, cells in ((3, 11), (2, 12)):
+        monkeypatch.setattr(whole_table, "MOST_ROWS", rows)
+        monkeypatch.setattr(whole_table, "MOST_CELLS", cells)
+        with pytest.raises(InputError, match=f"over {rows} rows or {cells} cells"):
+            read(tmp_path, CLEAN)

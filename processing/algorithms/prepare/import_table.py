@@ -46,8 +46,8 @@ class ImportTable(ReadsFiles):
     help = tr(
         "Makes a layer of points from a CSV file with coordinates, such as a list of stations, "
         "POIs or grid cells. A file without coordinates becomes a plain table.\n\n"
-        "Any usual separator will do, and titles above the header are skipped. Columns of plain "
-        "numbers become numbers; codes with a leading zero stay text.\n\n"
+        "Any usual separator will do. Titles above the header and rows of totals are skipped. "
+        "Columns of plain numbers become numbers; codes with a leading zero stay text.\n\n"
         "Points from a Chinese web map are moved to their true place, so later steps need no "
         "datum option. The columns of coordinates keep the file's values."
     )
