@@ -39,7 +39,8 @@ class Priorities:
 
     @property
     def shortfall_z(self) -> Floats:
-        return (self.expected.centre - self.fit.design.y) / self.expected.standard_error
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return (self.expected.centre - self.fit.design.y) / self.expected.standard_error
 
     @property
     def order(self) -> Ints:

@@ -48,6 +48,10 @@ class Validation:
     def r2(self, model: str) -> float:
         return 1 - self.rmse(model) ** 2 / float(self.observed.var())
 
+    def against_ols(self, model: str) -> float:
+        """The RMSE's change as a share of OLS's; 0 if OLS is exact."""
+        return (self.rmse(model) - self.rmse("OLS")) / (self.rmse("OLS") or np.inf)
+
     def beats_ols(self, model: str) -> bool:
         """Whether the squared errors are lower by over two standard errors of the difference."""
         gains = self.errors["OLS"] ** 2 - self.errors[model] ** 2
@@ -78,7 +82,7 @@ def validate(
         except InputError:
             continue
     done = np.isfinite(predicted).all(axis=0)
-    if done.mean() < 0.5:
+    if done.mean() < 0.5 or is_constant(observed[done]):
         return None
     errors = dict(zip(models, (observed - predicted)[:, done], strict=True))
     return Validation(

@@ -68,7 +68,8 @@ class Design:
     def in_outcome_units(self, fitted: Floats) -> Floats:
         """Undo the scaling and the logarithm; a logged outcome comes back as its median."""
         values = fitted * self.y_scale + self.y_centre
-        return np.exp(values) if self.log_outcome else values
+        with np.errstate(over="ignore"):
+            return np.exp(values) if self.log_outcome else values
 
     def on_all_rows(self, values: Floats) -> Floats:
         """Spread one value per fitted row over the input's rows, with NaN at those left out."""

@@ -104,4 +104,5 @@ class LocalFit(Fit):
 
     @property
     def t(self) -> Floats:
-        return self.coefficients / self.standard_errors
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return self.coefficients / self.standard_errors

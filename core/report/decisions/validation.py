@@ -41,7 +41,7 @@ def _verdict(validation: Validation) -> str:
         "{where}, the error of {model} is {share:.0%} lower than that of OLS.",
         where=where,
         model=best,
-        share=1 - validation.rmse(best) / validation.rmse("OLS"),
+        share=-validation.against_ols(best),
     )
     rest = [model for model in local if not validation.beats_ols(model)]
     return " ".join([sentence, *(tr("{model} does no better than OLS.", model=m) for m in rest)])
@@ -52,7 +52,7 @@ def validation_table(validations: Sequence[Validation], *, is_logged: bool) -> T
     rows: list[list[Cell]] = []
     for validation in validations:
         for model in validation.errors:
-            change = validation.rmse(model) / validation.rmse("OLS") - 1
+            change = validation.against_ols(model)
             gain = Number(change, f"{change:+.1%}".replace("-", "−"), validation.beats_ols(model))
             rows.append([
                 schemes[validation.scheme], model, len(validation.observed),
