@@ -77,8 +77,9 @@ def _save_style(path: Path, stops: Sequence[tuple[float, str]]) -> None:
     ramp.setColorRampItemList([ramp.ColorRampItem(v, QColor(c), number_text(v)) for v, c in stops])
     shader = QgsRasterShader(low, high)
     shader.setRasterShaderFunction(ramp)
-    layer = QgsRasterLayer(str(path), "", "gdal", QgsRasterLayer.LayerOptions(False))
-    renderer = QgsSingleBandPseudoColorRenderer(layer.dataProvider(), 1, shader)
+    # Opening the file itself would have QGIS work out statistics, and save them beside it.
+    layer = QgsRasterLayer()
+    renderer = QgsSingleBandPseudoColorRenderer(None, 1, shader)
     renderer.setClassificationMin(low)
     renderer.setClassificationMax(high)
     layer.setRenderer(renderer)

@@ -10,7 +10,7 @@ import numpy as np
 from ..arrays import Bools, Floats, Ints
 from .metro import Metro
 
-FIRST_DAY = np.datetime64("2015-04-01T00:00:00")
+FIRST_DAY = np.datetime64("2015-04-01")
 DAYS = 3
 MINUTE, HOUR, DAY = 60, 3600, 86400
 
@@ -67,22 +67,26 @@ def tap_files(
     gates = np.array(
         [f"{n}号线{name}" for n, name in zip(first_line, metro.chinese_names, strict=True)], object
     )
-    bus = np.array([f"{number}路" for number in range(1, 300)], object)[
-        rng.integers(299, size=count)
-    ]
-    fares = np.array([f"{fare}.00" for fare in range(10)], object)[
-        np.minimum(3 + km // 8, 9).astype(int)
-    ]
+    routes = np.array([f"{number}路" for number in range(1, 300)], object)
+    route = rng.integers(len(routes), size=count)
+    # Rows share their texts, which would otherwise take most of the city's memory.
+    first_bus, next_bus = (routes + ",公交,2.00,非优惠")[route], (routes + ",公交,1.00,优惠")[route]
+    exits = gates[:, None] + np.array([f",地铁,{fare}.00,非优惠" for fare in range(10)], object)
+    fare = np.minimum(3 + km // 8, 9).astype(int)
     everyone = np.ones(count, dtype=bool)
     early, late, taxi = rng.random((3, count)) < [[0.04], [0.04], [0.02]]
     kinds = [
-        (everyone, enter, gates[journeys.origin] + ",地铁,0.00,非优惠"),
-        (everyone, leave, gates[journeys.destination] + ",地铁," + fares + ",非优惠"),
-        (fed, enter - wait(4, 16, 58), bus + ",公交,2.00,非优惠"),
-        (onward, leave + wait(1, 5, 28), bus + ",公交,1.00,优惠"),
-        (early & ~fed, enter - wait(62, 65, 100), bus + ",公交,2.00,非优惠"),
-        (late & ~onward, leave + wait(32, 35, 90), bus + ",公交,1.00,优惠"),
-        (taxi & ~onward & ~late, leave + wait(1, 4, 15), np.full(count, "无,出租,23.00,非优惠")),
+        (everyone, enter, (gates + ",地铁,0.00,非优惠")[journeys.origin]),
+        (everyone, leave, exits[journeys.destination, fare]),
+        (fed, enter - wait(4, 16, 58), first_bus),
+        (onward, leave + wait(1, 5, 28), next_bus),
+        (early & ~fed, enter - wait(62, 65, 100), first_bus),
+        (late & ~onward, leave + wait(32, 35, 90), next_bus),
+        (
+            taxi & ~onward & ~late,
+            leave + wait(1, 4, 15),
+            np.array(["无,出租,23.00,非优惠"] * count, object),
+        ),
     ]
     cards = np.concatenate([card[rows] for rows, _, _ in kinds])
     seconds = np.concatenate([time[rows] for rows, time, _ in kinds])
@@ -90,10 +94,18 @@ def tap_files(
     order = rng.permutation(len(cards))
     for day in np.unique(seconds // DAY):
         rows = order[seconds[order] // DAY == day]
-        stamps = np.datetime_as_string(FIRST_DAY + seconds[rows]).tolist()
-        lines = zip(cards[rows].tolist(), stamps, details[rows], strict=True)
-        text = "".join(f"{number},{when[:10]},{when[11:]},{what}\n" for number, when, what in lines)
-        yield f"taps_{stamps[0][:10]}.csv", text.encode("gbk")
+        date = FIRST_DAY + day
+        lines = zip(cards[rows].tolist(), clock(seconds[rows]), details[rows], strict=True)
+        dated = f",{date},"
+        text = "".join([f"{number}{dated}{time},{what}\n" for number, time, what in lines])
+        yield f"taps_{date}.csv", text.encode("gbk")
+
+
+def clock(seconds: Ints) -> list[str]:
+    """The times of day, as 08:05:30."""
+    moments, which = np.unique(seconds % DAY, return_inverse=True)
+    texts = [f"{s // HOUR:02}:{s // MINUTE % 60:02}:{s % 60:02}" for s in moments.tolist()]
+    return list(np.array(texts, object)[which])
 
 
 def _first_at_each_station(station: Ints, wanted: Ints) -> Bools:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 from collections.abc import Mapping
 
 import numpy as np
@@ -11,9 +12,10 @@ from ..arrays import Floats, Ints
 from ..space.datum import convert
 from ..space.geohash import encode
 from .metro import Metro
+from .taps import DAY, HOUR, clock
 from .terrain import PLANE, scatter
 
-FIRST_DAY = np.datetime64("2017-05-10T00:00:00")
+FIRST_DAY = np.datetime64("2017-05-10")
 DAYS = {"weekday": (0, 1, 2, 5, 6), "weekend": (3, 4)}
 HEADER = "orderid,userid,bikeid,biketype,starttime,geohashed_start_loc,geohashed_end_loc\n"
 
@@ -59,17 +61,19 @@ def trip_file(
     count = len(day)
     peak = rng.integers(3, size=count)
     hour = rng.normal(np.array([8, 13, 18.3])[peak], np.array([0.9, 3.2, 1.5])[peak]) % 24
-    seconds = day * 86400 + (hour * 3600).astype(np.int64)
+    seconds = day * DAY + (hour * HOUR).astype(np.int64)
     order = np.argsort(seconds, kind="stable")
     origin, destination = (
         encode(convert(PLANE.to_lonlat(np.vstack(xy)[order]), "wgs84", "gcj02"))
         for xy in (starts, ends)
     )
-    stamps = np.datetime_as_string(FIRST_DAY + seconds[order]).tolist()
+    dates = np.datetime_as_string(FIRST_DAY + np.arange(8)).astype(object)[seconds[order] // DAY]
     users, bikes = rng.integers(1, count // 3, (2, count)).tolist()
-    rows = enumerate(zip(users, bikes, stamps, origin, destination, strict=True), start=1)
-    lines = (
-        f"{number},{user},{bike},{1 + bike % 2},{when[:10]} {when[11:]},{start},{end}\n"
-        for number, (user, bike, when, start, end) in rows
+    rows = zip(users, bikes, dates, clock(seconds[order]), origin, destination, strict=True)
+    text = io.BytesIO()
+    text.write(HEADER.encode())
+    text.writelines(
+        f"{number},{user},{bike},{1 + bike % 2},{date} {time},{start},{end}\n".encode()
+        for number, (user, bike, date, time, start, end) in enumerate(rows, start=1)
     )
-    return (HEADER + "".join(lines)).encode()
+    return text.getvalue()

@@ -114,7 +114,7 @@ class AreaMeasure(SurfaceMeasure):
         if len(near) < 2:
             return False
         if self._loose[near].any():
-            return _doubled_area(pieces, unit) > NEGLIGIBLE * unit.area
+            return bool(_doubled_area(pieces, unit) > NEGLIGIBLE * unit.area)
         # Every edge here has a neighbour on its other side, so the layers are as many throughout.
         return bool(shapely.area(pieces).sum() > (1 + NEGLIGIBLE) * unit.area)
 

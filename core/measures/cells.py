@@ -14,6 +14,8 @@ from ..space.shapes import equal_area, turns
 
 BLOCK = 2_000_000
 """Cells held at a time."""
+_LEAP = 1e6
+"""Metres."""
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,7 @@ class Footprint:
     corners: Floats
     """The south-west, south-east and north-west corners of its bounding box, (3, 2)."""
     sizes: Floats
-    """Numbers in proportion to the ground area of a cell at those corners."""
+    """The ground area of a cell at those corners, in m² of either sign."""
 
     def cells(self, raster: Raster) -> Iterator[tuple[Floats, Floats, Floats]]:
         """In blocks, the values of cells with data, and the share and km² of each in the unit."""
@@ -107,8 +109,9 @@ def footprints(
     sizes /= cross(grids[1] - grids[0], grids[2] - grids[0])
     for row in np.unique(outlines.rows).tolist():
         own, three = slice(firsts[row], firsts[row + 1]), slice(3 * row, 3 * row + 3)
-        if np.isfinite(start[own]).all():
-            outline = Segments(start[own], end[own], outlines.rows[own])
+        outline = Segments(start[own], end[own], outlines.rows[own])
+        # An edge that leaps across the map, as at 180° in Mercator, encloses the wrong cells.
+        if np.abs(outline.step).max() * np.sqrt(np.abs(sizes[three]).max()) < _LEAP:
             yield row, Footprint(outline, area_km2[row], grids[0][three], sizes[three])
 
 

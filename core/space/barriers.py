@@ -27,7 +27,7 @@ class Barriers:
 
     def cut(self, shape: shapely.Geometry, ways: shapely.Geometry) -> shapely.Geometry | None:
         """Take away the barriers' own area, and the land that they part from all of `ways`."""
-        shape = shapely.make_valid(shape)
+        shape = repaired(np.array([shape]))[0][0]
         for area in _meeting(self._areas, shape):
             shape = shape.difference(area)
         faces, _ = parts_of(np.array([shape]), 2)

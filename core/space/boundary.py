@@ -15,6 +15,22 @@ from .units import Units
 
 def within_boundary(units: Units, boundary: Geometries, progress: Progress = SILENT) -> Units:
     """Cut away the parts of units that lie outside some polygons."""
+    shapes = parts_within(units, boundary, progress)
+    if not present(shapes).any():
+        raise InputError(
+            tr("No station unit reaches into the boundary. Check the CRS of both layers.")
+        )
+    if (lost := units.drawn & ~present(shapes)).any():
+        message = tr(
+            "These stations lie too far outside the boundary to have a unit: {names}.",
+            names=units.stations.listing(lost),
+        )
+        progress.warn(message)
+    return Units(shapes, units.stations)
+
+
+def parts_within(units: Units, boundary: Geometries, progress: Progress = SILENT) -> Geometries:
+    """Each unit's part inside some polygons, or None."""
     shapes = np.full(len(units), None)
     if present(boundary).any():
         boundary, meridian = joined_at_180(boundary)
@@ -27,15 +43,4 @@ def within_boundary(units: Units, boundary: Geometries, progress: Progress = SIL
         for row, _ in progress.over(np.flatnonzero(units.drawn).tolist()):
             shape = moved[row]
             shapes[row] = shape if land.contains(shape) else shape.intersection(land)
-    shapes = near_meridian(polygons_only(shapes), units.stations.lonlat[:, 0])
-    if not present(shapes).any():
-        raise InputError(
-            tr("No station unit reaches into the boundary. Check the CRS of both layers.")
-        )
-    if (lost := units.drawn & ~present(shapes)).any():
-        message = tr(
-            "These stations lie too far outside the boundary to have a unit: {names}.",
-            names=units.stations.listing(lost),
-        )
-        progress.warn(message)
-    return Units(shapes, units.stations)
+    return near_meridian(polygons_only(shapes), units.stations.lonlat[:, 0])

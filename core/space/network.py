@@ -9,9 +9,10 @@ from typing import Literal, TypeAlias
 import numpy as np
 import shapely
 from scipy.sparse import csr_matrix
-from scipy.spatial import KDTree
+from scipy.sparse.csgraph import dijkstra
 
 from ..arrays import Bools, Floats, Ints
+from ..errors import InputError
 from ..i18n import tr
 from ..progress import SILENT, Progress
 from .places import components, tree_of
@@ -21,6 +22,7 @@ Junctions: TypeAlias = Literal["automatic", "vertices", "crossings"]
 
 GAP = 1.0
 """Metres by which the end of a street may miss the street that it joins."""
+MAX_CROSSINGS = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -45,13 +47,15 @@ class Network:
         _, first, node = np.unique(
             centimetres[:, 0] << 32 | centimetres[:, 1], return_index=True, return_inverse=True
         )
-        edges = node.reshape(-1, 2)
-        real = edges[:, 0] != edges[:, 1]
+        edges = np.sort(node.reshape(-1, 2))
+        real = np.flatnonzero(edges[:, 0] != edges[:, 1])
+        # In an order of their own, so that no tie is settled by the order of the layer's rows.
+        real = real[np.lexsort((levels[real], edges[real, 1], edges[real, 0]))]
         network = cls(ends[first], edges[real], levels[real])._with_levels_apart()
         lines = np.count_nonzero(np.bincount(streets.rows))
         sketch = np.count_nonzero(network.degrees > 2) < lines / 4
         if junctions == "crossings" or (junctions == "automatic" and sketch):
-            pairs, fractions = network._crossings()
+            pairs, fractions = network._crossings(progress)
             if junctions == "crossings" or len(pairs) >= lines:
                 message = tr(
                     "Joined streets at {count} crossings with no vertex.", count=len(pairs)
@@ -79,16 +83,22 @@ class Network:
         piece = components(self.edges, len(self.nodes))[self.edges[:, 0]]
         return piece, np.asarray(np.bincount(piece, self.lengths), float)
 
-    def part(self, which: Bools) -> Network:
-        """Some edges, and only their nodes."""
-        used = np.bincount(self.edges[which].ravel(), minlength=len(self.nodes)) > 0
-        return Network(
-            self.nodes[used], (np.cumsum(used) - 1)[self.edges[which]], self.levels[which]
-        )
+    def part(self, which: Ints) -> tuple[Network, Ints]:
+        """Some edges and only their nodes; and the numbers that those nodes have here, in order."""
+        used, edges = np.unique(self.edges[which].ravel(), return_inverse=True)
+        return Network(self.nodes[used], edges.reshape(-1, 2), self.levels[which]), used
 
     def near(self, points: Floats, reach: float) -> Bools:
         """The edges that may come within `reach` of some points."""
-        return np.asarray(KDTree(points).query(self.segments.middle)[0] <= reach + self.lengths / 2)
+        apart = tree_of(points).query(self.segments.middle)[0]
+        return np.asarray(apart <= reach + self.lengths / 2)
+
+    def nearest(self, points: Floats, among: Bools, within: float) -> tuple[Ints, Ints]:
+        """The points within a distance of some edges, and the nearest of those edges to each."""
+        which = np.flatnonzero(among)
+        tree = shapely.STRtree(shapely.linestrings(self.nodes[self.edges[which]]))
+        point, edge = tree.query_nearest(shapely.points(points), within, all_matches=False)
+        return point, which[edge]
 
     def with_nodes(self, which: Ints, fractions: Floats) -> tuple[Network, Ints]:
         """Split edges at fractions of their length. Also gives the new nodes."""
@@ -117,15 +127,20 @@ class Network:
         network, added = self.with_nodes(other[joins], fractions[joins])
         return network._with_edges(np.column_stack([tips[tip[joins]], added]))
 
-    def graph(self, sources: Ints, entries: Ints, costs: Floats) -> csr_matrix:
-        """Lengths between nodes. Each source is one more node, leading one way to its entries."""
-        start = np.concatenate([self.edges[:, 0], self.edges[:, 1], len(self.nodes) + sources])
+    def walked(self, entries: Ints, costs: Floats, limit: float) -> Floats:
+        """Metres to each node from the nearest of some entries, which cost so many to get to.
+
+        Nodes beyond the limit get infinity.
+        """
+        source, size = len(self.nodes), len(self.nodes) + 1
+        start = np.concatenate([self.edges[:, 0], self.edges[:, 1], np.full(len(entries), source)])
         end = np.concatenate([self.edges[:, 1], self.edges[:, 0], entries])
-        size = len(self.nodes) + int(sources.max(initial=0)) + 1
         # The matrix would add up the lengths of a street that is drawn twice, and ignore a zero.
         _, once = np.unique(start * size + end, return_index=True)
-        lengths = np.concatenate([np.tile(self.lengths, 2), costs])[once] + 1e-9
-        return csr_matrix((lengths, (start[once], end[once])), shape=(size, size))
+        lengths = np.concatenate([self.lengths, self.lengths, costs])[once] + 1e-9
+        firsts = np.searchsorted(start[once], np.arange(size + 1))
+        graph = csr_matrix((lengths, end[once], firsts), shape=(size, size))
+        return np.asarray(dijkstra(graph, indices=source, limit=limit)[:source])
 
     def _with_edges(self, edges: Ints) -> Network:
         levels = np.concatenate([self.levels, np.zeros(len(edges), np.int64)])
@@ -147,10 +162,28 @@ class Network:
         nodes = np.concatenate([self.nodes, self.nodes[at[moved]]])
         return replace(self, nodes=nodes, edges=renumbered[group].reshape(-1, 2))
 
-    def _crossings(self) -> tuple[Ints, Floats]:
+    def _crossings(self, progress: Progress) -> tuple[Ints, Floats]:
         """Pairs of edges that cross at one level with no node in common, and where on each."""
         lines = shapely.linestrings(self.nodes[self.edges])
-        pairs = shapely.STRtree(lines).query(lines).T
+        tree, found = shapely.STRtree(lines), [self._crossed(np.empty((0, 2), np.int64))]
+        first, size, count = 0, 1, 0
+        while first < len(lines):
+            progress.check()
+            pairs = tree.query(lines[first : first + size]).T + np.array([first, 0])
+            found.append(self._crossed(pairs))
+            if (count := count + len(found[-1][0])) > MAX_CROSSINGS:
+                raise InputError(
+                    tr(
+                        "The streets cross at over {most:,} places that have no vertex. Check "
+                        "that this is the layer of streets.",
+                        most=MAX_CROSSINGS,
+                    )
+                )
+            # One long line can pass near all the others, so the batches follow what they find.
+            first, size = first + size, min(2 * size, 1 + 100_000 * size // len(pairs))
+        return np.concatenate([p for p, _ in found]), np.concatenate([f for _, f in found])
+
+    def _crossed(self, pairs: Ints) -> tuple[Ints, Floats]:
         a, b = pairs.T
         shared = (self.edges[a][:, :, None] == self.edges[b][:, None, :]).any(axis=(1, 2))
         pairs = pairs[(a < b) & ~shared & (self.levels[a] == self.levels[b])]
@@ -158,20 +191,3 @@ class Network:
         fractions = np.column_stack(one.crossing(other))
         crossed = ((fractions >= 0) & (fractions <= 1)).all(axis=1)
         return pairs[crossed], fractions[crossed]
-
-
-class Nearest:
-    """Finds the nearest spot on some segments, to within half of `precision` metres."""
-
-    def __init__(self, segments: Segments, precision: float) -> None:
-        self._segments, self._precision = segments, precision
-        pieces = replace(segments, rows=np.arange(len(segments))).no_longer_than(precision)
-        self._owners, self._tree = pieces.rows, tree_of(pieces.middle)
-
-    def __call__(self, points: Floats, within: float) -> tuple[Ints, Ints, Floats, Floats]:
-        """The points with a segment near, and for each its row, the fraction and the distance."""
-        _, piece = self._tree.query(points, distance_upper_bound=within + self._precision / 2)
-        found = np.flatnonzero(piece < len(self._owners))
-        points, segments = points[found], self._segments[self._owners[piece[found]]]
-        fractions = nearest_fraction(points, segments.start, segments.end)
-        return found, segments.rows, fractions, np.hypot(*(segments.at(fractions) - points).T)

@@ -7,15 +7,17 @@ regular grid of streets this is the Manhattan distance.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import shapely
 from contourpy import FillType, contour_generator
 
 from ..arrays import Floats, Geometries, Ints
-from .network import Nearest, Network
-from .segments import nearest_fraction
+from .ground import dot
+from .network import Network
+from .places import tree_of
+from .segments import Segments, nearest_fraction
 
 TIE_BREAK = 0.002
 """Share of the straight distance that is added, since on a grid of streets whole blocks tie."""
@@ -73,8 +75,8 @@ class Land:
     def __init__(self, network: Network, *, cell: float, off_street: float) -> None:
         self._edges, self._lengths, self._cell = network.edges, network.lengths, cell
         self._segments, ground = network.segments, network.levels == 0
-        self._finders = [
-            (Nearest(network.segments[which], cell), max(width, cell))
+        self._widths = [
+            (network.segments[which], max(width, cell))
             for which, width in ((ground, off_street), (~ground, cell))
             if which.any()
         ]
@@ -100,8 +102,8 @@ class Land:
             cost[which[better]] = metres[better]
             slack[which] = np.maximum(old, spare)
 
-        for nearest, width in self._finders:
-            found, edge, fraction, off = nearest(points, width + limit)
+        for streets, width in self._widths:
+            found, edge, fraction, off = _nearest(streets, points, width + limit, cell)
             along = self._along(walked, edge, fraction)
             metres = along + off
             nearest_edge = np.full((rows, columns), -1)
@@ -126,7 +128,7 @@ class Land:
         return Reach(corner, cell, grids[0], grids[1])
 
     def _along(self, walked: Floats, edge: Ints, fraction: Floats) -> Floats:
-        (start, end), length = walked[self._edges[edge]].T, self._lengths[edge]
+        (start, end), length = walked[self._edges].take(edge, axis=0).T, self._lengths[edge]
         return np.asarray(np.minimum(start + fraction * length, end + (1 - fraction) * length))
 
     def _by_other_sides(self, walked: Floats, points: Floats, sides: Ints, width: float) -> Floats:
@@ -141,6 +143,22 @@ class Land:
             usable, self._along(walked, streets.rows, fraction) + off, np.inf
         )
         return np.asarray(metres.min(axis=1))
+
+
+def _nearest(
+    streets: Segments, points: Floats, within: float, precision: float
+) -> tuple[Ints, Ints, Floats, Floats]:
+    """The points with a street near; and for each its row, the fraction along it and the distance.
+
+    The street is the nearest to within half of `precision` metres.
+    """
+    pieces = replace(streets, rows=np.arange(len(streets))).no_longer_than(precision)
+    _, piece = tree_of(pieces.middle).query(points, distance_upper_bound=within + precision / 2)
+    found = np.flatnonzero(piece < len(pieces))
+    points, streets = points.take(found, axis=0), streets[pieces.rows[piece[found]]]
+    fractions = nearest_fraction(points, streets.start, streets.end)
+    off = streets.at(fractions) - points
+    return found, streets.rows, fractions, np.sqrt(dot(off, off))
 
 
 def _around(grid: Ints, row: Ints, column: Ints) -> Ints:

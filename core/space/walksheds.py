@@ -10,12 +10,14 @@ from ..errors import InputError
 from ..i18n import tr
 from ..progress import SILENT, Progress
 from .barriers import Barriers
+from .boundary import parts_within, within_boundary
+from .clipping import Clipping
 from .entrances import AccessPoints
 from .ground import Plane, geocentric
 from .network import Junctions, Network
 from .places import distinct_places, regions
 from .segments import Segments, nearest_fraction
-from .shapes import near_meridian, present, repaired
+from .shapes import near_meridian, repaired
 from .streets import Streets
 from .units import Stations, Units
 from .walk import Rules, Walk
@@ -24,6 +26,13 @@ MAX_DISTANCE = 10_000.0
 ENTRANCE_REACH = 2000.0
 """Metres from its station beyond which an entrance is taken for a mistake."""
 MAX_GRID_NODES = 200_000_000
+MAX_SEGMENTS = 10_000_000
+MAX_STREET_KM = 1_000_000
+MOST_UNMAPPED = 0.1
+"""The share of the circle of the walking distance that may lie beyond a cut in the streets.
+
+On a regular grid, a walkshed then lacks up to 5% of its area.
+"""
 
 
 def walksheds(
@@ -34,6 +43,7 @@ def walksheds(
     access: AccessPoints | None = None,
     exclusive: bool = False,
     barriers: Geometries | None = None,
+    boundary: Geometries | None = None,
     off_street: float = 100,
     max_snap: float = 200,
     junctions: Junctions = "automatic",
@@ -44,6 +54,8 @@ def walksheds(
     Land counts up to `off_street` metres from a street. An entrance joins the nearest street
     within `max_snap`. With `exclusive`, land goes to the station that is the shortest walk away.
     `barriers` are lines or polygons that only a street can cross; polygons are left out too.
+    So is land outside the `boundary` polygons. A station gets no walkshed where the streets were
+    cut short of land that would count.
     """
     if not 50 <= distance <= MAX_DISTANCE:
         raise InputError(
@@ -51,32 +63,56 @@ def walksheds(
         )
     rules = Rules(distance, exclusive, min(off_street, distance), max_snap, junctions)
     places, place_of = distinct_places(stations, progress)
-    if exclusive and len(places) * (2 * distance / rules.cell) ** 2 > MAX_GRID_NODES:
-        raise InputError(
-            tr("There are too many stations to split at once. Run one region at a time.")
-        )
     entrances, owners = _entrances(stations, places, place_of, access, progress)
+    if exclusive:
+        _check_grids(places, entrances, owners, rules)
     obstacles = (
         streets.barriers if barriers is None else np.concatenate([streets.barriers, barriers])
     )
     planes, region = regions(places, 2 * (rules.reach + ENTRANCE_REACH))
-    shapes, cut_off = np.full(len(places) + 1, None), np.zeros(len(places) + 1, bool)
+    # The last entry is for the rows that have no place.
+    shapes, unmapped = np.full((2, len(places) + 1), None)
+    cut_off = np.zeros(len(places) + 1, bool)
     for (label, plane), part in progress.over(list(enumerate(planes))):
         here = region[owners] == label
         points = plane.to_metres(entrances[here])
-        radius = np.hypot(*points.T).max() + rules.reach + 20_000
-        network = _network(streets, plane, radius, points, rules, part)
-        if network is None:
+        flat = _on_plane(streets.walkable, plane, np.hypot(*points.T).max() + rules.reach + 20_000)
+        if not len(flat):
             continue
-        part.step(0.2)
+        network = Network.of(flat, streets.levels[flat.rows], rules.junctions, part)
+        part.step(0.1)
+        if not (near := network.near(points, rules.reach)).any():
+            continue
+        network = network.with_gaps_closed(near)
+        dead_ends, centres = network.nodes[network.degrees == 1], places[region == label]
+        clipping = Clipping(flat, dead_ends, plane, plane.to_metres(centres), distance)
         walk = Walk(network, points, owners[here], rules)
         cut_off[walk.cut_off] = True
-        walls = Barriers(obstacles, plane)
-        for place, shape in walk.shapes(walls, part.part(0.3, 1)):
-            shapes[place] = shapely.transform(shape, plane.to_lonlat)
-    shapes, _ = repaired(near_meridian(shapes[place_of], stations.lonlat[:, 0]))
-    _report(stations, present(shapes), cut_off[place_of], rules, progress)
-    return Units(shapes, stations)
+        for shed in walk.walksheds(Barriers(obstacles, plane), clipping, part.part(0.2, 1)):
+            shapes[shed.place], unmapped[shed.place] = shed.shape, shed.unmapped
+        for drawn in (shapes, unmapped):
+            own = np.flatnonzero(region == label)
+            drawn[own] = shapely.transform(drawn[own], plane.to_lonlat)
+    units, lacking = (
+        Units(repaired(near_meridian(drawn[place_of], stations.lonlat[:, 0]))[0], stations)
+        for drawn in (shapes, unmapped)
+    )
+    _report(stations, units.drawn, cut_off[place_of], rules, progress)
+    if boundary is not None:
+        lacking = Units(parts_within(lacking, boundary, progress.quiet()), stations)
+    units = _without_short(units, lacking, distance, progress)
+    return units if boundary is None else within_boundary(units, boundary, progress.part(1, 1))
+
+
+def _check_grids(places: Floats, entrances: Floats, owners: Ints, rules: Rules) -> None:
+    """Splitting keeps the grid around every station at once."""
+    spread = np.zeros(len(places))
+    apart = np.linalg.norm(geocentric(entrances) - geocentric(places[owners]), axis=1)
+    np.maximum.at(spread, owners, apart)
+    if ((2 * (rules.distance + spread) / rules.cell) ** 2).sum() > MAX_GRID_NODES:
+        raise InputError(
+            tr("There are too many stations to split at once. Run one region at a time.")
+        )
 
 
 def _entrances(
@@ -103,23 +139,45 @@ def _entrances(
     return np.concatenate([access.lonlat[near], places[bare]]), np.r_[owners[near], bare]
 
 
-def _network(
-    streets: Streets, plane: Plane, radius: float, points: Floats, rules: Rules, progress: Progress
-) -> Network | None:
-    start, end = (
-        plane.east_north_up(streets.walkable.start),
-        plane.east_north_up(streets.walkable.end),
-    )
+def _on_plane(streets: Segments, plane: Plane, radius: float) -> Segments:
+    """The segments that come within a radius of the plane's origin, in metres."""
+    start, end = plane.east_north_up(streets.start), plane.east_north_up(streets.end)
     closest = start + (end - start) * nearest_fraction(np.zeros(3), start, end)[:, None]
+    lengths = np.linalg.norm(end - start, axis=1)
     # A vertex far beyond the region is a slip, such as one at 0°, 0°.
-    keep = (np.linalg.norm(closest, axis=1) <= radius) & (np.linalg.norm(end - start, axis=1) < 2e5)
-    if not keep.any():
-        return None
-    flat = Segments(start[keep, :2], end[keep, :2], streets.walkable.rows[keep])
-    network = Network.of(flat, streets.levels[flat.rows], rules.junctions, progress)
-    progress.check()
-    near = network.near(points, rules.reach)
-    return network.with_gaps_closed(near) if near.any() else None
+    keep = (np.linalg.norm(closest, axis=1) <= radius) & (lengths < 2e5)
+    if keep.sum() > MAX_SEGMENTS or lengths[keep].sum() > 1000 * MAX_STREET_KM:
+        raise InputError(
+            tr(
+                "The streets around the stations have {count:,} segments and are {km:,.0f} km "
+                "long (the limits are {most:,} and {most_km:,}). Run one region at a time.",
+                count=keep.sum(),
+                km=lengths[keep].sum() / 1000,
+                most=MAX_SEGMENTS,
+                most_km=MAX_STREET_KM,
+            )
+        )
+    return Segments(start[keep, :2], end[keep, :2], streets.rows[keep])
+
+
+def _without_short(units: Units, unmapped: Units, distance: float, progress: Progress) -> Units:
+    short = unmapped.area_km2 > MOST_UNMAPPED * np.pi * (distance / 1000) ** 2
+    if not short.any():
+        return units
+    message = tr(
+        "The street layer was cut short of the walk from {count} stations, so they get no "
+        "walkshed: {names}. Use streets that reach {metres:,.0f} m past them. If the land or the "
+        "study ends there, give it as the boundary.",
+        count=short.sum(),
+        names=units.stations.listing(short),
+        metres=distance,
+    )
+    if not (units.drawn & ~short).any():
+        raise InputError(message)
+    progress.warn(message)
+    shapes = units.shapes.copy()
+    shapes[short] = None
+    return Units(shapes, units.stations)
 
 
 def _report(

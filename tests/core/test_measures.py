@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 import shapely
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.stats import entropy
 
@@ -14,7 +14,7 @@ from stationlens.core.measures.lines import LineMeasure
 from stationlens.core.measures.points import PointMeasure
 from stationlens.core.measures.presets import POI_PRESETS, poi_grouping, road_grouping
 from stationlens.core.measures.rasters import RasterMeasure
-from stationlens.core.measures.survey import earlier_results
+from stationlens.core.measures.survey import Survey, earlier_results
 from stationlens.core.space.buffers import station_buffers, thiessen_units
 from stationlens.core.space.units import Stations, Units
 from stationlens.tests.ground_truth import (
@@ -303,3 +303,96 @@ def test_earlier_results_leave_other_fields_alone():
     ]
     assert earlier_results(fields, "x") == ["x_a_density", "x_a_share", "x_mix"]
     assert not earlier_results(["x_km", "x_density", "x_main_km", "x_main_density"], "x")
+
+
+def scattered_layers(random, order):
+    """Measures of random layers that lie within 1.5 km of the origin, with rows in some order."""
+    points, kinds = random.uniform(-900, 900, (40, 2)), random.choice(texts("a", "b", "c"), 40)
+    lines = shapely.linestrings(np.stack([points, points + random.uniform(-150, 150, (40, 2))], 1))
+    discs, people = shapely.buffer(shapely.points(points), 150, quad_segs=2), random.random(40)
+    points, lines, discs = lonlat(points[order]), on_earth(lines[order]), on_earth(discs[order])
+    grouped = {"categories": kinds[order]}
+    measures = [
+        PointMeasure(points, prefix="p", weights=people[order], **grouped),
+        LineMeasure(lines, prefix="l", **grouped),
+        AreaMeasure(discs, prefix="a", values=people[order], absent_is_zero=True, **grouped),
+        DistanceMeasure(lines, prefix="d"),
+    ]
+    return Survey(measures), people.sum(), sum(map(GEOD.geometry_length, lines)) / 1000
+
+
+@settings(max_examples=10)
+@given(seeds)
+def test_thiessen_units_share_out_each_layer_whole_in_any_row_order(seed):
+    random = np.random.default_rng(seed + 1)
+    places = np.vstack([(0, 0), random.uniform(-900, 900, (6, 2))])
+    survey, people, km = scattered_layers(np.random.default_rng(seed), np.arange(40))
+    units = thiessen_units(stations_at(places))
+    x = table(survey.measure(units))
+    assert [x[name].sum() for name in ("p_count", "a_total", "l_km")] == close([people, people, km])
+    assert sum(x[f"l_{kind}_density"] for kind in "abc") == close(x["l_density"])
+    cells = random.random((4, 4))
+    grid = Raster.in_degrees(cells, west=10.73, north=60.01, cell_width=0.01, cell_height=0.005)
+    totals = RasterMeasure(grid, prefix="r", absent_is_zero=True).measure(units)[0].values
+    assert totals.sum() == close(cells.sum())
+
+    shuffled, *_ = scattered_layers(np.random.default_rng(seed), random.permutation(40))
+    again = table(shuffled.measure(thiessen_units(stations_at(places[::-1]))))
+    assert list(again) == list(x)
+    for name, values in x.items():
+        assert again[name][::-1] == pytest.approx(values, abs=1e-9), name
+
+
+@pytest.mark.parametrize(("copies", "extra"), [(1, []), (2, []), (1, [(400, 400, 600, 600)])])
+def test_tracts_that_share_their_edges_cover_a_unit_once_even_if_listed_twice(copies, extra):
+    ticks = range(-1000, 2000, 500)
+    tracts = boxes(*[(x, y, x + 500, y + 500) for x in ticks for y in ticks] * copies, *extra)
+    measure = AreaMeasure(tracts, prefix="x")
+    assert measure.measure(square_units((100, 100, 900, 900)))[0].values == close([0.64])
+
+
+def test_many_targets_give_the_same_distances_as_few(monkeypatch):
+    random = np.random.default_rng(0)
+    lines, places = random.uniform(-3000, 3000, (20, 2, 2)), random.uniform(-3000, 3000, (30, 2))
+    lines = shapely.segmentize(shapely.linestrings(lines), 100)
+    expected = shapely.distance(shapely.points(places), shapely.union_all(lines)) / 1000
+    for few in (0, 10**9):
+        monkeypatch.setattr("stationlens.core.measures.distance._FEW_PAIRS", few)
+        measure = DistanceMeasure(on_earth(lines), prefix="x")
+        assert measure.from_stations(stations_at(places))[0].values == close(expected)
+
+
+def test_layers_past_a_limit_are_refused(monkeypatch):
+    with pytest.raises(InputError, match="100,001 different values"):
+        poi_grouping("automatic", np.arange(100_001))
+    with pytest.raises(InputError, match="121 groups"):
+        counted(["1"], groups=[(number, number) for number in range(121)])
+    long = shapely.linestrings(np.tile([(0, 0), (90, 60)], (400, 1, 1)))
+    for kind in (LineMeasure, DistanceMeasure):
+        with pytest.raises(InputError, match="too long or too many"):
+            kind(long, prefix="x")
+    fine = Raster.in_degrees(
+        np.ones((2, 2)), west=10.76, north=60.001, cell_width=1e-11, cell_height=1
+    )
+    with pytest.raises(InputError, match="limit is 10,000,000,000"):
+        RasterMeasure(fine, prefix="x").measure(square_units(KM))
+    wide = square_units(*[(-9000, -9000, 9000, 9000)] * 3)
+    for module, measure in (
+        ("tally", PointMeasure(lonlat([(5, 5)] * 4), prefix="x")),
+        ("areas", AreaMeasure(boxes(*[KM] * 4), prefix="x")),
+    ):
+        monkeypatch.setattr(f"stationlens.core.measures.{module}.MAX_PAIRS", 11)
+        with pytest.raises(InputError, match="has 12 features"):
+            measure.measure(wide)
+
+
+def test_a_unit_that_the_rasters_projection_tears_in_two_is_null():
+    values = np.tile(np.arange(360.0), (180, 1))
+
+    def to_grid(points):
+        return np.column_stack([(points[:, 0] + 180) % 360, 90 - points[:, 1]])
+
+    raster = Raster(180, 360, lambda rows, columns: values[rows, columns], to_grid)
+    units = station_buffers(Stations.at(np.array([[180, 10.5], [179.5, 10.5]])))
+    x = table(RasterMeasure(raster, prefix="x", cells="mean").measure(units))
+    assert x["x_mean"] == close([np.nan, 359])

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from stationlens.core.errors import InputError
 from stationlens.core.space.buffers import station_buffers, thiessen_units
+from stationlens.core.space.index import PointIndex
 from stationlens.core.space.units import Stations, Units
 from stationlens.tests.ground_truth import (
     DATE_LINE,
@@ -118,3 +119,39 @@ def test_a_boundary_elsewhere_and_a_huge_radius_are_refused():
         station_buffers(stations_at([(0, 0)]), boundary=boxes((5000, 0, 6000, 1000)))
     with pytest.raises(InputError, match="radius"):
         thiessen_units(stations_at([(0, 0)]), radius=1e7)
+
+
+@pytest.mark.parametrize("radius", [300, 30_000])
+def test_a_crowd_and_its_outliers_get_their_voronoi_cells(radius):
+    random = np.random.default_rng(1)
+    places = np.concatenate([random.normal(0, 200, (290, 2)), random.normal(0, 9000, (10, 2))])
+    frame = shapely.box(-1e5, -1e5, 1e5, 1e5)
+    cells = shapely.get_parts(
+        shapely.voronoi_polygons(shapely.multipoints(places), extend_to=frame)
+    )
+    own = cells[shapely.STRtree(cells).query(shapely.points(places), predicate="within")[1]]
+    expected = shapely.area(own & shapely.buffer(shapely.points(places), radius, quad_segs=256))
+    units = thiessen_units(stations_at(places), radius=radius)
+    assert units.area_km2 * 1e6 == pytest.approx(expected, rel=5e-4)
+
+
+def test_rows_within_a_centimetre_are_one_place():
+    units = thiessen_units(stations_at([(0, 0), (0.004, 0.007), (9000, 0), (9000.02, 0)]))
+    assert units.area_km2 == pytest.approx(np.pi * np.array([4, 4, 2, 2]), rel=1e-4)
+
+
+def test_too_many_stations_are_refused():
+    with pytest.raises(InputError, match="50,001 stations"):
+        station_buffers(Stations(np.ones((50_001, 2)), []))
+
+
+@given(scatter, st.integers(0, 1000))
+def test_the_index_finds_every_point_in_a_box_and_none_far_from_it(points, seed):
+    corners = 100.0 * np.sort(np.random.default_rng(seed).integers(-50, 50, (9, 2, 2)), axis=1)
+    index = PointIndex(points, strip=300)
+    box, place = index.within(corners.reshape(-1, 4))
+    found = np.zeros((9, len(points)), int)
+    np.add.at(found, (box, index.order[place]), 1)
+    outside = np.maximum(corners[:, :1] - points, points - corners[:, 1:])
+    assert ((outside <= 0).all(axis=2) <= found).all()
+    assert (found <= (outside <= (0, 300)).all(axis=2)).all()

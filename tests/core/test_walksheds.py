@@ -187,3 +187,104 @@ def test_a_network_elsewhere_is_refused(place):
 def test_a_network_of_motorways_is_refused():
     with pytest.raises(InputError, match="can be walked"):
         walk(grid()[:1], tags={"highway": ["motorway"]})
+
+
+def clipped(lines, area):
+    parts = shapely.get_parts(shapely.intersection(lines, area))
+    return list(parts[shapely.length(parts) > 0])
+
+
+def meeting(lines, area):
+    return [line for line in lines if line.intersects(area)]
+
+
+BOX = shapely.box(-1250, -1250, 1250, 1250)
+TURNED = [rotate(line, 20, (0, 0)) for line in grid(-2000, -2000, 2000, 2000)]
+
+
+@pytest.mark.parametrize("origin", [OSLO, DATE_LINE])
+@pytest.mark.parametrize(
+    "lines",
+    [
+        clipped(TURNED, BOX),
+        meeting(TURNED, BOX),
+        clipped(TURNED, rotate(shapely.box(-9000, -9000, 1250, 9000), 10, (1250, 0))),
+    ],
+    ids=["cut to a box", "whole streets that meet a box", "cut along one slanted line"],
+)
+def test_a_station_where_the_streets_were_cut_short_gets_no_walkshed(lines, origin):
+    log, progress = logged()
+    inner, nearly, edge = walk(
+        lines, [(0, 0), (600, 0), (1100, 0)], None, origin, progress=progress
+    )
+    assert edge is None and "cut short" in log[-1] and "walkshed: S2." in log[-1]
+    assert mismatch(inner, rotate(diamond(), 20)) < 0.005
+    assert nearly.area > 0.95 * walk(TURNED, [(600, 0)], None, origin)[0].area
+
+
+@pytest.mark.parametrize("select", [clipped, meeting])
+def test_streets_cut_to_buffers_serve_only_walks_that_fit_them(select):
+    lines = select(TURNED, shapely.Point(0, 0).buffer(500, quad_segs=5))
+    assert mismatch(walk(lines, distance=500)[0], rotate(diamond(reach=500), 20)) < 0.01
+    with pytest.raises(InputError, match="cut short"):
+        walk(lines, distance=800)
+
+
+@pytest.mark.parametrize("given_as", ["boundary", "sea", "shore"])
+def test_a_cut_where_the_land_ends_is_no_fault(given_as):
+    land, sea = shapely.segmentize([BOX, shapely.box(1250, -3000, 3000, 3000)], 100)
+    name, shape = {
+        "boundary": ("boundary", land),
+        "sea": ("barriers", sea),
+        "shore": ("barriers", land.buffer(5).exterior),
+    }[given_as]
+    (shed,) = walk(clipped(grid(), BOX), [(1100, 0)], **{name: on_earth([shape])})
+    assert mismatch(shed, diamond(1100) & BOX) < 0.02
+
+
+@settings(max_examples=10)
+@given(st.integers(0, 1000), st.sampled_from([0, 3, 40]))
+def test_a_coast_with_lanes_down_to_the_beach_is_not_taken_for_a_cut(seed, angle):
+    ticks = range(-1500, 1501, 100)
+    lengths = np.random.default_rng(seed).uniform(60, 80, len(ticks))
+    lanes = [LineString([(0, y), (x, y)]) for x, y in zip(lengths, ticks, strict=True)]
+    log, progress = logged()
+    (shape,) = walk([rotate(s, angle, (0, 0)) for s in grid(east=0) + lanes], progress=progress)
+    assert shape.area > diamond().area / 2 and not log
+
+
+def test_a_village_of_dead_ends_is_not_taken_for_a_cut():
+    ticks = range(-600, 601, 100)
+    lengths = np.random.default_rng(0).uniform(200, 400, (len(ticks), 2))
+    lanes = [
+        LineString([(x, -a), (x, 0), (x, b)]) for x, (a, b) in zip(ticks, lengths, strict=True)
+    ]
+    assert has(walk([LineString([(x, 0) for x in ticks]), *lanes])[0], 100, 190)
+
+
+@settings(max_examples=5)
+@given(st.integers(0, 1000), st.booleans())
+def test_ties_do_not_depend_on_the_order_of_streets_or_stations(seed, exclusive):
+    random, lines = np.random.default_rng(seed), grid(-900, -900, 900, 900)
+    places = 50 * random.permutation(np.indices((5, 5)).reshape(2, -1).T)[:3]
+    forward = walk(lines, places, distance=400, exclusive=exclusive)
+    shuffled = shapely.reverse(random.permutation(lines))
+    backward = walk(shuffled, places[::-1], distance=400, exclusive=exclusive)
+    assert shapely.area(shapely.symmetric_difference(forward, backward[::-1])).max() < 1
+
+
+@pytest.mark.parametrize(
+    ("limit", "options", "message"),
+    [
+        ("walksheds.MAX_SEGMENTS", {}, "have 22 segments"),
+        ("walksheds.MAX_STREET_KM", {}, "are 24 km long"),
+        ("walksheds.MAX_GRID_NODES", {"exclusive": True}, "too many stations to split"),
+        ("network.MAX_CROSSINGS", {}, "cross at over"),
+        ("walk.MAX_CELLS_OF_STREET", {}, "pass one station"),
+    ],
+)
+def test_streets_past_a_limit_are_refused(limit, options, message, monkeypatch):
+    monkeypatch.setattr(f"stationlens.core.space.{limit}", 20)
+    lines = [LineString([(t, -550), (t, 550)]) for t in range(-500, 501, 100)]
+    with pytest.raises(InputError, match=message):
+        walk(lines + [rotate(line, 90, (0, 0)) for line in lines], **options)

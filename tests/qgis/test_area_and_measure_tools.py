@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import geopandas
 import numpy as np
 import pytest
@@ -296,3 +299,89 @@ def test_a_map_layers_point_that_may_mark_thousands_is_not_read_as_a_decimal():
     homes = make_layer([CENTRE, CENTRE + 9], UTM, people=["12.345", "950"], size=["2,5", "3,25"])
     with pytest.raises(QgsProcessingException, match=r"12\.345 may mark thousands"):
         run("measurepoints", INPUT=units, POINTS=homes, WEIGHT_FIELD="people")
+
+
+def density_of(raster):
+    options = {"PREFIX": "x", "CELLS": 3}
+    return numbers(
+        run("measureraster", INPUT=buffer(200), RASTER=raster, **options)["OUTPUT"], "x_mean"
+    )
+
+
+@pytest.mark.parametrize("kind", [np.int8, np.uint16, np.int64, np.float64])
+def test_a_south_up_raster_of_any_type_with_an_offset(kind, tmp_path):
+    upward = (CENTRE[0] - 1000, 1000, 0, CENTRE[1] - 500, 0, 1000)
+    cells = np.array([[-3, 9], [100, 100]]).astype(kind)
+    path = write_raster(tmp_path / "人口 2020.tif", cells, transform=upward)
+    with gdal.Open(path, gdal.GA_Update) as file:
+        file.GetRasterBand(1).SetOffset(0.5)
+    assert density_of(path) == pytest.approx([cells[0].mean() + 0.5], rel=1e-4)
+
+
+def test_a_mask_and_a_no_data_value_both_count_unless_the_layer_switches_it_off(tmp_path):
+    path = write_raster(tmp_path / "r.tif", np.array([[10, 20], [99, 400]], np.int16), nodata=99)
+    with gdal.Open(path, gdal.GA_Update) as file:
+        file.CreateMaskBand(gdal.GMF_PER_DATASET)
+        file.GetRasterBand(1).GetMaskBand().WriteRaster(0, 0, 2, 2, bytes([255, 255, 255, 0]))
+    layer = QgsRasterLayer(path)
+    assert density_of(layer) == pytest.approx([15], rel=1e-4)
+    layer.dataProvider().setUseSourceNoDataValue(1, False)
+    assert density_of(layer) == pytest.approx([43], rel=1e-4)
+
+
+def test_a_raster_with_open_options_is_read(tmp_path):
+    path = write_raster(tmp_path / "r.tif", np.full((2, 2), 7.0))
+    assert density_of(QgsRasterLayer(f"{path}|option:NUM_THREADS=1")) == pytest.approx([7])
+
+
+def test_rasters_that_cannot_be_measured_get_a_message(tmp_path):
+    tiny = (CENTRE[0], 1e-6, 0, CENTRE[1], 0, -1e-6)
+    fine = write_raster(tmp_path / "fine.tif", np.ones((2, 2)), transform=tiny)
+    cut = tmp_path / "cut.tif"
+    gdal.Translate(str(cut), write_raster(tmp_path / "whole.tif", np.ones((300, 300))))
+    cut.write_bytes(cut.read_bytes()[:3000])
+    tied = str(tmp_path / "tied.tif")
+    corners = [
+        gdal.GCP(*(CENTRE + 500 * np.array([x, -y])).tolist(), 0, x, y) for x, y in np.ndindex(2, 2)
+    ]
+    gdal.Translate(tied, fine, GCPs=corners, outputSRS=UTM)
+    for raster, message in [(fine, "the limit is"), (cut, "damaged"), (tied, "Warp")]:
+        with pytest.raises(QgsProcessingException, match=message):
+            density_of(str(raster))
+
+
+@pytest.mark.parametrize("tool", ["ols", "gwr"])
+def test_measured_variables_give_the_same_coefficients_in_degrees_mercator_and_feet(tool):
+    random, origin = np.random.default_rng(0), (-149.9, 60)
+    places, shops = (shapely.points(random.uniform(-4000, 4000, (n, 2))) for n in (40, 600))
+    riders = random.normal(size=40)
+
+    def slopes(crs):
+        units = run("thiessenunits", INPUT=layer_of(places, crs, "Point", origin, y=riders))
+        points = layer_of(shops, crs, "Point", origin)
+        units = run("measurepoints", INPUT=units["OUTPUT"], POINTS=points)["OUTPUT"]
+        fit = run(tool, INPUT=units, DEPENDENT="y", EXPLANATORY=["poi_density"], REPORT=None)
+        return numbers(fit["OUTPUT"], "beta_poi_density" if tool == "gwr" else "predicted")
+
+    expected = slopes("EPSG:4326")
+    for crs in ("EPSG:3857", "EPSG:2964"):
+        # Models take the distances of a projection that is true to 1%, as this one in feet is.
+        assert slopes(crs) == pytest.approx(expected, abs=5e-3 if tool == "gwr" else 1e-5)
+
+
+def test_a_shapefile_keeps_groups_with_like_names_apart(tmp_path):
+    ends = CENTRE + np.array([[(0, 0), (300, 0)], [(0, 9), (0, 609)]])
+    roads = make_layer(shapely.linestrings(ends), UTM, "LineString", use=["primary", "private"])
+    log, path = Log(), str(tmp_path / "units.shp")
+    run("measurelines", log, INPUT=buffer(), LINES=roads, CATEGORY_FIELD="use", OUTPUT=path)
+    short = opened(path).fields().names()[-2:]
+    km = [values(path, name)[0] * np.pi * SCALE for name in short]
+    assert km == pytest.approx([0.3, 0.6], rel=1e-4)
+    assert all(name in log for name in short)
+
+
+def test_a_small_study_of_variables_does_without_scipy():
+    modules = "space.buffers", "measures.lines", "measures.distance", "measures.rasters"
+    script = "".join(f"import stationlens.core.{name}\n" for name in modules)
+    script += "import sys; sys.exit('scipy' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0

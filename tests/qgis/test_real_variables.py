@@ -10,7 +10,7 @@ from scipy.sparse.csgraph import dijkstra
 from scipy.spatial import KDTree
 from scipy.stats import entropy
 
-from stationlens.tests.support import Log, legend, numbers, run
+from stationlens.tests.support import Log, legend, numbers, run, values
 
 CHICAGO = "+proj=laea +lat_0=41.88 +lon_0=-87.7 +datum=WGS84"
 
@@ -163,3 +163,9 @@ def test_walksheds_hold_the_street_corners_within_the_distance(source, read, tmp
     inside = np.array([shapely.contains_xy(shed, nodes) for shed in sheds])
     assert inside[walked < 760].mean() > 0.99
     assert (walked[inside] < 840).mean() > 0.97
+
+
+def test_only_stations_at_the_cut_in_the_streets_lose_their_walkshed_and_none_by_the_lake(source):
+    sheds = run("walksheds", INPUT=source("stations"), NETWORK=source("roads"))["OUTPUT"]
+    lacking = np.array(values(sheds, "name"))[np.isnan(numbers(sheds, "area_km2"))]
+    assert sorted(lacking) == ["95th/Dan Ryan", "O'Hare"]

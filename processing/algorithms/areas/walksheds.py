@@ -123,7 +123,7 @@ class WalkingRules(Tool):
     )
 
     def read_walking(self, layer: Layer, stations: Stations) -> Callable[..., Units]:
-        """Read the layers once. The result takes ``distance``, ``exclusive`` and ``progress``."""
+        """Read the layers once. The result is `walksheds`, with all but its sizes filled in."""
         from ....core.space.streets import CLASS_FIELDS, TAG_FIELDS, Streets
         from ....core.space.walksheds import walksheds
         from ...layers import as_texts
@@ -178,19 +178,19 @@ class Walksheds(Bounded, WalkingRules, WalkingDistance):
         "Motorways are not walked, and bridges and tunnels do not join what they cross. Fields "
         "named bridge, tunnel, layer and foot are read as in OpenStreetMap.\n\n"
         "Stations that are far from any street, or on a piece that is cut off from the rest of "
-        "the network, are named in the log. Measure the result like any other station units."
+        "the network, are named in the log. So are those where the street layer was cut "
+        "short of the walk, which get no walkshed. Measure the result like any other station units."
     )
     tags = tr("walkshed, service area, isochrone, network, pedestrian, catchment, station area")
 
     def run(self) -> None:
-        from ....core.space.boundary import within_boundary
-
         walksheds = self.read_walking(self.stations, stations_of(self.stations))
-        boundary = self.read_boundary()
-        progress = self.progress.part(0.1, 1)
-        units = walksheds(distance=self.distance, exclusive=self.exclusive, progress=progress)
-        if boundary is not None:
-            units = within_boundary(units, boundary, progress.part(1, 1))
+        units = walksheds(
+            distance=self.distance,
+            exclusive=self.exclusive,
+            boundary=self.read_boundary(),
+            progress=self.progress.part(0.1, 1),
+        )
         self.write(units, "#41ab5d", opacity=0.6 if self.exclusive else 0.4)
 
 

@@ -155,7 +155,6 @@ class CatchmentSensitivity(
         return plan
 
     def _measure(self, plan: list[tuple[str, float]], progress: Progress) -> Iterator[list[Column]]:
-        from ....core.space.boundary import within_boundary
         from ....core.space.buffers import station_buffers, thiessen_units
 
         stations, boundary = stations_of(self.stations), self.read_boundary()
@@ -166,13 +165,12 @@ class CatchmentSensitivity(
         }
         if "walkshed" in self.kinds:
             walk = self.read_walking(self.stations, stations)
-            draw["walkshed"] = lambda radius, progress: walk(distance=radius, progress=progress)
+            draw["walkshed"] = lambda radius, **options: walk(distance=radius, **options)
         for (kind, radius), part in progress.part(0.3, 1).over(plan):
-            quiet = part.quiet()
-            units = draw[kind](radius=radius, progress=self._about(part, kind, radius))
-            if boundary is not None:
-                units = within_boundary(units, boundary, quiet)
-            yield survey.measure(units, quiet if (kind, radius) != plan[0] else part)
+            about = self._about(part, kind, radius)
+            units = draw[kind](radius=radius, boundary=boundary, progress=about.part(0, 0.5))
+            first = (kind, radius) == plan[0]
+            yield survey.measure(units, part.part(0.5, 1) if first else part.quiet())
 
     def _chosen(self, measured: list[list[Column]]) -> list[str]:
         from ....core.measures.survey import model_variables
