@@ -37,6 +37,7 @@ class Algorithm(QgsProcessingAlgorithm):
         self.tool = tool
         self._afterwards: list[Callable[[QgsProcessingContext], None]] = []
         self._edited: list[Place] = []
+        self._opened: dict[str, Any] = {}
         self._main_thread: int | None = None
 
     def createInstance(self) -> Algorithm:
@@ -89,6 +90,7 @@ class Algorithm(QgsProcessingAlgorithm):
     ) -> bool:
         """QGIS calls this and `postProcessAlgorithm` on the main thread, in models too."""
         self._main_thread = threading.get_ident()
+        self._opened = {p.name: p.open(self, parameters, context) for p in self.tool.parameters()}
         self._edited = [
             place
             for layer in layers_of(context.project())
@@ -151,9 +153,12 @@ class Algorithm(QgsProcessingAlgorithm):
         )
         _check_gdal()
         with Stage(self._edited) as stage:
-            job = Job(self, parameters, context, progress.part(0, 0.95), stage, warnings)
+            job = Job(
+                self, parameters, self._opened, context, progress.part(0, 0.95), stage, warnings
+            )
             # These point back at the job. Left to Python's collector, the layers that they hold
             # would keep their files open, and be destroyed later in any thread.
+            stage.callback(job.opened.clear)
             stage.callback(job.read.clear)
             stage.callback(job.finishing.clear)
             tool = self.tool(job)

@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, ClassVar, Literal
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
 
 from qgis.core import (
     Qgis,
     QgsProcessingAlgorithm,
+    QgsProcessingContext,
+    QgsProcessingFeatureSource,
     QgsProcessingFeatureSourceDefinition,
     QgsProcessingParameterDefinition,
     QgsProcessingParameterFeatureSource,
     QgsProcessingParameterField,
     QgsProcessingParameterPoint,
     QgsProcessingParameterRasterLayer,
-    QgsProcessingUtils,
     QgsRasterLayer,
+    QgsVectorLayer,
 )
 
 from ..core.errors import InputError
@@ -35,12 +37,21 @@ DATUMS: dict[Literal["wgs84", "gcj02", "bd09"], str] = {
 }
 
 
+class Opened(NamedTuple):
+    source: QgsProcessingFeatureSource
+    origin: QgsVectorLayer | None
+    is_whole: bool
+    """Whether the source has all the rows of its layer."""
+
+
 class Rows(Parameter["Layer"]):
     """Any table or vector layer. With ``datum``, an option ``<name>_DATUM`` goes with it."""
 
     kinds: ClassVar[tuple[Qgis.ProcessingSourceType, ...]] = (_Source.Vector,)
     shapes: ClassVar[tuple[Qgis.GeometryType, ...]] = ()
     expected: ClassVar[str] = ""
+    most_rows: ClassVar[int] = 5_000_000
+    """Of those that are kept in memory, at about 1.5 kB each."""
 
     def __init__(
         self, name: str, label: str, *, help: str, datum: bool = False, advanced: bool = False
@@ -56,26 +67,35 @@ class Rows(Parameter["Layer"]):
         if self.datum:
             self.datum.declare(algorithm)
 
+    def open(
+        self, algorithm: QgsProcessingAlgorithm, values: Any, context: QgsProcessingContext
+    ) -> Opened | None:
+        source = algorithm.parameterAsSource(values, self.name, context)
+        if source is None:
+            return None
+        # Invalid polygons are repaired and counted where they are used, not refused here.
+        source.setInvalidGeometryCheck(Qgis.InvalidGeometryCheck.NoCheck)
+        given, is_whole = values.get(self.name), True
+        if isinstance(given, QgsProcessingFeatureSourceDefinition):
+            is_part = given.selectedFeaturesOnly or given.featureLimit != -1
+            given, is_whole = given.source, not (is_part or given.filterExpression)
+        origin = algorithm.parameterAsVectorLayer({self.name: given}, self.name, context)
+        return Opened(source, origin, is_whole)
+
     def read(self, tool: Tool) -> Layer:
         from .layers import Layer
 
         job = tool.job
-        source = job.algorithm.parameterAsSource(job.values, self.name, job.context)
-        if source is None:
+        if job.opened[self.name] is None:
             raise InputError(_unreadable(self))
-        # Invalid polygons are repaired and counted where they are used, not refused here.
-        source.setInvalidGeometryCheck(Qgis.InvalidGeometryCheck.NoCheck)
-        given = job.values.get(self.name)
-        if isinstance(given, QgsProcessingFeatureSourceDefinition):
-            uri = given.source.valueAsString(job.context.expressionContext())[0]
-            origin = QgsProcessingUtils.mapLayerFromString(uri, job.context)
-        else:
-            origin = job.algorithm.parameterAsVectorLayer(job.values, self.name, job.context)
+        source, origin, _ = job.opened[self.name]
         if origin is not None:
             job.stage.protect_layer(origin)
         name = "" if origin is None else layer_name(origin)
         datum = self.datum.read(tool) if self.datum else "wgs84"
-        layer = Layer(source, job.context.transformContext(), job.progress, datum, name)
+        layer = Layer(
+            source, job.context.transformContext(), job.progress, datum, name, self.most_rows
+        )
         if self.shapes and layer.shape == Qgis.GeometryType.Null:
             raise InputError(
                 tr(
@@ -115,9 +135,10 @@ class Places(Rows):
     kinds = (_Source.VectorPoint, _Source.VectorPolygon)
     shapes = (Qgis.GeometryType.Point, Qgis.GeometryType.Polygon)
     expected = tr("points or polygons")
+    most_rows = 1_000_000
 
 
-class Points(Rows):
+class Points(Places):
     kinds = (_Source.VectorPoint,)
     shapes = (Qgis.GeometryType.Point,)
     expected = tr("points")
@@ -129,7 +150,7 @@ class Lines(Rows):
     expected = tr("lines")
 
 
-class Polygons(Rows):
+class Polygons(Places):
     kinds = (_Source.VectorPolygon,)
     shapes = (Qgis.GeometryType.Polygon,)
     expected = tr("polygons")
@@ -201,9 +222,14 @@ class Raster(Parameter[QgsRasterLayer]):
     def definition(self) -> QgsProcessingParameterDefinition:
         return QgsProcessingParameterRasterLayer(self.name, self.label)
 
+    def open(
+        self, algorithm: QgsProcessingAlgorithm, values: Any, context: QgsProcessingContext
+    ) -> QgsRasterLayer | None:
+        return algorithm.parameterAsRasterLayer(values, self.name, context)
+
     def read(self, tool: Tool) -> QgsRasterLayer:
         job = tool.job
-        layer = job.algorithm.parameterAsRasterLayer(job.values, self.name, job.context)
+        layer: QgsRasterLayer | None = job.opened[self.name]
         if layer is None:
             raise InputError(_unreadable(self))
         job.stage.protect_layer(layer)

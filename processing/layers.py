@@ -50,8 +50,10 @@ class Layer:
         progress: Progress,
         datum: Datum = "wgs84",
         name: str = "",
+        most_rows: float = np.inf,
     ) -> None:
         self.source, self.progress, self.datum = source, progress, datum
+        self._most_rows = most_rows
         self.name = name or source.sourceName()
         self.fields = source.fields()
         self.crs = alive(source.sourceCrs())
@@ -67,10 +69,12 @@ class Layer:
     @cached_property
     def features(self) -> list[QgsFeature]:
         """All but a spreadsheet's rows of totals."""
+        self._check_size(self.source.featureCount())
         features: list[QgsFeature] = []
         rows: Any = self.source.getFeatures(QgsFeatureRequest())
         while batch := list(islice(rows, 4096)):
             features += batch
+            self._check_size(len(features))
             self.progress.check()
         if not features:
             raise InputError(
@@ -86,6 +90,17 @@ class Layer:
 
         columns = list(zip(*(feature.attributes() for feature in features), strict=True))
         return list(compress(features, ~total_rows(columns, placed, self.name, self.progress)))
+
+    def _check_size(self, count: int) -> None:
+        if count > self._most_rows:
+            raise InputError(
+                tr(
+                    "Layer “{layer}” has more than {most:,} rows, which is the limit here. "
+                    "Check that it is the right layer, or filter it.",
+                    layer=self.name,
+                    most=self._most_rows,
+                )
+            )
 
     @cached_property
     def rows(self) -> list[list[Any]]:

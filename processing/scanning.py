@@ -14,7 +14,6 @@ from qgis.core import (
     Qgis,
     QgsFeatureRequest,
     QgsGeometry,
-    QgsProcessingFeatureSourceDefinition,
     QgsProviderRegistry,
     QgsUnitTypes,
     QgsVectorLayer,
@@ -115,16 +114,9 @@ def _from_qgis(layer: Layer, fields: Sequence[str]) -> _Rows:
 
 def _whole_layer(tool: Tool, parameter: str) -> QgsVectorLayer | None:
     """The layer behind a parameter, if its rows are those of a saved file, under any filter."""
-    job = tool.job
-    given = job.values.get(parameter)
-    if isinstance(given, QgsProcessingFeatureSourceDefinition):
-        if given.selectedFeaturesOnly or given.featureLimit != -1 or given.filterExpression:
-            return None
-        given = given.source
-    origin = job.algorithm.parameterAsVectorLayer({parameter: given}, parameter, job.context)
-    if origin is None or origin.providerType() != "ogr":
-        return None
-    return None if origin.isEditable() else origin
+    _, origin, is_whole = tool.job.opened[parameter]
+    is_file = is_whole and origin is not None and origin.providerType() == "ogr"
+    return origin if is_file and not origin.isEditable() else None
 
 
 def _from_file(layer: Layer, origin: QgsVectorLayer, fields: Sequence[str]) -> _Rows | None:

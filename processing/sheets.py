@@ -102,7 +102,7 @@ class Sheet:
             return self.source.source.wkbType() if self.source else Qgis.WkbType.NoGeometry
         if self.shape is not None:
             return self.shape
-        types = {g.wkbType() for g in self._new_geometries if not g.isNull()}
+        types = set(map(QgsGeometry.wkbType, self._new_geometries)) - {Qgis.WkbType.Unknown}
         if len(types) > 1:
             types = set(map(QgsWkbTypes.multiType, types))
         return types.pop() if len(types) == 1 else Qgis.WkbType.Unknown
@@ -111,7 +111,7 @@ class Sheet:
         self, converters: Mapping[int, Callable[[Any], Any]] | None = None
     ) -> Iterator[list[QgsFeature]]:
         """``converters`` change the values of the fields at their indexes."""
-        source, new = self.source, self._new_geometries
+        source, new, fields = self.source, self._new_geometries, self.fields
         origins = range(len(self)) if self.rows is None else self.rows
         names = source.fields.names() if source else []
         kept = [index for index, name in enumerate(names) if name not in self.replaced]
@@ -124,10 +124,11 @@ class Sheet:
                 zip(origins[part], *results, strict=True), start
             ):
                 if source is None:
-                    feature = QgsFeature()
+                    feature = QgsFeature(fields)
                 else:
                     feature, carried = QgsFeature(source.features[origin]), source.rows[origin]
                     values = ([carried[i] for i in kept] if self.replaced else carried) + values
+                    feature.setFields(fields, False)
                 if new is not None:
                     if is_multi:
                         new[row].convertToMultiType()
@@ -135,7 +136,6 @@ class Sheet:
                 if converters:
                     for index, convert in converters.items():
                         values[index] = convert(values[index])
-                feature.setFields(self.fields, False)
                 feature.setAttributes(values)
                 batch.append(feature)
             yield batch
@@ -155,10 +155,11 @@ class Sheet:
         if self.output_crs != wgs84():
             shapes = shapely.transform(shapes, reference.from_lonlat)
         geometries = [QgsGeometry() for _ in shapes]
-        for geometry, wkb in zip(geometries, shapely.to_wkb(shapes, flavor="iso"), strict=True):
+        filled = np.where(shapely.is_empty(shapes), np.array(None), shapes)
+        for geometry, wkb in zip(geometries, shapely.to_wkb(filled, flavor="iso"), strict=True):
             if wkb is not None:
                 geometry.fromWkb(wkb)
-        return [QgsGeometry() if geometry.isEmpty() else geometry for geometry in geometries]
+        return geometries
 
 
 def _field_type(column: Column) -> QMetaType.Type:

@@ -42,6 +42,8 @@ class Job:
 
     algorithm: QgsProcessingAlgorithm
     values: dict[str, Any]
+    opened: dict[str, Any]
+    """What `Parameter.open` gave."""
     context: QgsProcessingContext
     progress: Progress
     stage: Stage
@@ -64,6 +66,15 @@ class Parameter(Generic[T]):
 
     def definition(self) -> QgsProcessingParameterDefinition:
         raise NotImplementedError
+
+    def open(
+        self, algorithm: QgsProcessingAlgorithm, values: Any, context: QgsProcessingContext
+    ) -> Any:
+        """Find a layer for `read`, on the main thread.
+
+        Looking one up frees the project's cached expression scope. From a worker, that crashes
+        QGIS if the main thread is filling the cache just then, as it does to draw a legend.
+        """
 
     def read(self, tool: Tool) -> T:
         raise NotImplementedError
@@ -114,6 +125,11 @@ class Maybe(Parameter[T | None]):
 
     def declare(self, algorithm: QgsProcessingAlgorithm) -> None:
         self.inner.declare(algorithm)
+
+    def open(
+        self, algorithm: QgsProcessingAlgorithm, values: Any, context: QgsProcessingContext
+    ) -> Any:
+        return self.inner.open(algorithm, values, context)
 
     def read(self, tool: Tool) -> T | None:
         return self.inner.read(tool) if self.inner.is_given(tool.job) else None

@@ -15,9 +15,11 @@ from qgis.core import (
 
 from stationlens.core.arrays import Column
 from stationlens.core.symbology import sequential
+from stationlens.processing.adapter import Algorithm
+from stationlens.processing.inputs import Places
 from stationlens.processing.parameters import Pairs
 from stationlens.tests.support import Log, legend, make_layer, numbers, opened, values
-from stationlens.tests.toys import PLACES, Doubled, double, drawn
+from stationlens.tests.toys import PLACES, Doubled, context_of, double, drawn
 from stationlens.ui.renderers import apply_styles
 
 
@@ -201,3 +203,19 @@ def test_models_use_a_true_crs_as_it_is_and_correct_web_mercator():
     assert spacing("EPSG:32632", 500000, 6650000) == 1000
     assert spacing("EPSG:3435", 1170000, 1900000) == pytest.approx(304.8, abs=0.001)
     assert spacing("EPSG:3857", 1113195, 8399738) == pytest.approx(501.26, abs=0.05)
+
+
+def test_too_many_rows_are_refused(monkeypatch):
+    monkeypatch.setattr(Places, "most_rows", 2)
+    with pytest.raises(QgsProcessingException, match="more than 2 rows"):
+        double()
+
+
+def test_layers_are_looked_up_before_the_work_begins():
+    """A look-up from the worker would race with the main thread, which can crash QGIS."""
+    project, algorithm, log = QgsProject(), Algorithm(Doubled).create(), Log()
+    stations = project.addMapLayer(make_layer(PLACES, x=[1, 2, 3]))
+    parameters = {"INPUT": stations.id(), "FIELD": "x", "OUTPUT": "TEMPORARY_OUTPUT"}
+    assert algorithm.prepare(parameters, context_of(project), log)
+    without_project = QgsProcessingContext()
+    assert algorithm.runPrepared(parameters, without_project, log)["TOTAL"] == 12
