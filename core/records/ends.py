@@ -19,9 +19,6 @@ from ..space.ground import ECCENTRICITY_SQUARED, EQUATORIAL_RADIUS, geocentric
 from .cells import is_blank, lengths, numbers, texts, trimmed, words
 from .table import Columns
 
-SERVICE_REACH = 1000.0
-"""Metres. A station with no trip end this near lies outside the service area."""
-
 _SHORTEST_GEOHASH = 7
 """Six characters give a cell of 0.011° by 0.005°, as coarse as two decimals."""
 _REMEMBERED_CELLS = 1 << 20
@@ -60,7 +57,6 @@ class Entrances:
         """Rows of the layer at one spot are one station, known by its first row."""
         distinct = np.unique(first_at_same_spot(points.lonlat))
         self._station = np.append(self.station_spot[points.station[distinct]], 0)
-        self.points = points
         self._tree = KDTree(geocentric(points.lonlat[distinct]), leafsize=8, balanced_tree=False)
 
     def nearest(self, lonlat: Floats, reach: float) -> tuple[Ints, Floats]:
@@ -72,16 +68,6 @@ class Entrances:
         )
         return self._station[entrance], metres
 
-    def stations_near(self, lonlat: Floats, reach: float) -> Ints:
-        """The rows with an entrance within reach of any of the places, rounded to 0.001°."""
-        cells = np.round(1000 * lonlat[np.isfinite(lonlat[:, 0])] + 180_000).astype(np.int64)
-        keys = np.sort(cells[:, 0] << 20 | cells[:, 1])
-        keys = keys[np.diff(keys, prepend=-1) > 0]
-        centres = np.column_stack(np.divmod(keys, 1 << 20)) / 1000 - 180
-        tree = KDTree(geocentric(centres), balanced_tree=False)
-        metres, _ = tree.query(geocentric(self.points.lonlat), distance_upper_bound=reach)
-        return np.asarray(self.points.station[np.isfinite(metres)])
-
 
 class Locator:
     """Turns a column of geohashes, or a pair of longitude and latitude, into `Ends`."""
@@ -91,8 +77,6 @@ class Locator:
     ) -> None:
         self.entrances, self.datum, self.radii = entrances, datum, radii
         self.hundredths_are_coarse = hundredths_are_coarse
-        self.unserved = np.isin(np.arange(len(entrances.station_spot)), entrances.points.station)
-        """The stations with a position that no end so far has come near."""
         self._cells = _CellMemory(self._decoded)
 
     def locate(self, columns: Columns) -> Ends:
@@ -128,9 +112,6 @@ class Locator:
         written[is_empty] = np.nan
         lonlat = convert(written, self.datum, "wgs84")
         station, metres = self.entrances.nearest(lonlat, self.radii[-1])
-        if self.unserved.any():
-            reach = max(SERVICE_REACH, self.radii[-1] + 100)
-            self.unserved[self.entrances.stations_near(lonlat, reach)] = False
         smallest = self.radii.searchsorted(np.where(is_coarse, np.inf, metres))
         return Ends(lonlat, is_empty, is_coarse, digits, station, smallest)
 

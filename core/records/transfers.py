@@ -55,16 +55,16 @@ class Transfers:
     period: Period
     days: Sequence[int]
     """Those with a counted metro tap, from 1970."""
-    idle: Ints
-    """Rows that no tap names. They are more often misspelt or not yet built than unused."""
+    unknown: Sequence[int]
+    """Rows whose taps seem to be among the unmatched."""
 
     def columns(self) -> list[Column]:
         access, egress = self.bus_to_metro, self.metro_to_bus
         unknown = np.full(len(self.names), np.nan)
 
         def known(counts: Ints) -> Ints | Floats:
-            is_idle = np.isin(np.arange(len(counts)), self.idle)
-            return np.where(is_idle, np.nan, counts) if is_idle.any() else counts
+            is_unknown = np.isin(np.arange(len(counts)), self.unknown)
+            return np.where(is_unknown, np.nan, counts) if is_unknown.any() else counts
 
         return [
             Column("entries", known(access.taps), tr("taps")),
@@ -136,10 +136,10 @@ def count_transfers(
         access.direction(has_bus),
         egress.direction(has_bus) if form.exit_value.strip() else None,
         ledger,
-        names.unmatched(),
+        names.unmatched,
         period,
         sorted(days),
-        names.idle,
+        names.unknown,
     )
     if has_bus and not access.gaps.any() and not egress.gaps.any():
         progress.warn(

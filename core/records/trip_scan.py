@@ -79,8 +79,6 @@ class TripTotals:
     sample: Floats
     sample_keys: Floats
     """Random; the sample is the ends with the smallest."""
-    unserved: Bools
-    """The locator's own array, which is complete once the pass is."""
 
     def add(self, other: TripTotals) -> None:
         self.ledger.update(other.ledger)
@@ -165,9 +163,7 @@ class TripScan:
 
         lengths = np.bincount(steps, minlength=LENGTH_BINS + 1)
         by_station, by_hour = self._match(start, end, seconds, sieve)
-        return TripTotals(
-            sieve.ledger, days, by_station, by_hour, lengths, roundness, *sample, locator.unserved
-        )
+        return TripTotals(sieve.ledger, days, by_station, by_hour, lengths, roundness, *sample)
 
     def _match(self, start: Ends, end: Ends, seconds: Ints, sieve: Sieve) -> tuple[Ints, Ints]:
         """Book the trips that are left, and count them by station and by hour."""

@@ -16,7 +16,7 @@ from ..space.datum import convert
 from ..space.entrances import AccessPoints, access_points
 from .alignment import check_alignment, check_same_city
 from .dates import to_date
-from .ends import SERVICE_REACH, Entrances
+from .ends import Entrances
 from .ledger import Fate, Ledger, log_ledger, stop_above, stop_if_mostly_faulty
 from .sensitivity import Sensitivity, ratio
 from .table import Records
@@ -32,7 +32,7 @@ class BikeTrips:
     names: Texts
     rules: TripRules
     per_day: Floats
-    """(access or egress, weekday or weekend, station); NaN without such days or service."""
+    """(access or egress, weekday or weekend, station); NaN for a type of day that is absent."""
     days: Sequence[int]
     """The days that were counted, from 1970."""
     day_counts: Ints
@@ -85,14 +85,6 @@ def count_trips(
     if check_datum:
         check_alignment(as_written, form.datum, index)
     stop_if_mostly_faulty(totals.ledger, max_dropped, _advice(scan))
-    if totals.unserved[placed].all():
-        raise InputError(
-            tr(
-                "No trip starts or ends within {metres:,g} m of a station. Check that the trips "
-                "and the stations cover the same area.",
-                metres=SERVICE_REACH,
-            )
-        )
 
     days = np.array(sorted(set(totals.days) - found.stray_days), dtype=np.int64)
     if rules.period.days != "all":
@@ -105,9 +97,7 @@ def count_trips(
     day_counts = np.bincount(rules.period.is_weekend(days), minlength=2)
     radii, chosen = rules.radii
     within = totals.by_station.cumsum(axis=-1)[..., :-1]
-    by_row = np.where(
-        (placed & ~totals.unserved)[:, None], within[:, :, index.station_spot], np.nan
-    )
+    by_row = np.where(placed[:, None], within[:, :, index.station_spot], np.nan)
     access, egress = (
         Sensitivity(radii, chosen, within[way].sum(axis=(0, 1)), by_row[way].sum(axis=0))
         for way in (ACCESS, EGRESS)
@@ -125,7 +115,16 @@ def count_trips(
         totals.ledger,
     )
     _log(result, totals.days, progress)
-    _log_stations(names, placed, totals.unserved, index.station_spot, progress)
+    _log_stations(names, placed=placed, spot=index.station_spot, progress=progress)
+    if (unserved := by_row[..., -1].sum(axis=(0, 1)) == 0).any():
+        progress.warn(
+            tr(
+                "No counted trip comes within {metres:g} m of these stations, so they get 0: "
+                "{names}. If they lie outside the service area, leave them out of the models.",
+                metres=radii[-1],
+                names=listing(names[unserved]),
+            )
+        )
     return result
 
 
@@ -205,18 +204,7 @@ def _log(result: BikeTrips, trips_by_day: Counter[int], progress: Progress) -> N
         progress.warn(tr("No trip counts for any station. Check the datum, radius and limit."))
 
 
-def _log_stations(
-    names: Texts, placed: Bools, unserved: Bools, spot: Ints, progress: Progress
-) -> None:
-    if unserved.any():
-        progress.warn(
-            tr(
-                "These stations lie outside the service area, so their results are NULL: {names}. "
-                "No trip starts or ends within {metres:,g} m of them.",
-                names=listing(names[unserved]),
-                metres=SERVICE_REACH,
-            )
-        )
+def _log_stations(names: Texts, *, placed: Bools, spot: Ints, progress: Progress) -> None:
     if not placed.all():
         progress.warn(
             tr(

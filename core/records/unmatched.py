@@ -36,8 +36,19 @@ class NameAudit:
         self._confirmed = 2 * self._lost[UNMATCHED].total() < seen.names.total()
         digits = [digits_in(name or "") for name in stations.names] if self._confirmed else []
         self._digits = max([3, *digits])
-        self.idle = stations.idle_rows(self._places.values())
-        """The rows of the layer that no tap names."""
+        self._idle = stations.idle_rows(self._places.values())
+        lost = self._lost[UNMATCHED] + self._lost[AMBIGUOUS]
+        safe = commonest(quotable(lost, confirmed=self._confirmed, digits=self._digits))
+        similar = {name: stations.closest(name, self._idle) for name, _ in safe[:_MOST_SUGGESTIONS]}
+        self.unmatched = [
+            UnmatchedName(name, taps, True, "")
+            if self._places[name] == AMBIGUOUS
+            else UnmatchedName(name, taps, False, similar.get(name, ""))
+            for name, taps in safe
+        ]
+        suspects = {*similar.values()} - {""}
+        self.unknown = [row for row in self._idle if stations.names[row] in suspects]
+        """The rows of the layer that no tap names, though an unmatched name is like theirs."""
 
     def advice(self, form: TapFormat) -> dict[Fate, str]:
         return {
@@ -69,25 +80,23 @@ class NameAudit:
             )
         if self._lost[AMBIGUOUS]:
             progress.warn(self._ambiguity())
-        if len(self.idle):
+        if self.unknown:
             progress.warn(
                 tr(
-                    "No tap names these stations, so their results are NULL: {names}.",
-                    names=self._stations.listed(self.idle),
+                    "The taps of these stations seem to be among the unmatched, so their results "
+                    "are NULL: {names}.",
+                    names=self._stations.listed(self.unknown),
+                )
+            )
+        if unused := sorted({*self._idle} - {*self.unknown}):
+            progress.warn(
+                tr(
+                    "No tap names these stations, so their counts are 0 and their rates NULL: "
+                    "{names}.",
+                    names=self._stations.listed(unused),
                 )
             )
         self._stations.warn_of_shared(self._places.values(), progress)
-
-    def unmatched(self) -> list[UnmatchedName]:
-        lost = self._lost[UNMATCHED] + self._lost[AMBIGUOUS]
-        safe = commonest(quotable(lost, confirmed=self._confirmed, digits=self._digits))
-        found = []
-        for rank, (name, taps) in enumerate(safe):
-            is_ambiguous = self._places[name] == AMBIGUOUS
-            suggest = rank < _MOST_SUGGESTIONS and not is_ambiguous
-            suggestion = self._stations.closest(name, self.idle) if suggest else ""
-            found.append(UnmatchedName(name, taps, is_ambiguous, suggestion))
-        return found
 
     def _ambiguity(self) -> str:
         return tr(

@@ -44,14 +44,6 @@ def count(folder, rows, stations=None, form=FORM, **options):
     )
 
 
-def assert_per_day(result, expected):
-    """The definition gives 0 to the stations outside the service area, where the result is NULL."""
-    unserved = np.isnan(result.per_day).all(axis=(0, 1))
-    assert unserved.mean() < 0.6
-    assert not np.nansum(expected[..., unserved])
-    np.testing.assert_allclose(result.per_day[..., ~unserved], expected[..., ~unserved])
-
-
 def by_the_definition(times, start, end, ways_in, stations, radius=150):
     """Trips per day, (direction, weekend, station), by geodesics to every entrance nearby."""
 
@@ -254,7 +246,7 @@ def test_divvys_trips_as_published(data):
     trips = pd.read_csv(path, usecols=["started_at", *columns], parse_dates=["started_at"]).dropna()
     points = np.hsplit(trips[columns].to_numpy(), 2)
     expected = by_the_definition(trips["started_at"], *points, ways_in, len(stations))
-    assert_per_day(result, expected)
+    assert result.per_day == pytest.approx(expected)
     assert (result.ledger.total(), result.ledger[Fate.NO_POSITION]) == (96_835, 103)
     assert result.day_counts.tolist() == [21, 10]
 
@@ -267,7 +259,7 @@ def test_shanghais_trips_of_three_decimals_are_not_taken_for_rounded(data):
     trips = pd.read_csv(path, parse_dates=["ST"])
     points = [convert(trips[[f"{e}X", f"{e}Y"]].to_numpy(), "gcj02", "wgs84") for e in "SE"]
     expected = by_the_definition(trips["ST"], *points, access_points(stations), len(stations))
-    assert_per_day(result, expected)
+    np.testing.assert_allclose(result.per_day, expected)
     assert result.coarse_ends == 0 < np.nansum(expected)
     with pytest.raises(InputError, match="trips seem to be in GCJ-02"):
         count_trips(Records.at(path), replace(form, datum="wgs84"), stations)
@@ -302,7 +294,7 @@ def test_beijings_trips(beijing):
     expected[..., np.isnan(stations[:, 0])] = np.nan
     # Some stations are listed twice at one spot, and both rows get its trips.
     _, first, spot = np.unique(stations, axis=0, return_index=True, return_inverse=True)
-    assert_per_day(result, expected[..., first[spot.ravel()]])
+    np.testing.assert_array_equal(result.per_day, expected[..., first[spot.ravel()]])
     assert result.ledger.total() == 262_514
 
 
@@ -323,11 +315,9 @@ def test_a_wrong_datum_stops_the_run(beijing, trips_as, layer_in, message):
         count_trips(records, form, stations, entrances=access_points(stations, entrances))
 
 
-def test_an_unused_station_has_zero_and_one_outside_the_service_area_null(tmp_path):
-    warnings, names = [], np.array(["Here", "Unused", "Far"], dtype=object)
-    rows, progress = [trip(0, 1500), trip(0, -1500)], Progress(warn=warnings.append)
-    found = count(tmp_path, rows, east(0, 2400, -2600), names=names, progress=progress)
-    np.testing.assert_array_equal(found.per_day[1, 0], [2, 0, np.nan])
-    assert any("so their results are NULL: Far." in warning for warning in warnings)
-    with pytest.raises(InputError, match="within 1,000 m of a station"):
-        count(tmp_path, rows, east(9000))
+def test_a_station_that_no_trip_comes_near_has_zero_and_is_named(tmp_path):
+    warnings = []
+    names, progress = np.array(["Here", "Far"], dtype=object), Progress(warn=warnings.append)
+    found = count(tmp_path, [trip(0, 500)], east(0, 9000), names=names, progress=progress)
+    assert found.per_day[:, 0, 1].tolist() == [0, 0]
+    assert any("so they get 0: Far." in warning for warning in warnings)

@@ -47,7 +47,7 @@ def count(folder, rows, form=FORM, stations=None, **options):
 
 
 def fields(result):
-    return {c.name: [None if v != v else v for v in c.values.tolist()] for c in result.columns()}
+    return {column.name: column.values.tolist() for column in result.columns()}
 
 
 def by_the_definition(taps, to_metro=60, to_bus=30):
@@ -67,11 +67,8 @@ def by_the_definition(taps, to_metro=60, to_bus=30):
 
 def assert_counts(result, expected):
     for field in FIELDS:
-        named = [expected["entries", name] + expected["exits", name] for name in result.names]
-        counts = [
-            expected[field, n] if t else None for n, t in zip(result.names, named, strict=True)
-        ]
-        assert fields(result)[field] == counts, field
+        counts = [expected[field, name] for name in result.names]
+        np.testing.assert_array_equal(fields(result)[field], counts, field)
 
 
 @given(
@@ -110,13 +107,13 @@ def test_a_window_includes_its_last_second_and_no_more(tmp_path):
     rows += [tap(1, "09:00:01", "bus"), tap(2, "07:00:00", "bus"), tap(2, "08:00:01", "in")]
     found = fields(count(tmp_path, rows))
     assert (found["bus_to_metro"], found["metro_to_bus"]) == ([1, 0], [0, 0])
-    assert found["rate_bus_to_metro"] == [0.5, None]
+    np.testing.assert_array_equal(found["rate_bus_to_metro"], [0.5, np.nan])
 
 
 def test_cards_that_differ_by_a_leading_zero_or_a_twentieth_digit_are_not_linked(tmp_path):
     rows = [tap("0012345", "07:00:00", "bus"), tap("12345", "07:10:00", "in")]
     rows += [tap("1" * 20, "07:00:00", "bus"), tap("1" * 19 + "2", "07:10:00", "in")]
-    assert fields(count(tmp_path, rows))["bus_to_metro"] == [0, None]
+    assert fields(count(tmp_path, rows))["bus_to_metro"] == [0, 0]
 
 
 def test_a_cards_hash_does_not_depend_on_its_batch():
@@ -151,21 +148,21 @@ def test_each_faulty_row_is_booked_under_its_own_reason(tmp_path):
     assert +result.ledger == dict.fromkeys(
         [*faulty, Fate.HEADER, Fate.BUS, Fate.ENTRY, Fate.EXIT], 1
     )
-    assert fields(result)["bus_to_metro"] == [1, None]
+    assert fields(result)["bus_to_metro"] == [1, 0]
     with pytest.raises(InputError, match="8 of 11 rows would be dropped"):
         count(tmp_path, [*faulty.values(), *good])
 
 
 def test_a_tap_at_an_unknown_station_still_breaks_the_chain(tmp_path):
     rows = [tap(1, "07:00:00", "bus"), tap(1, "07:10:00", "in", "Z"), tap(1, "07:20:00", "in")]
-    assert fields(count(tmp_path, rows))["bus_to_metro"] == [0, None]
+    assert fields(count(tmp_path, rows))["bus_to_metro"] == [0, 0]
 
 
 def test_a_system_without_exit_taps_gets_the_bus_to_metro_side(tmp_path):
     rows = [tap(1, "07:00:00", "bus"), tap(1, "07:10:00", "in"), tap(1, "07:20:00", "bus")]
     found = fields(count(tmp_path, rows, replace(FORM, exit_value="")))
     assert found["rate_bus_to_metro"][0] == 1
-    assert found["exits"] == found["metro_to_bus"] == found["rate_metro_to_bus"] == [None, None]
+    assert np.isnan([found["exits"], found["metro_to_bus"], found["rate_metro_to_bus"]]).all()
 
 
 def test_the_period_applies_to_the_metro_tap_not_to_its_bus(tmp_path):
@@ -198,8 +195,8 @@ def test_parquet_columns_of_their_own_types_give_the_same_counts(tmp_path):
 def test_spellings_of_a_station_are_counted_together_and_the_rest_listed(tmp_path):
     stops = ["1号线莘庄", "莘庄站", "莘庄 ", "3号线淞浜路", "3号线淞浜路"]
     rows = [tap(n, "07:00:00", "in", stop) for n, stop in enumerate(stops, 1)]
-    result = count(tmp_path, rows, stations=finder("莘庄", "淞滨路"))
-    assert fields(result)["entries"] == [3, None]
+    result = count(tmp_path, rows, stations=finder("莘庄", "淞滨路", "七宝"))
+    np.testing.assert_array_equal(fields(result)["entries"], [3, np.nan, 0])
     assert [(n.name, n.taps, n.suggestion) for n in result.unmatched] == [(stops[3], 2, "淞滨路")]
     aliased = finder("莘庄", "淞滨路", aliases=[("淞浜路", "淞滨路")])
     assert fields(count(tmp_path, rows, stations=aliased))["entries"] == [3, 2]
@@ -314,6 +311,7 @@ def test_shenzhens_taps_as_published(data):
     expected = by_the_definition(
         (r[0], datetime.fromisoformat(r[1]), kinds[r[2]], r[6].removesuffix("站")) for r in rows
     )
+    expected.update({(field, name): np.nan for field in FIELDS for name in ("深大", "马安山")})
     assert_counts(result, expected)
     assert result.bus_to_metro.transfers.any()
     assert (result.ledger.total(), result.ledger[Fate.NO_NAME]) == (37_001, 1535)

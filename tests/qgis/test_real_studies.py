@@ -84,16 +84,10 @@ def test_chicago_bike_trips_from_the_published_zip(data, tmp_path):
         np.where((end.round(2) == end).all(axis=1), -1, nearest(end, stations, 150)) for end in ends
     )
     kept = (np.abs(metres(*ends)).sum(axis=0) <= 2000) & (origin != destination)
-    spots = np.unique(np.vstack(ends).round(4), axis=0)
-    gaps = np.array([np.hypot(*metres(spots, station)).min() for station in stations])
-    served = np.isfinite(numbers(counted, "access_weekday"))
-    assert served[gaps < 900].all()
-    assert not served[gaps > 3000].any()
-    assert gaps.max() > 3000
     for field, station in (("access_weekday", destination), ("egress_weekday", origin)):
         expected = np.bincount(station[kept] + 1, minlength=len(stations) + 1)[1:]
         assert expected.sum() > 5000
-        assert 20 * numbers(counted, field)[served] == pytest.approx(expected[served], abs=1.01)
+        assert 20 * numbers(counted, field) == pytest.approx(expected, abs=1.01)
 
     units = run("thiessenunits", INPUT=counted, RADIUS=800)["OUTPUT"]
     measured = run(
