@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from qgis.core import (
-    Qgis,
     QgsApplication,
     QgsProcessingAlgRunnerTask,
     QgsProcessingContext,
@@ -90,10 +89,10 @@ def algorithm(name: str) -> Any:
 
 
 def outputs(name: str, folder: Path) -> dict[str, str]:
-    """A file in the folder for each output that is not an advanced one."""
+    """A file in the folder for each output, but for a report's tables and figures."""
     files, tool = {}, algorithm(name)
     for definition in tool.destinationParameterDefinitions():
-        if not definition.flags() & Qgis.ProcessingParameterFlag.Advanced:
+        if not definition.name().startswith("REPORT_"):
             suffix = definition.defaultFileExtension()
             files[definition.name()] = str(folder / f"{definition.name()}.{suffix}".rstrip("."))
     return files

@@ -26,6 +26,12 @@ def column(layer: Any, field: str, order: str) -> list[float]:
     return [row[field] or 0 for row in sorted(layer.getFeatures(), key=lambda row: row[order])]
 
 
+def peak_megabytes() -> float:
+    """This process's own; the high-water mark in `resource` starts from that of its parent."""
+    status = Path("/proc/self/status").read_text()
+    return int(status.partition("VmHWM:")[2].split()[0]) / 1024
+
+
 def serve(jobs: Mapping[str, Job]) -> bool:
     """Run the job that `timed` asked for, if this process is one that it started."""
     if sys.argv[1:2] != ["--job"]:
@@ -35,10 +41,7 @@ def serve(jobs: Mapping[str, Job]) -> bool:
     started, used = time.perf_counter(), time.process_time()
     numbers = jobs[name](folder)
     seconds, cpu = time.perf_counter() - started, time.process_time() - used
-    # The high-water mark in `resource` starts from that of the parent process.
-    status = Path("/proc/self/status").read_text()
-    megabytes = int(status.partition("VmHWM:")[2].split()[0]) / 1024
-    result = {"seconds": seconds, "cpu": cpu, "megabytes": megabytes, **numbers}
+    result = {"seconds": seconds, "cpu": cpu, "megabytes": peak_megabytes(), **numbers}
     (folder / f"{name}.json").write_text(json.dumps(result))
     return True
 

@@ -2,9 +2,9 @@
 
 python3 tools/dev.py run python -m stationlens.benchmarks.every_algorithm STATIONS [ALGORITHM...]
 
-qgis_process is a new process each time, so it pays for starting QGIS and for the imports. The
-others share a process in which the algorithm has run before. Above 1,000 stations only qgis_process
-is timed. Times are CPU seconds, and the peak memory is qgis_process's.
+Each cell has elapsed seconds and, in brackets, peak megabytes. qgis_process is a new process, so it
+pays for starting QGIS and for the imports. The other three share a process in which that algorithm,
+and no other, has run once before. The yearly table has a city for every 150 stations.
 """
 
 from __future__ import annotations
@@ -19,6 +19,7 @@ from pathlib import Path
 from typing import Any
 
 from qgis.core import (
+    QgsApplication,
     QgsProcessingModelAlgorithm,
     QgsProcessingModelChildAlgorithm,
     QgsProcessingModelChildParameterSource,
@@ -26,19 +27,22 @@ from qgis.core import (
 )
 
 from . import calls
+from .contest import peak_megabytes
 from .headless import start_qgis
+from .raw_files import cities_as_csv
 
 # A child's peak memory starts from its parent's, so a small process does the measuring.
 MEASURE = """
-import os, subprocess, sys
+import os, subprocess, sys, time
+started = time.perf_counter()
 _, status, usage = os.wait4(subprocess.Popen(sys.argv[1:]).pid, 0)
-print("\\n", usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, end="")
+print("\\n", time.perf_counter() - started, usage.ru_maxrss / 1024, end="")
 sys.exit(bool(status))
 """
 
 
 def command(name: str, parameters: Mapping[str, Any]) -> tuple[dict[str, str], float, float]:
-    """Results, CPU seconds and peak megabytes."""
+    """Results, seconds and peak megabytes."""
     line = [sys.executable, "-c", MEASURE, "qgis_process", "run", f"stationlens:{name}", "-"]
     given = json.dumps({"inputs": parameters})
     printed = subprocess.run(
@@ -68,8 +72,13 @@ def as_model(name: str, inputs: Mapping[str, Any], outputs: Mapping[str, str]) -
     return model
 
 
-def in_process(name: str, inputs: Mapping[str, Any], folder: Path) -> list[float]:
-    """CPU seconds from Python, as a dialog's task, and as the one step of a model."""
+def cell(seconds: float, megabytes: float) -> str:
+    return f"{seconds:.{1 if seconds > 1 else 2}f} ({megabytes:,.0f})"
+
+
+def in_process(name: str, inputs: Mapping[str, Any], folder: Path) -> list[str]:
+    """From Python, as a dialog's task, and as the one step of a model."""
+    start_qgis()
     import processing
 
     def from_python(outputs: dict[str, str]) -> None:
@@ -88,32 +97,48 @@ def in_process(name: str, inputs: Mapping[str, Any], folder: Path) -> list[float
         from_dialog,
         from_model,
     ]
-    seconds = []
+    cells = []
     for number, way in enumerate(ways):
-        outputs = calls.outputs(name, folder / f"{name}-{number}")
-        started = time.process_time()
+        outputs = calls.outputs(name, folder / str(number))
+        Path("/proc/self/clear_refs").write_text("5")  # Linux then measures the peak afresh.
+        started = time.perf_counter()
         way(outputs)
-        seconds.append(time.process_time() - started)
-    return seconds[1:]
+        cells.append(cell(time.perf_counter() - started, peak_megabytes()))
+    return cells[1:]
 
 
 def main(stations: int, names: list[str]) -> None:
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
-        city, *making = command("examplecity", {"STATIONS": stations, "OUTPUT": f"{folder}/city"})
+        city, _, _ = command("examplecity", {"STATIONS": stations, "OUTPUT": f"{folder}/city"})
+        city["YEARLY"] = cities_as_csv(max(stations // 150, 1), folder / "yearly.csv")
         start_qgis()
         inputs = calls.inputs(city, f"{folder}/fitted.gpkg")
         inputs["examplecity"]["STATIONS"] = stations
         del inputs["comparemodels"]["FOLDS"], inputs["catchmentsensitivity"]["RADII"]
         command("gwr", {**inputs["gwr"], "OUTPUT": f"{folder}/fitted.gpkg"})
-        print("| algorithm | qgis_process | peak MB | Python | dialog | model |")
+        print("| algorithm | Python | dialog | model | `qgis_process` |\n|---|--:|--:|--:|--:|")
         for name in names or inputs:
-            parameters = {**inputs[name], **calls.outputs(name, folder / name)}
-            seconds, peak = making if name == "examplecity" else command(name, parameters)[1:]
-            others = in_process(name, inputs[name], folder) if stations <= 1000 else []
-            cells = [name, f"{seconds:.1f}", f"{peak:.0f}", *(f"{s:.2f}" for s in others)]
-            print("|", " | ".join(cells), "|", flush=True)
+            with tempfile.TemporaryDirectory() as scratch:
+                _, *used = command(name, inputs[name] | calls.outputs(name, Path(scratch)))
+                line = [
+                    sys.executable,
+                    "-m",
+                    __spec__.name,
+                    name,
+                    json.dumps(inputs[name]),
+                    scratch,
+                ]
+                done = subprocess.run(line, capture_output=True, text=True, check=False)
+            if done.returncode:
+                sys.exit(f"{name} ended with {done.returncode}: {done.stderr}")
+            print(f"| `{name}` | {done.stdout.splitlines()[-1]} | {cell(*used)} |", flush=True)
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]), sys.argv[2:])
+    first, *rest = sys.argv[1:]
+    if first.isdigit():
+        main(int(first), rest)
+    else:
+        print(" | ".join(in_process(first, json.loads(rest[0]), Path(rest[1]))))
+        QgsApplication.exitQgis()  # or QGIS's cached transforms outlive PROJ, and crash

@@ -1,16 +1,19 @@
-"""The example city's layers in the forms that the import tools read."""
+"""Synthetic inputs as the files that the import and structural equation tools read."""
 
 from __future__ import annotations
 
 from pathlib import Path
 from xml.sax.saxutils import quoteattr
 
+import pandas as pd
 from qgis.core import (
     QgsCoordinateReferenceSystem,
     QgsCoordinateTransformContext,
     QgsFeatureRequest,
     QgsVectorLayer,
 )
+
+from ..core.sem.example import yearly_table
 
 
 def points_as_csv(uri: str, field: str, path: Path) -> str:
@@ -27,6 +30,14 @@ def streets_as_osm(uri: str, path: Path) -> str:
         ways.append(f'<way id="{number}">{members}<tag k="highway" v={quoteattr(kind)}/></way>')
     points = (f'<node id="{n}" lon="{x:.7f}" lat="{y:.7f}"/>' for (x, y), n in nodes.items())
     path.write_text("\n".join(['<osm version="0.6">', *points, *ways, "</osm>"]), encoding="utf-8")
+    return str(path)
+
+
+def cities_as_csv(count: int, path: Path) -> str:
+    """The yearly figures of that many synthetic cities."""
+    tables = [pd.DataFrame({c.name: c.values for c in yearly_table(n)}) for n in range(count)]
+    cities = [t[t.city == t.city[0]].assign(city=f"City {n}") for n, t in enumerate(tables)]
+    pd.concat(cities).to_csv(path, index=False)
     return str(path)
 
 
