@@ -16,7 +16,6 @@ from ..progress import Progress
 from .gtfs_service import read_calendar, runs_per_day
 from .gtfs_tables import Feed, Table, warn_of_repeats
 
-MODES = ("metro", "tram", "rail", "cable", "ferry", "bus")
 _BASIC_TYPES = {
     0: "tram", 1: "metro", 2: "rail", 3: "bus", 4: "ferry", 5: "tram", 6: "cable", 7: "cable",
     11: "bus", 12: "metro",
@@ -37,7 +36,7 @@ class Timetable:
 
 
 def mode_of(route_type: int) -> str:
-    """One of `MODES`, or "other" for aircraft, taxis and unknown codes."""
+    """The mode is "other" for aircraft, taxis and unknown codes."""
     return _BASIC_TYPES.get(route_type) or _EXTENDED_HUNDREDS.get(route_type // 100, "other")
 
 

@@ -69,9 +69,6 @@ def fit_glm(
         spread = estimate_spread(likelihood, found.value, estimates, allow)
         local_r2 = likelihood.explained_deviance(found.value, estimates.fitted)
 
-    def errors(covariances: Floats) -> Floats:
-        return np.asarray(np.sqrt(np.einsum("jk,ikl,jl->ij", back, covariances, back)))
-
     progress.step(1)
     return GlmFit(
         model="GWR",
@@ -83,8 +80,7 @@ def fit_glm(
         leverage=estimates.leverage,
         bandwidths=(found,) * len(local),
         coefficients=estimates.coefficients @ back.T,
-        standard_errors=errors(spread.allowed),
-        classic_standard_errors=errors(spread.classic),
+        standard_errors=np.sqrt(np.einsum("jk,ikl,jl->ij", back, spread.covariances, back)),
         dispersion=spread.dispersion,
         overdispersion=spread.factors,
         term_enp=np.full(len(local), estimates.leverage.sum() / len(local)),

@@ -13,9 +13,8 @@ from .glm_scoring import LocalEstimates, LocalLikelihood
 
 @dataclass(frozen=True)
 class Spread:
-    classic: Floats
-    allowed: Floats
-    """The covariances (n, p, p) without and with the allowance for overdispersion."""
+    covariances: Floats
+    """(n, p, p)"""
     dispersion: float
     factors: Floats
     """(n,) the variance allowed for, over the family's own."""
@@ -29,12 +28,12 @@ def estimate_spread(
     z, mean, family = likelihood.z, estimates.fitted, likelihood.family
     classic = likelihood.covariances(bandwidth, estimates.coefficients, family.variance)
     if family.name == "binomial":
-        return Spread(classic, classic, 1.0, np.ones(len(z)))
+        return Spread(classic, 1.0, np.ones(len(z)))
     free = 1 - 2 * estimates.leverage + mean * np.einsum("ij,ijk,ik->i", z, classic, z)
     squares, telling = (likelihood.y - mean) ** 2, free > 1e-3
     dispersion = float((squares / mean).sum() / free.sum())
     if not (allow and telling.any()):
-        return Spread(classic, classic, dispersion, np.ones(len(z)))
+        return Spread(classic, dispersion, np.ones(len(z)))
     scale, power = _variance_power((squares / free)[telling], mean[telling])
 
     def variance(means: Floats) -> Floats:
@@ -49,7 +48,7 @@ def estimate_spread(
         power=power,
     )
     allowed = likelihood.covariances(bandwidth, estimates.coefficients, variance)
-    return Spread(classic, allowed, dispersion, variance(mean) / mean, (note,))
+    return Spread(allowed, dispersion, variance(mean) / mean, (note,))
 
 
 def _variance_power(squares: Floats, mean: Floats) -> tuple[float, float]:

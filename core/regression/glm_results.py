@@ -26,8 +26,6 @@ class GlmFit(LocalFit):
     family: FamilyName
     exposure: Floats
     """(n,), ones where there is no offset."""
-    classic_standard_errors: Floats
-    """As GWR4 and ``mgwr`` give them, with no allowance for overdispersion."""
     dispersion: float
     """Pearson's χ² over its degrees of freedom; 1 for a yes/no outcome."""
     overdispersion: Floats

@@ -1,8 +1,7 @@
 """Moran's I, global and local.
 
-Every p is two-sided. The statistics equal esda's, which is not called: it takes far longer to
-import than they take to compute, and its permutations have no seed, reseed numpy for the whole
-process, or wait for numba.
+Every p is two-sided. The statistics equal esda's, which takes far longer to import than they take
+to compute.
 """
 
 from __future__ import annotations
@@ -11,9 +10,9 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
-from scipy import sparse, special
+from scipy import special
 
-from ..arrays import Floats, Ints, Texts
+from ..arrays import Floats, Texts
 from ..errors import InputError
 from ..i18n import tr
 from ..progress import SILENT, Progress
@@ -21,18 +20,14 @@ from .design import is_constant
 from .glm_results import GlmFit
 from .masking import false_discovery_rate
 from .ols import OlsFit, centred
+from .permutations import global_p, local_p
 from .results import Fit
 from .weights import Weights
 
 FEWEST_STATIONS = 5
 MOST_PERMUTATIONS = 99_999
-_BATCH = 32
-_CELLS = 250_000
-"""Numbers in one block of permutations."""
 _RETESTED = 5
 """A p within this many times the least possible rests on too few permutations to be kept."""
-_EQUAL = 1e-10
-"""A permuted statistic this close to the observed one is a tie, and counts in both tails."""
 
 CLUSTERS = ("High-High", "Low-High", "Low-Low", "High-Low")
 """By quadrant of the scatter plot. Stored untranslated, so that scripts can rely on them."""
@@ -93,7 +88,7 @@ def moran(
         i=float(scores @ (weights.matrix @ scores) / s0),
         expected=-1 / (n - 1),
         variance=float(square - (n - 1) ** -2),
-        p_sim=_global_p(scores, weights, permutations, seed, progress) if permutations else np.nan,
+        p_sim=global_p(scores, weights, permutations, seed, progress) if permutations else np.nan,
     )
 
 
@@ -142,7 +137,7 @@ def local_moran(
     random, rows = np.random.default_rng(seed), np.flatnonzero(linked)
     p, adjusted = np.full((2, weights.n), np.nan)
     while True:
-        p[rows] = _local_p(scores, weights.matrix, rows, permutations, random, progress)
+        p[rows] = local_p(scores, weights.matrix, rows, permutations, random, progress)
         adjusted[linked] = false_discovery_rate(p[linked]) if correct else p[linked]
         significant, least = adjusted <= alpha, 2 / (permutations + 1)
         unresolved = int((~significant & (p <= least)).sum()) if correct else 0
@@ -200,77 +195,3 @@ def _scores(values: Floats, permutations: int) -> Floats:
     require_testable(values, "values")
     deviations = centred(values)
     return np.asarray(deviations / deviations.std())
-
-
-def _two_sided(at_least: Ints, at_most: Ints, permutations: int) -> Floats:
-    """Twice the smaller tail. The observed arrangement counts too, so p is never 0."""
-    return np.asarray(np.minimum(1, 2 * (np.minimum(at_least, at_most) + 1) / (permutations + 1)))
-
-
-def _global_p(
-    scores: Floats, weights: Weights, permutations: int, seed: int, progress: Progress
-) -> float:
-    """Shuffling is the slow part, so one batch of shuffled columns is reordered again and again.
-
-    Any two arrangements are still independent, so p has the mean and variance of separate ones.
-    """
-    random, n = np.random.default_rng(seed), weights.n
-    pairs = sparse.triu(weights.matrix + weights.matrix.T, format="csr")
-    batch, products = np.column_stack([random.permutation(scores) for _ in range(_BATCH)]), []
-    for _ in progress.over(range(0, permutations, _BATCH)):
-        shuffled = batch.take(random.permutation(n), axis=0)
-        products.append(np.einsum("ij,ij->j", shuffled, pairs @ shuffled))
-    excess = (np.concatenate(products)[:permutations] - scores @ (pairs @ scores)) / n
-    return float(_two_sided((excess >= -_EQUAL).sum(), (excess <= _EQUAL).sum(), permutations))
-
-
-def _local_p(
-    scores: Floats,
-    matrix: sparse.csr_matrix,
-    rows: Ints,
-    permutations: int,
-    random: np.random.Generator,
-    progress: Progress,
-) -> Floats:
-    """Give the neighbours of each of ``rows`` values drawn from the others, without replacement.
-
-    As in esda, all stations share the draws, which makes the permuted lags a matrix product. The
-    draws are from the sorted values less the last, which stands in when a station draws its own.
-    """
-    ordered, own, matrix = np.sort(scores), scores[rows], matrix[rows]
-    ranks, lag, counts = np.searchsorted(ordered, own), matrix @ scores, np.diff(matrix.indptr)
-    at_least, at_most = np.zeros((2, len(rows)), dtype=np.int64)
-    width = int(counts.max())
-    batch = min(1000, max(1, 4 * _CELLS // width))
-    height = max(1, _CELLS // max(batch, width))
-    for first, part in progress.over(range(0, permutations, batch)):
-        draws = _distinct_draws(random, len(scores) - 1, min(batch, permutations - first), width)
-        drawn, by_rank = ordered[draws].T, np.argsort(draws, axis=None)
-        starts, stops = np.searchsorted(draws.ravel()[by_rank], [ranks, ranks + 1])
-        for top, _ in part.over(range(0, len(rows), height)):
-            block = slice(top, top + height)
-            padded = np.zeros((len(counts[block]), width))
-            padded[np.arange(width) < counts[block, None]] = matrix[block].data
-            padded = -np.sort(-padded, axis=1)
-            excess = padded @ drawn - lag[block, None]
-            row, place = _ranges(starts[block], stops[block])
-            draw, slot = np.divmod(by_rank[place], width)
-            excess[row, draw] += padded[row, slot] * (ordered[-1] - own[block][row])
-            at_least[block] += np.count_nonzero(excess >= -_EQUAL, axis=1)
-            at_most[block] += np.count_nonzero(excess <= _EQUAL, axis=1)
-    return _two_sided(at_least, at_most, permutations)
-
-
-def _distinct_draws(random: np.random.Generator, below: int, rows: int, width: int) -> Ints:
-    """Rows of distinct whole numbers. Most need no second try, which saves a call for each."""
-    draws = random.integers(below, size=(rows, width))
-    for row in np.flatnonzero((np.diff(np.sort(draws, axis=1), axis=1) == 0).any(axis=1)):
-        draws[row] = random.choice(below, width, replace=False)
-    return draws
-
-
-def _ranges(starts: Ints, stops: Ints) -> tuple[Ints, Ints]:
-    """Every whole number in each half-open range, with the index of its range."""
-    lengths = stops - starts
-    owner = np.repeat(np.arange(len(starts)), lengths)
-    return owner, np.arange(len(owner)) + (stops - lengths.cumsum())[owner]

@@ -40,10 +40,11 @@ def test_matches_gwr4(data, run):
         family=family,
         offset=table["eb2564"].to_numpy() if "OFF" in run else None,
         bandwidth=reported("Bandwidth size"),
+        overdispersion=False,
     )
     for ours, fields in [
         (fit.coefficients, "^est_"),
-        (fit.classic_standard_errors, "^se_"),
+        (fit.standard_errors, "^se_"),
         (fit.fitted, "^yhat"),
         (fit.leverage, "^Ginfluence"),
         (fit.local_r2, "^localpdev"),
@@ -85,8 +86,8 @@ def test_errors_for_overdispersed_counts_match_the_spread_of_the_estimates():
     ]
     misses = np.array([fit.coefficients[0, 1] - fit.design.x_scale[1] for fit in fits])
     assert 0.7 < np.std(misses / [fit.standard_errors[0, 1] for fit in fits]) < 1.6
-    assert np.std(misses / [fit.classic_standard_errors[0, 1] for fit in fits]) > 5
     plain = sm.GLM(fits[0].design.y, fits[0].design.x, sm.families.Poisson()).fit()
+    assert fits[0].standard_errors[0, 1] > 5 * plain.bse[1]
     assert fits[0].dispersion == pytest.approx(plain.pearson_chi2 / plain.df_resid, rel=1e-5)
     assert fits[0].deviance_residuals == pytest.approx(plain.resid_deviance, abs=1e-4)
 
