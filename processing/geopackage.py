@@ -173,29 +173,27 @@ def _merge(source: Any, target: Any) -> None:
         for index, old in enumerate(_names(target)):
             if old.casefold() == name.casefold():
                 target.DeleteLayer(index)
-        _copy(source.GetLayerByName(name), target)
+        _copy(source, name, target)
         own = {row["styleName"]: row["styleQML"] for row in styles if row["f_table_name"] == name}
         if own or STYLES in _names(target):
             _save_styles(target, name, own)
 
 
-def _copy(layer: Any, target: Any) -> None:
-    """GDAL's CopyLayer would open a transaction of its own."""
+def _copy(source: Any, name: str, target: Any) -> None:
+    layer = source.GetLayerByName(name)
     options = [
         f"FID={layer.GetFIDColumn()}",
         f"GEOMETRY_NAME={layer.GetGeometryColumn() or 'geom'}",
         f"DESCRIPTION={layer.GetMetadataItem('DESCRIPTION') or ''}",
     ]
-    copy = target.CreateLayer(layer.GetName(), layer.GetSpatialRef(), layer.GetGeomType(), options)
-    copy.CreateFields(layer.schema)
-    definition = copy.GetLayerDefn()
-    same_order = list(range(definition.GetFieldCount()))
-    row = ogr.Feature(definition)
-    for feature in layer:
-        row.SetFromWithMap(feature, True, same_order)
-        row.SetFID(feature.GetFID())
-        copy.CreateFeature(row)
-    copy.SyncToDisk()
+    # With -gt 0, GDAL opens no transaction of its own inside ours.
+    flags = ["-gt", "0", "-preserve_fid", "-nomd"]
+    # Through Arrow, GDAL 3.10 would mark local times as UTC.
+    with gdal.config_option("OGR2OGR_USE_ARROW_API", "NO"):
+        gdal.VectorTranslate(
+            target, source, options=flags, layers=[name], layerCreationOptions=options
+        )
+    target.GetLayerByName(name).SyncToDisk()
 
 
 def _save_styles(dataset: Any, layer: str, styles: Mapping[str, str]) -> None:

@@ -2,7 +2,9 @@
 
 import csv
 import json
+import sqlite3
 import zipfile
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -268,3 +270,30 @@ def test_a_row_of_totals_is_no_station():
     results = double(make_layer([*PLACES, None], columns=columns), log=log)
     assert (results["TOTAL"], values(results["OUTPUT"], "name")) == (12, list("abc"))
     assert "left out: 4 (Total)" in log
+
+
+@pytest.mark.parametrize("name", ["a b", 'it\'s "车站"'])
+def test_a_layer_is_the_same_in_a_new_geopackage_and_in_one_that_exists(tmp_path, name):
+    file = tmp_path / "out.gpkg"
+
+    def stored():
+        double(rich_layer(), f"{file}|layername={name}")
+        table = '"' + name.replace('"', '""') + '"'
+        with closing(sqlite3.connect(file)) as database:
+            queries = (
+                f"PRAGMA table_info({table})",
+                f"SELECT * FROM {table}",
+                "SELECT column_name, name, mime_type FROM gpkg_data_columns ORDER BY 1",
+                "SELECT srs_id, min_x, max_y FROM gpkg_contents WHERE data_type = 'features'",
+            )
+            return [database.execute(query).fetchall() for query in queries]
+
+    new = stored()
+    assert stored() == new
+
+
+def test_a_row_of_totals_under_another_programs_coefficients_is_not_masked():
+    t = [-5.0, 1.0, 4.0, 6.0, 2.0]
+    columns = {"id": [*"abcde", "Total"], "beta_a": [*t, 8.0], "t_a": [*t, 8.0]}
+    masked = run("masksignificance", INPUT=make_layer(columns=columns))["OUTPUT"]
+    assert values(masked, "id") == list("abcde")
