@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from .layers import Layer
 
 _Source = Qgis.ProcessingSourceType
+_MOST_STATIONS = 1_000_000
 
 DATUMS: dict[Literal["wgs84", "gcj02", "bd09"], str] = {
     "wgs84": tr("As the CRS says"),
@@ -135,13 +136,14 @@ class Places(Rows):
     kinds = (_Source.VectorPoint, _Source.VectorPolygon)
     shapes = (Qgis.GeometryType.Point, Qgis.GeometryType.Polygon)
     expected = tr("points or polygons")
-    most_rows = 1_000_000
+    most_rows = _MOST_STATIONS
 
 
-class Points(Places):
+class Points(Rows):
     kinds = (_Source.VectorPoint,)
     shapes = (Qgis.GeometryType.Point,)
     expected = tr("points")
+    most_rows = _MOST_STATIONS
 
 
 class Lines(Rows):
@@ -150,10 +152,11 @@ class Lines(Rows):
     expected = tr("lines")
 
 
-class Polygons(Places):
+class Polygons(Rows):
     kinds = (_Source.VectorPolygon,)
     shapes = (Qgis.GeometryType.Polygon,)
     expected = tr("polygons")
+    most_rows = _MOST_STATIONS
 
 
 class Field(Parameter[str]):
