@@ -6,10 +6,7 @@ from typing import TYPE_CHECKING
 
 from ....core.errors import InputError
 from ....core.i18n import tr
-from ....core.report.document import (
-    Bullets,
-    Text,
-)
+from ....core.report.document import Bullets, Text
 from ...inputs import Field, Fields, Places
 from ...outputs import LayerOutput, ReportOutput, Result
 from ...parameters import Flag, Number
