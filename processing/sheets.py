@@ -98,11 +98,12 @@ class Sheet:
 
     @cached_property
     def wkb_type(self) -> Qgis.WkbType:
-        if self._new_geometries is None:
+        if self._new_wkb is None:
             return self.source.source.wkbType() if self.source else Qgis.WkbType.NoGeometry
         if self.shape is not None:
             return self.shape
-        types = set(map(QgsGeometry.wkbType, self._new_geometries)) - {Qgis.WkbType.Unknown}
+        one_of_each = {wkb[:5]: wkb for wkb in self._new_wkb if wkb}.values()
+        types = {_geometry(wkb).wkbType() for wkb in one_of_each}
         if len(types) > 1:
             types = set(map(QgsWkbTypes.multiType, types))
         return types.pop() if len(types) == 1 else Qgis.WkbType.Unknown
@@ -111,37 +112,36 @@ class Sheet:
         self, converters: Mapping[int, Callable[[Any], Any]] | None = None
     ) -> Iterator[list[QgsFeature]]:
         """``converters`` change the values of the fields at their indexes."""
-        source, new, fields = self.source, self._new_geometries, self.fields
+        source, new, fields = self.source, self._new_wkb, self.fields
         origins = range(len(self)) if self.rows is None else self.rows
         names = source.fields.names() if source else []
         kept = [index for index, name in enumerate(names) if name not in self.replaced]
-        is_multi = QgsWkbTypes.isMultiType(self.wkb_type)
+        is_multi, blank = QgsWkbTypes.isMultiType(self.wkb_type), QgsFeature(fields)
         for start in range(0, len(self), _BATCH):
             part = slice(start, start + _BATCH)
             results = [_attributes(column.values[part]) for column in self.columns]
             batch = []
-            for row, (origin, *values) in enumerate(
-                zip(origins[part], *results, strict=True), start
-            ):
+            for origin, *values in zip(origins[part], *results, strict=True):
                 if source is None:
-                    feature = QgsFeature(fields)
+                    feature = QgsFeature(blank)
                 else:
                     feature, carried = QgsFeature(source.features[origin]), source.rows[origin]
                     values = ([carried[i] for i in kept] if self.replaced else carried) + values
                     feature.setFields(fields, False)
-                if new is not None:
-                    if is_multi:
-                        new[row].convertToMultiType()
-                    feature.setGeometry(new[row])
                 if converters:
                     for index, convert in converters.items():
                         values[index] = convert(values[index])
                 feature.setAttributes(values)
                 batch.append(feature)
+            if new is not None:
+                for feature, geometry in zip(batch, map(_geometry, new[part]), strict=True):
+                    if is_multi:
+                        geometry.convertToMultiType()
+                    feature.setGeometry(geometry)
             yield batch
 
     @cached_property
-    def _new_geometries(self) -> list[QgsGeometry] | None:
+    def _new_wkb(self) -> list[bytes | None] | None:
         shapes, source = self.geometries, self.source
         if shapes is None and source is not None and source.datum != "wgs84":
             # Corrected positions go out, so that later steps need no datum option.
@@ -154,12 +154,15 @@ class Sheet:
         reference = Reference(self.output_crs, context, source.name if source else "")
         if self.output_crs != wgs84():
             shapes = shapely.transform(shapes, reference.from_lonlat)
-        geometries = [QgsGeometry() for _ in shapes]
         filled = np.where(shapely.is_empty(shapes), np.array(None), shapes)
-        for geometry, wkb in zip(geometries, shapely.to_wkb(filled, flavor="iso"), strict=True):
-            if wkb is not None:
-                geometry.fromWkb(wkb)
-        return geometries
+        return list(shapely.to_wkb(filled, flavor="iso"))
+
+
+def _geometry(wkb: bytes | None) -> QgsGeometry:
+    geometry = QgsGeometry()
+    if wkb:
+        geometry.fromWkb(wkb)
+    return geometry
 
 
 def _field_type(column: Column) -> QMetaType.Type:

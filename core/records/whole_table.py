@@ -69,8 +69,8 @@ def read_table(
     header = layout.header or [""] * layout.width
     for title, column in zip(header, cells, strict=True):
         if _all_match(column, _MAYBE_THOUSANDS) and pc.match_substring(column, ".").true_count:
-            others = chain.from_iterable(other.to_pylist() for other in cells)
-            check_points(column.to_pylist(), others, title)
+            commas = (other.filter(pc.match_substring(other, ",")).to_pylist() for other in cells)
+            check_points(column.unique().to_pylist(), chain.from_iterable(commas), title)
     typed = list(map(_typed, cells))
     placed = np.full(len(cells[0]), bool(positions))
     for position in positions:
