@@ -34,7 +34,8 @@ def inputs(city: Mapping[str, str], fitted: str) -> dict[str, dict[str, Any]]:
 
     stations, units = {"INPUT": layer("stations")}, {"INPUT": layer("units")}
     model = {**units, "DEPENDENT": "ridership", "EXPLANATORY": VARIABLES}
-    yearly = {"INPUT": city["YEARLY"]}
+    by_city = {"GROUP_FIELD": "city", "TIME_FIELD": "year", "DIFFERENCE": True}
+    yearly = {"INPUT": city["YEARLY"], **by_city}
     census = {"POPULATION": layer("census"), "POPULATION_FIELD": "population"}
     return {
         "examplecity": {"STATIONS": 30},

@@ -152,10 +152,17 @@ class Sheet:
 
         context = source.reference.context if source else QgsCoordinateTransformContext()
         reference = Reference(self.output_crs, context, source.name if source else "")
-        if self.output_crs != wgs84():
-            shapes = shapely.transform(shapes, reference.from_lonlat)
-        filled = np.where(shapely.is_empty(shapes), np.array(None), shapes)
-        return list(shapely.to_wkb(filled, flavor="iso"))
+        wkb: list[bytes | None] = []
+        # Transforming makes several copies of the vertices, so it takes a batch at a time.
+        for start in range(0, len(shapes), _BATCH):
+            if source:
+                source.progress.check()
+            part = shapes[start : start + _BATCH]
+            if self.output_crs != wgs84():
+                part = shapely.transform(part, reference.from_lonlat)
+            filled = np.where(shapely.is_empty(part), np.array(None), part)
+            wkb.extend(shapely.to_wkb(filled, flavor="iso"))
+        return wkb
 
 
 def _geometry(wkb: bytes | None) -> QgsGeometry:

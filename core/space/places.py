@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 SAME_SPOT = 0.01
 """Metres within which two rows are one place."""
-MAX_STATIONS = 50_000
+MAX_STATIONS = 250_000
 
 
 def tree_of(points: Floats) -> KDTree:

@@ -54,11 +54,10 @@ def turns(lon: Floats, meridian: Floats | float) -> Floats:
 
 def near_meridian(shapes: Geometries, meridians: Floats) -> Geometries:
     """Renumber each shape's longitudes to within 180° of its meridian, which may pass ±180°."""
-    lonlat, rows = shapely.get_coordinates(shapes, return_index=True)
-    shift = turns(lonlat[:, 0], meridians[rows])
-    if not shift.any():
+    if not (np.abs(turns(shapely.bounds(shapes)[:, ::2].T, meridians)) > 0).any():
         return shapes
-    lonlat[:, 0] += shift
+    lonlat, rows = shapely.get_coordinates(shapes, return_index=True)
+    lonlat[:, 0] += turns(lonlat[:, 0], meridians[rows])
     return np.asarray(shapely.set_coordinates(shapes.copy(), lonlat))
 
 
@@ -88,7 +87,8 @@ def equal_area(lonlat: Floats) -> Floats:
 
 def area_km2(shapes: Geometries) -> Floats:
     """Ground areas; NaN where there is no shape."""
-    return np.asarray(shapely.area(shapely.transform(shapes, equal_area)) / 1e6)
+    parts = np.array_split(shapes, len(shapes) // 2048 + 1)  # or all vertices are copied at once
+    return np.concatenate([shapely.area(shapely.transform(p, equal_area)) for p in parts]) / 1e6
 
 
 def positions(shapes: Geometries) -> Floats:

@@ -142,7 +142,7 @@ def test_rows_within_a_centimetre_are_one_place():
 
 def test_too_many_stations_are_refused():
     with pytest.raises(InputError, match="50,001 stations"):
-        station_buffers(Stations(np.ones((50_001, 2)), []))
+        station_buffers(Stations(np.ones((250_001, 2)), []))
 
 
 @given(scatter, st.integers(0, 1000))
