@@ -89,6 +89,11 @@ class Report:
     subtitle: str = ""
 
 
+def about_layer(name: str) -> str:
+    """A report's subtitle."""
+    return tr("A StationLens report on layer “{layer}”", layer=name) if name else ""
+
+
 def settings_table(settings: Sequence[tuple[str, str]]) -> Table:
     return Table(tr("Settings"), [tr("Setting"), tr("Value")], settings)
 

@@ -141,7 +141,7 @@ def test_rows_within_a_centimetre_are_one_place():
 
 
 def test_too_many_stations_are_refused():
-    with pytest.raises(InputError, match="50,001 stations"):
+    with pytest.raises(InputError, match="250,001 stations"):
         station_buffers(Stations(np.ones((250_001, 2)), []))
 
 

@@ -8,7 +8,7 @@ from ...i18n import tr
 from ...study.layers import global_layer
 from ...study.outcome import OutcomeStudy
 from ..decisions.validation import validation_findings, validation_table
-from ..document import Block, Report, Section, Text
+from ..document import Block, Report, Section, Text, about_layer
 from ..maps import Basemap
 from ..screening import screening_blocks
 from .bandwidths import bandwidth_blocks
@@ -50,8 +50,7 @@ def study_report(
     for study in studies:
         heading = tr("Details: {outcome}", outcome=study.design.outcome)
         sections.append(Section(heading, _details(study, basemap)))
-    subtitle = tr("A StationLens report on layer “{layer}”", layer=layer) if layer else ""
-    return Report(title, [*sections, *record_sections(studies, settings)], subtitle)
+    return Report(title, [*sections, *record_sections(studies, settings)], about_layer(layer))
 
 
 def _details(study: OutcomeStudy, basemap: Basemap) -> list[Block]:

@@ -11,6 +11,7 @@ from ....core.report.document import (
     Caution,
     Report,
     Section,
+    about_layer,
     settings_table,
 )
 from ...parameters import Choice, Integer, Metres
@@ -130,4 +131,4 @@ class Neighbours(Tool):
         cautions = [Caution(warning) for warning in self.job.warnings]
         settings = settings_table(self.settings())
         sections = [Section(tr("Findings"), blocks), Section(tr("Settings"), [settings, *cautions])]
-        return Report(self.title, sections, self.value_of("INPUT").name)
+        return Report(self.title, sections, about_layer(self.value_of("INPUT").name))

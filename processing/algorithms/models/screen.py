@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from ....core.i18n import tr
 from ....core.regression.settings import LocalSettings
-from ....core.report.document import Caution, Report, Section, settings_table
+from ....core.report.document import Caution, Report, Section, about_layer, settings_table
 from ...inputs import Fields
 from ...outputs import LayerOutput, ReportOutput, Result
 from ...parameters import Choice, Number
@@ -128,7 +128,7 @@ class ScreenVariables(ScreeningOptions, ModelTool):
             Section(tr("Findings"), screening_blocks(screening)),
             Section(tr("Settings"), [settings, *cautions]),
         ]
-        self.report.write(lambda: Report(self.title, sections, self.stations.name))
+        self.report.write(lambda: Report(self.title, sections, about_layer(self.stations.name)))
 
 
 def _columns(screening: Screening) -> list[Column]:
