@@ -47,7 +47,7 @@ def clusters() -> None:
     weights, found = nearest_neighbours(places), []
     for seed in range(400):
         values = random.normal(size=300)
-        false = np.isin(local_moran(values, weights, seed=seed).cluster, CLUSTERS).any()
+        false = bool(set(local_moran(values, weights, seed=seed).cluster) & set(CLUSTERS))
         near = np.linalg.norm(places - random.choice(places), axis=1).argsort()[:7]
         values[near] += 3
         found.append([false, "High-High" in local_moran(values, weights, seed=seed).cluster[near]])

@@ -51,7 +51,7 @@ def search_bounds(around: Neighbourhoods, terms: int, *, together: int | None = 
     if settings.adaptive:
         together = together or terms
         fewest = min(40 + 2 * together, max(n // 2, together + 2), n)
-        lower, upper = max(ceil(fewest / WEIGHT_PER_NEIGHBOUR[settings.kernel]), 3), n
+        lower, upper = float(max(ceil(fewest / WEIGHT_PER_NEIGHBOUR[settings.kernel]), 3)), float(n)
     else:
         upper = ceil(2 * greatest_distance(around))
         remote = around.nearest(min(terms + 1, n)).max() / USEFUL_REACH[settings.kernel]
