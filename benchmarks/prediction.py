@@ -13,7 +13,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..core.arrays import Floats
+from ..core.arrays import Bools, Floats
 from ..core.decisions.prediction import Model, Predictor, fit_model
 from ..core.decisions.validation import validate
 from ..core.regression.design import Design
@@ -24,22 +24,23 @@ MODELS: tuple[Model, ...] = ("OLS", "GWR", "MGWR")
 UNSEEN = 200
 
 
-def coverage(model: Model, stations: int, seed: int) -> float:
-    table: Floats = synthetic_table(stations + UNSEEN, seed=seed)
-    design, unseen = design_of(table[:stations]), table[stations:]
+def _predicted(model: Model, seen: Floats, unseen: Floats) -> tuple[Floats, Bools]:
+    """For the unseen rows (x, y, outcome, variables…): the prediction, and whether it covers."""
+    design = design_of(seen)
     values = dict(zip(design.variables, unseen[:, 3:].T, strict=True))
     found = Predictor(fit_model(design, model)).at(values, unseen[:, :2])
-    return float(np.mean((found.lower <= unseen[:, 2]) & (unseen[:, 2] <= found.upper)))
+    return found.predicted, (found.lower <= unseen[:, 2]) & (unseen[:, 2] <= found.upper)
+
+
+def coverage(model: Model, stations: int, seed: int) -> float:
+    table: Floats = synthetic_table(stations + UNSEEN, seed=seed)
+    return float(_predicted(model, table[:stations], table[stations:])[1].mean())
 
 
 def coverage_by_level(model: Model, table: Floats, seed: int) -> Floats:
-    """In ten random folds of rows (x, y, outcome, variables…): quiet, middle and busy thirds."""
-    folds, found = np.random.default_rng(seed).permutation(len(table)) % 10, []
-    for fold in range(10):
-        design, unseen = design_of(table[folds != fold]), table[folds == fold]
-        values = dict(zip(design.variables, unseen[:, 3:].T, strict=True))
-        at = Predictor(fit_model(design, model)).at(values, unseen[:, :2])
-        found.append([at.predicted, (at.lower <= unseen[:, 2]) & (unseen[:, 2] <= at.upper)])
+    """In ten random folds: the quiet, middle and busy thirds."""
+    folds = np.random.default_rng(seed).permutation(len(table)) % 10
+    found = [_predicted(model, table[folds != fold], table[folds == fold]) for fold in range(10)]
     predicted, covered = np.hstack(found)
     return np.array([third.mean() for third in np.array_split(covered[predicted.argsort()], 3)])
 

@@ -1,4 +1,4 @@
-"""Names for the kinds of array that pass between modules."""
+"""The kinds of array that pass between modules."""
 
 from __future__ import annotations
 
@@ -24,3 +24,9 @@ class Column:
     name: str
     values: NDArray[Any]
     unit: str = ""
+
+
+def runs(counts: Ints) -> tuple[Ints, Ints]:
+    """Expand counts into (which count, place within it): [2, 1] gives [0, 0, 1] and [0, 1, 0]."""
+    owners = np.repeat(np.arange(len(counts), dtype=np.int64), counts)
+    return owners, np.arange(len(owners)) - (np.cumsum(counts) - counts)[owners]

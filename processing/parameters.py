@@ -94,6 +94,11 @@ class Integer(_Bounded[int]):
         return round(self.number(tool))
 
 
+def random_seed() -> Integer:
+    help = tr("The same seed gives the same result.")
+    return Integer("SEED", tr("Random seed"), default=1, help=help, advanced=True)
+
+
 class Number(_Bounded[float]):
     def definition(self) -> QgsProcessingParameterDefinition:
         kind = Qgis.ProcessingNumberParameterType.Double

@@ -10,6 +10,7 @@ from typing import Literal
 import numpy as np
 
 from ..arrays import Column, Floats
+from ..regression.results import Fit
 from ..study.outcome import OutcomeStudy
 
 Verdict = Literal["positive", "negative", "both", "insignificant", "screened", "location", "absent"]
@@ -26,10 +27,12 @@ class Catchment:
     """None where too few stations could be measured."""
 
     @property
+    def fit(self) -> Fit | None:
+        return self.study.best_fit if self.study else None
+
+    @property
     def model(self) -> str:
-        if self.study is None or not self.study.fits:
-            return ""
-        return self.study.preferred.fit.model if self.study.preferred else "OLS"
+        return self.fit.model if self.fit else ""
 
 
 @dataclass(frozen=True)

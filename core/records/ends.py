@@ -15,7 +15,7 @@ from ..arrays import Bools, Floats, Ints
 from ..space import geohash
 from ..space.datum import Datum, convert
 from ..space.entrances import AccessPoints, first_at_same_spot
-from ..space.ground import ECCENTRICITY_SQUARED, EQUATORIAL_RADIUS, geocentric
+from ..space.ground import degree_lengths, geocentric
 from .cells import is_blank, lengths, numbers, texts, trimmed, words
 from .table import Columns
 
@@ -162,11 +162,9 @@ def manhattan_metres(start: Floats, end: Floats) -> Floats:
     """East–west plus north–south distance, with the ellipsoid's radii at the middle latitude."""
     middle = (start[:, 1] + end[:, 1]) * (np.pi / 360)
     cosine = np.cos(middle.astype(np.float32))  # several times faster, and true to a millimetre
-    squeeze = 1 - ECCENTRICITY_SQUARED * (1 - cosine**2)
-    east = np.abs(end[:, 0] - start[:, 0])
-    east = np.minimum(east, 360 - east) * cosine
-    north = np.abs(end[:, 1] - start[:, 1]) * (1 - ECCENTRICITY_SQUARED) / squeeze
-    return np.asarray((east + north) * (np.pi / 180 * EQUATORIAL_RADIUS) / np.sqrt(squeeze))
+    per_east, per_north = degree_lengths(cosine.astype(float))
+    east, north = np.abs(end[:, 0] - start[:, 0]), np.abs(end[:, 1] - start[:, 1])
+    return np.asarray(np.minimum(east, 360 - east) * per_east + north * per_north)
 
 
 def _is_multiple(degrees: Floats, step: float, slack: float) -> Bools:

@@ -8,7 +8,7 @@ from __future__ import annotations
 import numpy as np
 from scipy import sparse
 
-from ..arrays import Floats, Ints
+from ..arrays import Floats, Ints, runs
 from ..progress import Progress
 from .weights import Weights
 
@@ -70,8 +70,8 @@ def local_p(
             padded[np.arange(width) < counts[block, None]] = matrix[block].data
             padded = -np.sort(-padded, axis=1)
             excess = padded @ drawn - lag[block, None]
-            row, place = _ranges(starts[block], stops[block])
-            draw, slot = np.divmod(by_rank[place], width)
+            row, step = runs(stops[block] - starts[block])
+            draw, slot = np.divmod(by_rank[starts[block][row] + step], width)
             excess[row, draw] += padded[row, slot] * (ordered[-1] - own[block][row])
             at_least[block] += np.count_nonzero(excess >= -_EQUAL, axis=1)
             at_most[block] += np.count_nonzero(excess <= _EQUAL, axis=1)
@@ -84,10 +84,3 @@ def _distinct_draws(random: np.random.Generator, below: int, rows: int, width: i
     for row in np.flatnonzero((np.diff(np.sort(draws, axis=1), axis=1) == 0).any(axis=1)):
         draws[row] = random.choice(below, width, replace=False)
     return draws
-
-
-def _ranges(starts: Ints, stops: Ints) -> tuple[Ints, Ints]:
-    """Every whole number in each half-open range, with the index of its range."""
-    lengths = stops - starts
-    owner = np.repeat(np.arange(len(starts)), lengths)
-    return owner, np.arange(len(owner)) + (stops - lengths.cumsum())[owner]

@@ -33,6 +33,13 @@ def geocentric(lonlat: Floats) -> Floats:
     return np.column_stack([ring * np.cos(lon), ring * np.sin(lon), height])
 
 
+def degree_lengths(cosine: Floats) -> tuple[Floats, Floats]:
+    """Metres in a degree of longitude and of latitude, from the cosine of the latitude."""
+    squeeze = 1 - ECCENTRICITY_SQUARED * (1 - cosine**2)
+    along_normal = np.pi / 180 * EQUATORIAL_RADIUS / np.sqrt(squeeze)
+    return along_normal * cosine, along_normal * (1 - ECCENTRICITY_SQUARED) / squeeze
+
+
 def geographic(xyz: Floats) -> Floats:
     """Longitude and latitude, (n, 2), of earth-centred points on the ellipsoid."""
     x, y, z = xyz[..., 0], xyz[..., 1], xyz[..., 2]

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..arrays import Floats, Ints
-from .segments import runs
+from ..arrays import Floats, Ints, runs
 
 
 class PointIndex:

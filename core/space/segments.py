@@ -7,15 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 import shapely
 
-from ..arrays import Bools, Floats, Geometries, Ints
-from .ground import ECCENTRICITY_SQUARED, EQUATORIAL_RADIUS, dot
+from ..arrays import Bools, Floats, Geometries, Ints, runs
+from .ground import degree_lengths, dot
 from .shapes import parts_of
-
-
-def runs(counts: Ints) -> tuple[Ints, Ints]:
-    """Expand counts into (which count, place within it): [2, 1] gives [0, 0, 1] and [0, 1, 0]."""
-    owners = np.repeat(np.arange(len(counts), dtype=np.int64), counts)
-    return owners, np.arange(len(owners)) - (np.cumsum(counts) - counts)[owners]
 
 
 def cross(a: Floats, b: Floats) -> Floats:
@@ -84,10 +78,7 @@ class Segments:
     def metres(self) -> Floats:
         """Ground lengths of short segments in degrees, by the ellipsoid's radii of curvature."""
         cosine = np.cos(np.radians((self.start[:, 1] + self.end[:, 1]) / 2))
-        w = 1 - ECCENTRICITY_SQUARED * (1 - cosine**2)
-        east, north = self.step.T
-        degrees = np.hypot(east * cosine, north * (1 - ECCENTRICITY_SQUARED) / w)
-        return np.asarray(np.radians(degrees) * EQUATORIAL_RADIUS / np.sqrt(w))
+        return np.asarray(np.hypot(*(self.step.T * degree_lengths(cosine))))
 
     def crossing(self, other: Segments) -> tuple[Floats, Floats]:
         """For pairs of segments, the fractions of each at which their lines meet, if they do."""

@@ -56,6 +56,11 @@ class OutcomeStudy:
             return None
         return best
 
+    @property
+    def best_fit(self) -> Fit | None:
+        """The preferred local model's, or else OLS; None if nothing was fitted."""
+        return self.preferred.fit if self.preferred else self.ols
+
 
 def fit_models(
     design: Design,
@@ -85,25 +90,24 @@ def examined(
 ) -> OutcomeStudy:
     """Add the local models' diagnostics, Moran's I, and the spatial lag and error models."""
     local = tuple(diagnosed(result, progress=part) for result, part in progress.over(study.local))
-    return with_autocorrelation(
-        replace(study, local=local), baselines=baselines, progress=progress.quiet()
+    study = with_autocorrelation(replace(study, local=local))
+    if not (baselines and study.ols and study.weights):
+        return study
+    lag = fit_spatial(study.ols.design, study.weights, "lag", progress=progress.quiet())
+    error = fit_spatial(study.ols.design, study.weights, "error", progress=progress.quiet())
+    residuals = {fit.label: moran(fit.residuals, study.weights) for fit in (lag, error)}
+    return replace(
+        study, baselines=(lag, error), residual_moran={**study.residual_moran, **residuals}
     )
 
 
-def with_autocorrelation(
-    study: OutcomeStudy, *, baselines: bool = False, progress: Progress = SILENT
-) -> OutcomeStudy:
+def with_autocorrelation(study: OutcomeStudy) -> OutcomeStudy:
     """Add Moran's I of the outcome, each variable and each model's residuals."""
     design = study.design
     weights = nearest_neighbours(design.coordinates, min(NEIGHBOURS, design.n - 2))
-    if baselines and study.ols:
-        lag = fit_spatial(study.ols.design, weights, "lag", progress=progress)
-        error = fit_spatial(study.ols.design, weights, "error", progress=progress)
-        study = replace(study, baselines=(lag, error))
     columns = zip((design.outcome, *design.variables), [design.y, *design.x.T[1:]], strict=True)
     variables = {name: moran(values, weights) for name, values in columns}
     residuals: dict[str, Moran] = {fit.model: residual_moran(fit, weights) for fit in study.fits}
-    residuals |= {fit.label: moran(fit.residuals, weights) for fit in study.baselines}
     return replace(study, weights=weights, variable_moran=variables, residual_moran=residuals)
 
 

@@ -58,11 +58,11 @@ def coefficient_columns(fit: OlsFit) -> list[Column]:
 
 def comparison_rows(study: OutcomeStudy, layers: Mapping[str, str]) -> list[Row]:
     """``layers`` names each model's layer."""
-    preferred = study.preferred.fit if study.preferred else study.ols
+    best = study.best_fit
     rows: list[Row] = [
         {
             "model": fit.model, "r2": fit.r2, "adj_r2": fit.adj_r2, "aicc": fit.aicc,
-            "enp": fit.hat_trace, "preferred": fit is preferred, "layer": layers.get(fit.model),
+            "enp": fit.hat_trace, "preferred": fit is best, "layer": layers.get(fit.model),
             "converged": not isinstance(fit, LocalFit) or fit.converged,
         }
         for fit in study.fits

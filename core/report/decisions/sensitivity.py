@@ -115,9 +115,8 @@ def _sentences(found: Sequence[Robustness]) -> list[str]:
 def _table(catchments: Sequence[Catchment], labels: Sequence[str]) -> Table:
     rows: list[list[Cell]] = []
     for catchment, label in zip(catchments, labels, strict=True):
-        study = catchment.study
-        fits = [fit for fit in (study.fits if study else []) if fit.model == catchment.model]
-        numbers: list[Cell] = [fits[0].design.n, fixed(fits[0].adj_r2)] if fits else [None, None]
+        fit = catchment.fit
+        numbers: list[Cell] = [fit.design.n, fixed(fit.adj_r2)] if fit else [None, None]
         rows.append([label.replace("\n", ", "), catchment.model, *numbers])
     return Table(
         tr("Catchments"), [tr("Catchment"), tr("Model"), tr("Stations"), tr("Adjusted R²")], rows

@@ -196,7 +196,7 @@ class CompareModels(CheckOption, KernelOptions, MaskOptions, ScreeningOptions, _
             if study.ols:
                 layers["OLS"] = global_layer(study.ols)
             names = {model: f"{stem}_{model.lower()}" for model in layers}
-            best = study.preferred.fit.model if study.preferred else "OLS"
+            best = study.best_fit.model if study.best_fit else None
             for rank, model in enumerate(sorted(layers, key=lambda model: model != best)):
                 title, is_shown = f"{study.design.outcome}: {model}", not entries
                 uri = self.output.write(

@@ -14,7 +14,7 @@ from ....core.report.document import (
     about_layer,
     settings_table,
 )
-from ...parameters import Choice, Integer, Metres
+from ...parameters import Choice, Integer, Metres, random_seed
 from ...tool import Job, Maybe, Tool
 
 if TYPE_CHECKING:
@@ -70,13 +70,7 @@ class Neighbours(Tool):
         ),
         advanced=True,
     )
-    seed = Integer(
-        "SEED",
-        tr("Random seed"),
-        default=1,
-        help=tr("The same seed gives the same result."),
-        advanced=True,
-    )
+    seed = random_seed()
 
     def __init__(self, job: Job) -> None:
         super().__init__(job)

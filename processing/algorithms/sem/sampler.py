@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from ....core.errors import InputError
 from ....core.i18n import tr
 from ...outputs import Result
-from ...parameters import Choice, Flag, Integer, Number, Numbers
+from ...parameters import Choice, Flag, Integer, Number, Numbers, random_seed
 from ...tool import Maybe, Tool
 
 if TYPE_CHECKING:
@@ -73,13 +73,7 @@ class Sampled(Tool):
             advanced=True,
         )
     )
-    seed = Integer(
-        "SEED",
-        tr("Random seed"),
-        default=1,
-        help=tr("The same seed gives the same result."),
-        advanced=True,
-    )
+    seed = random_seed()
     path_means = Maybe(
         Numbers(
             "PATH_MEAN",
