@@ -162,7 +162,7 @@ def manhattan_metres(start: Floats, end: Floats) -> Floats:
     """East–west plus north–south distance, with the ellipsoid's radii at the middle latitude."""
     middle = (start[:, 1] + end[:, 1]) * (np.pi / 360)
     cosine = np.cos(middle.astype(np.float32))  # several times faster, and true to a millimetre
-    per_east, per_north = degree_lengths(cosine.astype(float))
+    per_east, per_north = degree_lengths(cosine)
     east, north = np.abs(end[:, 0] - start[:, 0]), np.abs(end[:, 1] - start[:, 1])
     return np.asarray(np.minimum(east, 360 - east) * per_east + north * per_north)
 
