@@ -31,9 +31,10 @@ class Plugin:
         if self.provider is not None or not self._python_suits():
             return
         from .processing.provider import Provider
+        from .ui.dialogs.choice import dialog_for
 
         attach()
-        self.provider = Provider()
+        self.provider = Provider(dialog_for)
         QgsApplication.processingRegistry().addProvider(self.provider)
         # The shipped models find their steps only once the provider is registered.
         self.provider.refreshAlgorithms()

@@ -18,12 +18,12 @@ from qgis.core import (
 
 from ..core.arrays import Column
 from ..core.symbology import diverging
-from ..processing.adapter import Algorithm
-from ..processing.inputs import Places
-from ..processing.outputs import LayerOutput
-from ..processing.parameters import Integer
-from ..processing.sheets import Sheet
-from ..processing.tool import Group, Tool
+from ..processing.framework.adapter import Algorithm
+from ..processing.framework.inputs import Places
+from ..processing.framework.outputs import LayerOutput
+from ..processing.framework.parameters import Integer
+from ..processing.framework.tool import Group, Tool
+from ..processing.write.output_layer import OutputLayer
 from .headless import start_qgis
 
 VARIABLES = [f"x{index}" for index in range(6)]
@@ -43,7 +43,7 @@ class Stations(Tool):
         columns = [Column(name, random.normal(size=self.rows)) for name in VARIABLES]
         names = Column("name", np.array([f"Station {row}" for row in range(self.rows)], object))
         places = shapely.points(random.uniform((121, 31), (121.5, 31.5), (self.rows, 2)))
-        self.output.write(Sheet([names, *columns], geometries=np.asarray(places)))
+        self.output.write(OutputLayer([names, *columns], geometries=np.asarray(places)))
 
 
 class Model(Tool):
@@ -60,7 +60,7 @@ class Model(Tool):
         Model.read_at = time.process_time()
         masked = np.where(values > 0, values, np.nan)
         columns = [Column(f"r{i}", values + i if i % 5 else masked) for i in range(50)]
-        self.output.write(Sheet(columns, self.stations, [diverging(c) for c in columns[:10]]))
+        self.output.write(OutputLayer(columns, self.stations, [diverging(c) for c in columns[:10]]))
 
 
 def seconds(tool: type[Tool], **parameters: Any) -> tuple[float, float]:

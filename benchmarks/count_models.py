@@ -13,9 +13,10 @@ import numpy as np
 
 from ..core.arrays import Floats
 from ..core.regression.design import Design
-from ..core.regression.glm import fit_glm
-from ..core.regression.masking import false_discovery_rate, pseudo_t_p
+from ..core.regression.glm.model import fit_glm
+from ..core.regression.inference.masking import pseudo_t_p
 from ..core.regression.significance import local_tests
+from ..core.statistics import false_discovery_rate
 from .simulated_cities import RADIUS, Scenario, simulate
 
 SCENARIO = Scenario(

@@ -13,9 +13,9 @@ from dataclasses import replace
 import numpy as np
 
 from ..core.regression.design import Design
-from ..core.regression.masking import Correction, Rule
+from ..core.regression.inference.masking import Correction, Rule
 from ..core.regression.results import LocalFit
-from ..core.regression.screening import screen
+from ..core.selection.screening import screen
 from ..core.study.local import masked
 from .error_rates import arguments, cities, fitter, percent, write_row
 from .simulated_cities import City, Scenario

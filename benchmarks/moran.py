@@ -12,8 +12,8 @@ import esda
 import numpy as np
 from libpysal.weights import KNN
 
-from ..core.regression.moran import CLUSTERS, local_moran, moran
-from ..core.regression.weights import nearest_neighbours
+from ..core.autocorrelation.moran import CLUSTERS, local_moran, moran
+from ..core.autocorrelation.weights import nearest_neighbours
 from .local_tables import synthetic_table
 
 

@@ -15,7 +15,7 @@ import pandas as pd
 
 from ..core.arrays import Bools
 from ..core.regression.design import Design, prepare
-from ..core.regression.masking import Rule
+from ..core.regression.inference.masking import Rule
 from ..core.study.local import masked
 from .error_rates import MODELS, percent, write_row
 from .simulated_cities import random_surface

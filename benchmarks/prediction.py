@@ -14,10 +14,10 @@ from collections.abc import Callable
 import numpy as np
 
 from ..core.arrays import Bools, Floats
-from ..core.decisions.prediction import Model, Predictor, fit_model
-from ..core.decisions.validation import validate
+from ..core.prediction.predictor import Model, Predictor, fit_model
+from ..core.prediction.validation import validate
 from ..core.regression.design import Design
-from ..core.regression.screening import screen
+from ..core.selection.screening import screen
 from .local_tables import design_of, synthetic_design, synthetic_table
 
 MODELS: tuple[Model, ...] = ("OLS", "GWR", "MGWR")

@@ -10,8 +10,8 @@ import time
 
 import numpy as np
 
-from ..core.regression.local_selection import select_locally
-from ..core.regression.screening import screen
+from ..core.selection.local import select_locally
+from ..core.selection.screening import screen
 from .simulated_cities import Scenario, simulate
 
 SCENARIO = Scenario(

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .arrays import Bools, Column, Floats
+from .formatting import number_text
 from .i18n import tr
-from .report.document import number_text
 
 # Cynthia Brewer's colour-blind-safe RdBu and YlGnBu schemes (ColorBrewer), weakest first.
 BLUES = ("#92c5de", "#4393c3", "#2166ac", "#053061")

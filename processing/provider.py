@@ -9,9 +9,9 @@ from qgis.core import QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 
 from . import algorithms
-from .adapter import ICONS, Algorithm
+from .framework.adapter import ICONS, Algorithm, Dialogs
+from .framework.tool import Tool
 from .models import shipped_models
-from .tool import Tool
 
 
 def all_tools() -> list[type[Tool]]:
@@ -24,6 +24,10 @@ def all_tools() -> list[type[Tool]]:
 
 
 class Provider(QgsProcessingProvider):
+    def __init__(self, dialogs: Dialogs | None = None) -> None:
+        super().__init__()
+        self._dialogs = dialogs
+
     def id(self) -> str:
         return "stationlens"
 
@@ -45,6 +49,6 @@ class Provider(QgsProcessingProvider):
 
     def loadAlgorithms(self) -> None:
         for tool in all_tools():
-            self.addAlgorithm(Algorithm(tool))
+            self.addAlgorithm(Algorithm(tool, self._dialogs))
         for model in shipped_models():
             self.addAlgorithm(model)

@@ -14,10 +14,10 @@ from stationlens.core.arrays import Column
 from stationlens.core.errors import InputError
 from stationlens.core.report.document import Report, Section, Table
 from stationlens.core.symbology import diverging, sequential
-from stationlens.processing.adapter import Algorithm
-from stationlens.processing.grids import Grid
-from stationlens.processing.inputs import Field, Places
-from stationlens.processing.outputs import (
+from stationlens.processing.framework.adapter import Algorithm
+from stationlens.processing.framework.destinations import save_project_when_done
+from stationlens.processing.framework.inputs import Field, Places
+from stationlens.processing.framework.outputs import (
     FileOutput,
     LayerOutput,
     PackageOutput,
@@ -25,10 +25,11 @@ from stationlens.processing.outputs import (
     ReportOutput,
     Result,
 )
-from stationlens.processing.parameters import Choice, Text
-from stationlens.processing.project import Entry, save_project_when_done
-from stationlens.processing.sheets import Sheet
-from stationlens.processing.tool import Group, Tool
+from stationlens.processing.framework.parameters import Choice, Text
+from stationlens.processing.framework.tool import Group, Tool
+from stationlens.processing.write.grids import Grid
+from stationlens.processing.write.output_layer import OutputLayer
+from stationlens.processing.write.project import Entry
 from stationlens.tests.support import Log, make_layer, opened
 
 PLACES = [(10.0, 60.0), (10.01, 60.0), (10.02, 60.01)]
@@ -46,7 +47,7 @@ class Doubled(Tool):
         doubled = Column("road_primary", 2 * self.stations.numbers(self.field), "km")
         east = Column("road_private", self.stations.coordinates[:, 0])
         styles = [sequential(doubled), diverging(east)]
-        self.output.write(Sheet([doubled, east], self.stations, styles))
+        self.output.write(OutputLayer([doubled, east], self.stations, styles))
         self.total = np.nansum(doubled.values)
         if self.ending == "error":
             raise InputError("Too late.")
@@ -70,9 +71,14 @@ class Bundle(Tool):
     def run(self):
         copy = Column("copy", self.stations.numbers(self.field))
         styles = [sequential(copy)]
-        self.table.write(Sheet([copy]))
+        self.table.write(OutputLayer([copy]))
         entries = [
-            Entry("", name, self.output.write(name, Sheet([copy], self.stations, styles)), styles)
+            Entry(
+                "",
+                name,
+                self.output.write(name, OutputLayer([copy], self.stations, styles)),
+                styles,
+            )
             for name in self.layers.split()
         ]
         if self.raster:

@@ -1,1 +1,1 @@
-"""What the user sees: renderers, and the panels of the desktop."""
+"""The desktop's windows."""

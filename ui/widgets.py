@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from pathlib import Path
 from typing import Any
 
 from qgis.core import QgsApplication, QgsMapLayer
@@ -20,9 +19,11 @@ from qgis.PyQt.QtWidgets import (
     QWidget,
 )
 
+from ..processing.framework.adapter import ICONS
+
 
 def icon(name: str) -> QIcon:
-    return QIcon(str(Path(__file__).parent / "icons" / f"{name}.svg"))
+    return QIcon(str(ICONS / f"{name}.svg"))
 
 
 def note(text: str = "") -> QLabel:

@@ -1,1 +1,1 @@
-"""From fitted models to decisions: predictions, their validation, priorities, robustness."""
+"""From a study to decisions: priorities, surfaces and robustness."""

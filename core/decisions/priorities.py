@@ -7,12 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Bools, Column, Floats, Ints
+from ..prediction.predictor import Interval, Predictor
 from ..progress import SILENT, Progress
-from ..regression.masking import Rule
+from ..regression.inference.masking import Rule
 from ..regression.ols import OlsFit
 from ..regression.results import Fit, LocalFit
 from ..study.local import masked
-from .prediction import Interval, Predictor
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,11 +6,11 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from ..arrays import Column, Floats
+from ..prediction.interpolation import coefficients_at
+from ..prediction.predictor import reach
 from ..progress import SILENT, Progress
 from ..study.local import LocalResult
 from ..study.styles import most_telling_first
-from .prediction import reach
-from .transfer import coefficients_at
 
 CELLS_AT_ONCE = 50_000
 

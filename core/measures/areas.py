@@ -16,7 +16,8 @@ from ..space.index import PointIndex
 from ..space.segments import Segments
 from ..space.shapes import equal_area, joined_at_180, present, repaired
 from ..space.units import Units
-from .groups import Grouping, Groups
+from ..tables.categories import Grouping
+from .groups import Groups
 from .surface import Overlap, SurfaceMeasure
 
 MAX_PAIRS = 100_000_000

@@ -5,8 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,71 +14,16 @@ from ..arrays import Floats, Ints
 from ..errors import InputError
 from ..i18n import listing, tr
 from ..progress import SILENT, Progress
-from ..records.names import plain_name
-
-Grouping: TypeAlias = Sequence[tuple[object, object]]
-"""Pairs of category and group. A ``*`` in a category stands for any text; a blank group is none."""
+from ..tables.categories import Categories, Grouping, match_key, spelling
 
 MANY_GROUPS = 20
 MAX_GROUPS = 120
 """Two fields for each of these still fit in a shapefile."""
-MAX_CATEGORIES = 100_000
-
-
-def spelling(category: object) -> str:
-    """One spelling for all that differ in case, width or spaces; 11.0 is 11, and NULL is empty."""
-    if isinstance(category, float | np.floating):
-        category = None if np.isnan(category) else f"{category:.15g}"
-    return "" if category is None else plain_name(str(category))
 
 
 def field_word(text: str) -> str:
     """Letters of any script, digits and underscores, which every format takes in a field name."""
     return re.sub(r"\W+", "_", text).strip("_")[:40]
-
-
-@dataclass(frozen=True)
-class Categories:
-    """The distinct spellings in a field, in order, and each row's index among them."""
-
-    labels: list[str]
-    codes: Ints
-
-    @classmethod
-    def of(cls, values: NDArray[Any]) -> Categories:
-        items = values.tolist()
-        if len(distinct := set(items)) > MAX_CATEGORIES:
-            raise InputError(
-                tr(
-                    "A field of categories has {count:,} different values, such as {names} (the "
-                    "limit is {most:,}). Choose a field of kinds, not of names or ids.",
-                    count=len(distinct),
-                    names=listing(items[:3]),
-                    most=MAX_CATEGORIES,
-                )
-            )
-        spelled = {value: spelling(value) for value in distinct}
-        labels = sorted(set(spelled.values()), key=lambda s: (len(s) * s.isdecimal(), s))
-        place = {label: index for index, label in enumerate(labels)}
-        code = {value: place[label] for value, label in spelled.items()}
-        return cls(labels, np.fromiter(map(code.__getitem__, items), np.int64, len(items)))
-
-    def groups_under(self, grouping: Grouping) -> list[str | None]:
-        """Each label's group. An exact entry goes first, and then the longest pattern."""
-        table: dict[str, str] = {}
-        for category, group in grouping:
-            key, name = _match_key(spelling(category)), spelling(group)
-            if table.setdefault(key, name) != name:
-                raise InputError(
-                    tr("The category {name} is in two groups. Keep one of them.", name=category)
-                )
-        patterns = sorted((key for key in table if "*" in key), key=len, reverse=True)
-
-        def group_of(key: str) -> str | None:
-            entry = key if key in table else next((p for p in patterns if fnmatchcase(key, p)), key)
-            return table.get(entry) or None
-
-        return [group_of(_match_key(label)) for label in self.labels]
 
 
 @dataclass(frozen=True)
@@ -124,7 +68,7 @@ class Groups:
             _report_left_out(found, assigned, names, layer, progress)
         else:
             first: dict[str, str] = {}
-            assigned = [first.setdefault(_match_key(label), label) for label in found.labels]
+            assigned = [first.setdefault(match_key(label), label) for label in found.labels]
             names = list(first.values())
             _check_number(len(names), layer, progress)
         place = {name: index for index, name in enumerate(names)}
@@ -147,10 +91,6 @@ class Groups:
 def ratio(part: Floats, whole: Floats) -> Floats:
     """A share that is 0 where the whole is 0, and NaN where it is NaN."""
     return np.asarray(part / np.where(whole == 0, np.inf, whole))
-
-
-def _match_key(label: str) -> str:
-    return label.replace(" ", "").replace("[", "(").replace("?", "？")
 
 
 def _field_words(names: Iterable[str]) -> list[str]:

@@ -14,7 +14,8 @@ from ..progress import SILENT, Progress
 from ..space.segments import Segments
 from ..space.shapes import joined_at_180, present
 from ..space.units import Units
-from .groups import Grouping, Groups
+from ..tables.categories import Grouping
+from .groups import Groups
 from .measure import PIECE, batches
 from .tally import NUDGE, TallyMeasure
 

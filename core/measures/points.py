@@ -13,7 +13,8 @@ from ..i18n import tr
 from ..progress import SILENT, Progress
 from ..space.shapes import middle_meridian, present, turns
 from ..space.units import Units
-from .groups import Grouping, Groups, ratio
+from ..tables.categories import Grouping
+from .groups import Groups, ratio
 from .tally import NUDGE, TallyMeasure
 
 

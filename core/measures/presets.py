@@ -14,7 +14,8 @@ from numpy.typing import NDArray
 
 from ..i18n import tr
 from ..progress import SILENT, Progress
-from .groups import MANY_GROUPS, Categories, Grouping
+from ..tables.categories import Categories, Grouping
+from .groups import MANY_GROUPS
 
 PoiPreset: TypeAlias = Literal["automatic", "none", "general", "beijing", "shanghai"]
 RoadPreset: TypeAlias = Literal["automatic", "none", "beijing", "detailed"]

@@ -12,8 +12,9 @@ from ..errors import InputError
 from ..i18n import tr
 from ..progress import SILENT, Progress
 from ..space.units import Units
+from ..tables.categories import Grouping
 from .cells import Raster, cells_around, footprints, strips
-from .groups import Grouping, Groups
+from .groups import Groups
 from .measure import PIECE, batches
 from .surface import Overlap, SurfaceMeasure
 

@@ -1,1 +1,1 @@
-"""Raw records from agencies: big tables, card taps, bike trips and timetables."""
+"""Outcomes from the records of agencies, read in batches: card taps and bike trips."""

@@ -13,7 +13,7 @@ import numpy as np
 from ..arrays import Bools, Ints
 from ..errors import InputError
 from ..i18n import listing, tr
-from .dates import EPOCH, parse_date
+from ..tables.dates import EPOCH, parse_date
 from .times import DAY
 
 DayType: TypeAlias = Literal["all", "weekday", "weekend"]

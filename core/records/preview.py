@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
 
-from .cells import trimmed
-from .layout import Layout
-from .privacy import commonest, quotable
+from ..tables.cells import trimmed
+from ..tables.layout import Layout
+from ..tables.privacy import commonest, quotable
 from .table import Columns, Records
 
 _MOST_VALUES = 30

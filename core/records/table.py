@@ -19,11 +19,11 @@ import pyarrow as pa
 from ..errors import InputError
 from ..i18n import tr
 from ..progress import SILENT, Progress
-from .cells import flags, lengths, texts
-from .delimited import not_a_table, parse_block, whole_rows
-from .files import Source, find_sources
-from .layout import HEAD_BYTES, Layout, find_layout
-from .ledger import Fate, Ledger
+from ..tables.cells import flags, lengths, texts
+from ..tables.delimited import not_a_table, parse_block, whole_rows
+from ..tables.files import Source, find_sources
+from ..tables.layout import HEAD_BYTES, Layout, find_layout
+from ..tables.ledger import Ledger, RowStatus
 
 T = TypeVar("T")
 Columns: TypeAlias = Sequence[pa.Array]
@@ -146,7 +146,7 @@ class Records:
         for source, layout, positions in tables:
             part = progress.part(done / total, (done + source.size) / total)
             done += source.size
-            ledger[Fate.HEADER] += layout.lines_above
+            ledger[RowStatus.HEADER] += layout.lines_above
             with source.open() as (stream, share_read):
                 if source.is_parquet:
                     names = [layout.header[position] for position in positions]
@@ -198,5 +198,5 @@ def _without_empty_rows(columns: Columns, skipped: Ledger) -> Columns:
         if not empty.any():
             return columns
     kept = [column.filter(~empty) for column in columns]
-    skipped[Fate.EMPTY] += len(columns[0]) - len(kept[0])
+    skipped[RowStatus.EMPTY] += len(columns[0]) - len(kept[0])
     return kept

@@ -17,9 +17,9 @@ from ..arrays import Floats
 from ..errors import InputError
 from ..i18n import tr
 from ..progress import SILENT, Progress
-from .cells import categories, flags, lengths, numbers, texts, trimmed
-from .dates import EPOCH, SPREADSHEET_EPOCH, DateOrder, parse_date, proven_order, year_last
-from .privacy import shape
+from ..tables.cells import categories, flags, lengths, numbers, texts, trimmed
+from ..tables.dates import EPOCH, SPREADSHEET_EPOCH, DateOrder, parse_date, proven_order, year_last
+from ..tables.privacy import shape
 from .table import Columns, Records
 
 DAY = 86_400

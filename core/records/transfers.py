@@ -14,15 +14,15 @@ from ..arrays import Bools, Column, Floats, Ints, Texts
 from ..errors import InputError
 from ..i18n import tr
 from ..progress import SILENT, Progress
-from .chains import Chains
-from .ledger import Fate, Ledger, log_ledger, stop_above, stop_if_mostly_faulty
-from .matching import StationFinder
+from ..stations.matching import StationFinder
+from ..tables.ledger import Ledger, RowStatus, log_ledger, stop_above, stop_if_mostly_faulty
+from .cards.chains import Chains
+from .cards.taps import BUS, ENTRY, EXIT, NOWHERE, Seen, TapFormat, TapReader, unpack
+from .cards.unmatched import NameAudit, UnmatchedName
 from .period import Period
-from .sensitivity import Sensitivity, ratio, tally, thresholds_with
 from .table import Records
-from .taps import BUS, ENTRY, EXIT, NOWHERE, Seen, TapFormat, TapReader, unpack
+from .thresholds import Sensitivity, ratio, tally, thresholds_with
 from .times import DAY
-from .unmatched import NameAudit, UnmatchedName
 
 _USUAL_WINDOWS = (5, 10, 15, 20, 30, 45, 60, 90, 120)
 
@@ -98,13 +98,13 @@ def count_transfers(
     days: set[int] = set()
     with closing(Chains()) as chains:
         seen = reader.read_into(chains, ledger)
-        if seen.kinds.total() > ledger[Fate.BAD_TIME]:
+        if seen.kinds.total() > ledger[RowStatus.BAD_TIME]:
             reader.check_values(seen)
         has_clock = False
         for events, follows in chains.in_order(progress.part(0.8, 1)):
             repeat = follows & (events == np.roll(events, 1))
             seconds, kinds, places = unpack(events[~repeat])
-            ledger[Fate.REPEAT] += int(np.count_nonzero(events[repeat] & NOWHERE != NOWHERE))
+            ledger[RowStatus.REPEAT] += int(np.count_nonzero(events[repeat] & NOWHERE != NOWHERE))
             counted = _book(seconds, kinds, places, period, ledger)
             has_clock = has_clock or bool((seconds % DAY).any())
             days.update(_days_among(seconds[counted]))
@@ -118,7 +118,7 @@ def count_transfers(
             egress.add(places[exits], seconds[exits], before_bus[exits])
 
     names = NameAudit(seen, stations)
-    advice = {Fate.BAD_TIME: reader.clock.advice(), **names.advice(form)}
+    advice = {RowStatus.BAD_TIME: reader.clock.advice(), **names.advice(form)}
     _stop_if_unusable(ledger, seen, max_dropped, advice)
     if not has_clock:
         raise InputError(
@@ -155,13 +155,13 @@ def _book(seconds: Ints, kinds: Ints, places: Ints, period: Period, ledger: Ledg
     """Enter the taps in the ledger, and return the metro taps that count."""
     metro = (kinds != BUS) & (places != NOWHERE)
     counted = metro & period.contains(seconds)
-    for fate, rows in (
-        (Fate.BUS, kinds == BUS),
-        (Fate.OUTSIDE_PERIOD, metro & ~counted),
-        (Fate.ENTRY, counted & (kinds == ENTRY)),
-        (Fate.EXIT, counted & (kinds == EXIT)),
+    for status, rows in (
+        (RowStatus.BUS, kinds == BUS),
+        (RowStatus.OUTSIDE_PERIOD, metro & ~counted),
+        (RowStatus.ENTRY, counted & (kinds == ENTRY)),
+        (RowStatus.EXIT, counted & (kinds == EXIT)),
     ):
-        ledger[fate] += int(np.count_nonzero(rows))
+        ledger[status] += int(np.count_nonzero(rows))
     return np.asarray(counted)
 
 
@@ -169,10 +169,17 @@ def _days_among(seconds: Ints) -> list[int]:
     return list(np.flatnonzero(np.bincount(seconds // DAY)).tolist())
 
 
-def _stop_if_unusable(ledger: Ledger, seen: Seen, limit: float, advice: dict[Fate, str]) -> None:
+def _stop_if_unusable(
+    ledger: Ledger, seen: Seen, limit: float, advice: dict[RowStatus, str]
+) -> None:
     stop_if_mostly_faulty(ledger, limit, advice)
     # Bus rows need no station, so they must not hide that most metro taps have none.
-    lost = Counter({fate: ledger[fate] for fate in (Fate.UNMATCHED, Fate.AMBIGUOUS, Fate.NO_NAME)})
+    lost = Counter(
+        {
+            status: ledger[status]
+            for status in (RowStatus.UNMATCHED, RowStatus.AMBIGUOUS, RowStatus.NO_NAME)
+        }
+    )
     if lost.total():
         message = tr(
             "{lost:,} of {taps:,} metro taps match no station of the layer. {advice}",

@@ -1,4 +1,4 @@
-"""One pass over trip files: each trip's fate, and running totals by station."""
+"""One pass over trip files: each trip's status, and running totals by station."""
 
 from __future__ import annotations
 
@@ -13,14 +13,14 @@ from ..errors import InputError
 from ..i18n import tr
 from ..progress import Progress
 from ..space.datum import Datum
-from .alignment import SAMPLE
-from .dates import DateOrder
-from .ends import Ends, Entrances, Locator, manhattan_metres
-from .layout import split_columns
-from .ledger import Fate, Ledger, Sieve
+from ..tables.dates import DateOrder
+from ..tables.layout import split_columns
+from ..tables.ledger import Ledger, RowStatus, Sieve
+from .bikes.alignment import SAMPLE
+from .bikes.ends import Entrances, Locator, TripEnds, manhattan_metres
 from .period import Period
-from .sensitivity import tally, thresholds_with
 from .table import Columns, Records
+from .thresholds import tally, thresholds_with
 from .times import DAY, Clock
 
 ACCESS, EGRESS = range(2)
@@ -144,28 +144,30 @@ class TripScan:
         start, end = locator.locate(columns[:middle]), locator.locate(columns[middle:last])
         times = self.clock.seconds(columns[last:])
         sieve = Sieve(len(times))
-        times[sieve.book(Fate.BAD_TIME, np.isnan(times))] = 0
+        times[sieve.book(RowStatus.BAD_TIME, np.isnan(times))] = 0
         seconds = times.astype(np.int64)
         day = seconds // DAY
         trips_by_day = np.bincount(day[sieve.kept])
         days = Counter({int(d): int(trips_by_day[d]) for d in np.flatnonzero(trips_by_day)})
 
-        sieve.book(Fate.NO_POSITION, start.is_empty | end.is_empty)
+        sieve.book(RowStatus.NO_POSITION, start.is_empty | end.is_empty)
         metres = manhattan_metres(start.lonlat, end.lonlat)
-        sieve.book(Fate.BAD_POSITION, np.isnan(metres))
+        sieve.book(RowStatus.BAD_POSITION, np.isnan(metres))
         sample = _sample(start, end, sieve.kept, seed=int(seconds.sum()))
-        sieve.book(Fate.FAR_APART, metres > 500_000)
+        sieve.book(RowStatus.FAR_APART, metres > 500_000)
         roundness = _roundness(start, sieve.kept) + _roundness(end, sieve.kept)
-        sieve.book(Fate.STRAY_DAY, np.isin(day, list(stray_days)))
-        sieve.book(Fate.OUTSIDE_PERIOD, ~rules.period.contains(seconds))
+        sieve.book(RowStatus.STRAY_DAY, np.isin(day, list(stray_days)))
+        sieve.book(RowStatus.OUTSIDE_PERIOD, ~rules.period.contains(seconds))
         steps = (metres[sieve.kept] / LENGTH_STEP).astype(np.int64).clip(max=LENGTH_BINS)
-        sieve.book(Fate.TOO_LONG, metres > (rules.max_distance or np.inf))
+        sieve.book(RowStatus.TOO_LONG, metres > (rules.max_distance or np.inf))
 
         lengths = np.bincount(steps, minlength=LENGTH_BINS + 1)
         by_station, by_hour = self._match(start, end, seconds, sieve)
         return TripTotals(sieve.ledger, days, by_station, by_hour, lengths, roundness, *sample)
 
-    def _match(self, start: Ends, end: Ends, seconds: Ints, sieve: Sieve) -> tuple[Ints, Ints]:
+    def _match(
+        self, start: TripEnds, end: TripEnds, seconds: Ints, sieve: Sieve
+    ) -> tuple[Ints, Ints]:
         """Book the trips that are left, and count them by station and by hour."""
         rules, (radii, chosen) = self._rules, self._rules.radii
         never = len(radii)
@@ -183,21 +185,21 @@ class TripScan:
             by_station.append(tally(shape, *where, since[rows]) - tally(shape, *where, until[rows]))
             by_hour.append(tally((2, 2, 24), counts[-1][rows], where[0], second // 3600)[1])
 
-        sieve.book(Fate.ACCESS_AND_EGRESS, counts[ACCESS] & counts[EGRESS])
-        sieve.book(Fate.ACCESS, counts[ACCESS])
-        sieve.book(Fate.EGRESS, counts[EGRESS])
-        sieve.book(Fate.ONE_STATION, until <= chosen)
-        sieve.book(Fate.COARSE, start.is_coarse | end.is_coarse)
-        sieve.book(Fate.NO_STATION_NEAR, sieve.kept)
+        sieve.book(RowStatus.ACCESS_AND_EGRESS, counts[ACCESS] & counts[EGRESS])
+        sieve.book(RowStatus.ACCESS, counts[ACCESS])
+        sieve.book(RowStatus.EGRESS, counts[EGRESS])
+        sieve.book(RowStatus.ONE_STATION, until <= chosen)
+        sieve.book(RowStatus.COARSE, start.is_coarse | end.is_coarse)
+        sieve.book(RowStatus.NO_STATION_NEAR, sieve.kept)
         return np.array(by_station), np.array(by_hour)
 
 
-def _roundness(side: Ends, kept: Bools) -> Ints:
+def _roundness(side: TripEnds, kept: Bools) -> Ints:
     kinds = side.round_digits == 2, side.round_digits > 0, side.is_coarse
     return np.array([np.count_nonzero(kind & kept) for kind in kinds])
 
 
-def _sample(start: Ends, end: Ends, kept: Bools, seed: int) -> tuple[Floats, Floats]:
+def _sample(start: TripEnds, end: TripEnds, kept: Bools, seed: int) -> tuple[Floats, Floats]:
     """The batch's candidates for an even sample of all ends."""
     generator = np.random.default_rng(seed)
     rows = np.flatnonzero(kept)

@@ -14,12 +14,12 @@ from ..i18n import listing, tr
 from ..progress import SILENT, Progress
 from ..space.datum import convert
 from ..space.entrances import AccessPoints, access_points
-from .alignment import check_alignment, check_same_city
-from .dates import to_date
-from .ends import Entrances
-from .ledger import Fate, Ledger, log_ledger, stop_above, stop_if_mostly_faulty
-from .sensitivity import Sensitivity, ratio
+from ..tables.dates import to_date
+from ..tables.ledger import Ledger, RowStatus, log_ledger, stop_above, stop_if_mostly_faulty
+from .bikes.alignment import check_alignment, check_same_city
+from .bikes.ends import Entrances
 from .table import Records
+from .thresholds import Sensitivity, ratio
 from .trip_scan import ACCESS, EGRESS, Assumptions, TripFormat, TripRules, TripScan, TripTotals
 
 _STRAY_DAY = 1 / 500
@@ -145,7 +145,7 @@ def _usual_day(trips_by_day: Counter[int]) -> int:
 
 def _check_lengths(totals: TripTotals, rules: TripRules, limit: float, progress: Progress) -> None:
     """Half of a docked system's trips may exceed 2 km, so only a far larger share stops the run."""
-    share = totals.ledger[Fate.TOO_LONG] / totals.lengths.sum()
+    share = totals.ledger[RowStatus.TOO_LONG] / totals.lengths.sum()
     message = tr(
         "{share:.0%} of the trips are longer than the limit of {metres:,g} m (MAX_DISTANCE), and "
         "are dropped.",
@@ -157,16 +157,16 @@ def _check_lengths(totals: TripTotals, rules: TripRules, limit: float, progress:
         progress.warn(message)
 
 
-def _advice(scan: TripScan) -> dict[Fate, str]:
+def _advice(scan: TripScan) -> dict[RowStatus, str]:
     columns = tr(
         "Give each end as one column of geohashes, or as two of degrees in the order lon,lat."
     )
     return {
-        Fate.BAD_TIME: scan.clock.advice(),
-        Fate.NO_POSITION: columns,
-        Fate.BAD_POSITION: columns,
-        Fate.FAR_APART: columns,
-        Fate.COARSE: tr("Matching needs three decimals, or geohashes of seven characters."),
+        RowStatus.BAD_TIME: scan.clock.advice(),
+        RowStatus.NO_POSITION: columns,
+        RowStatus.BAD_POSITION: columns,
+        RowStatus.FAR_APART: columns,
+        RowStatus.COARSE: tr("Matching needs three decimals, or geohashes of seven characters."),
     }
 
 
@@ -200,7 +200,7 @@ def _log(result: BikeTrips, trips_by_day: Counter[int], progress: Progress) -> N
                 days=listing(f"{to_date(day)} ({trips_by_day[day]:,})" for day in thin),
             )
         )
-    if not any(result.ledger[fate] for fate in Fate if fate.is_used):
+    if not any(result.ledger[status] for status in RowStatus if status.is_used):
         progress.warn(tr("No trip counts for any station. Check the datum, radius and limit."))
 
 

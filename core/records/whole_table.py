@@ -18,14 +18,14 @@ from numpy.typing import NDArray
 from ..arrays import Column, Floats
 from ..errors import InputError
 from ..i18n import tr
-from ..numbers import check_points
 from ..progress import SILENT, Progress
-from .cells import flags, trimmed
-from .coordinates import PairOrder, coordinate_columns, read_coordinates
-from .layout import Layout
-from .ledger import Fate, Ledger, data_rows
+from ..tables.cells import flags, trimmed
+from ..tables.coordinates import PairOrder, coordinate_columns, read_coordinates
+from ..tables.layout import Layout
+from ..tables.ledger import Ledger, RowStatus, data_rows
+from ..tables.numbers import check_points
+from ..tables.totals import total_rows
 from .table import Columns, Records
-from .totals import total_rows
 
 MOST_ROWS, MOST_CELLS = 5_000_000, 50_000_000
 MOST_COLUMNS = 1900
@@ -119,7 +119,7 @@ def _cells(records: Records, layout: Layout, progress: Progress) -> list[pa.Arra
         raise InputError(tr("The files have no rows of data."))
     progress.info(tr("Rows read: {rows:,}.", rows=rows))
     if lost := data_rows(ledger):
-        progress.warn(tr("Dropped: {rows:,} ({fate}).", rows=lost, fate=Fate.MALFORMED.label))
+        progress.warn(tr("Dropped: {rows:,} ({fate}).", rows=lost, fate=RowStatus.MALFORMED.label))
     joined = (pa.concat_arrays(parts) for parts in zip(*batches, strict=True))
     return [pc.if_else(pc.equal(column, ""), None, column) for column in joined]
 

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from ..arrays import Bools, Floats, Texts
 from ..errors import InputError
 from ..i18n import listing, tr
+from ..statistics import is_constant
 
 INTERCEPT = "Intercept"
 
@@ -217,11 +218,6 @@ def _logarithm(values: Floats, outcome: str, stations: Texts) -> Floats:
             )
         )
     return np.log(values)
-
-
-def is_constant(values: Floats) -> Bools:
-    """For each column, whether it differs between rows by no more than rounding."""
-    return np.asarray(np.ptp(values, axis=0) <= 1e-13 * np.abs(values).max(axis=0))
 
 
 def _check_not_constant(values: Floats, names: list[str]) -> None:

@@ -8,6 +8,7 @@ import numpy as np
 from scipy import special
 
 from ..arrays import Floats
+from ..statistics import centred
 from .design import Design, require_independent
 from .results import Fit
 
@@ -88,12 +89,6 @@ def fit_ols(design: Design) -> OlsFit:
         vif=np.r_[np.nan, (inverse**2).sum(axis=1)],
         basis=basis,
     )
-
-
-def centred(columns: Floats) -> Floats:
-    """Columns less their means. The second pass removes the rounding of a large mean."""
-    once = columns - columns.mean(axis=0)
-    return np.asarray(once - once.mean(axis=0))
 
 
 def variance_inflation(columns: Floats) -> Floats:

@@ -11,9 +11,9 @@ from ..arrays import Bools, Floats
 from ..i18n import tr
 from ..progress import SILENT, Progress
 from .engine.threads import one_blas_thread
-from .glm_results import GlmFit
+from .glm.results import GlmFit
+from .inference.scores import NOISE_NEIGHBOURS, Evidence
 from .results import LocalFit
-from .scores import NOISE_NEIGHBOURS, Evidence
 
 CONFOUNDED_SHARE = 0.9
 """From this share of variance explained by location, a variable cannot be told apart from it."""

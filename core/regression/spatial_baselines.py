@@ -14,12 +14,12 @@ import numpy as np
 from scipy import special
 
 from ..arrays import Floats
+from ..autocorrelation.weights import Weights
 from ..errors import InputError
 from ..i18n import tr
 from ..progress import SILENT, Progress
 from .design import Design, require_independent
 from .ols import standard_terms
-from .weights import Weights
 
 MOST_STATIONS = 2_000
 """spreg inverts n × n matrices, and cannot be stopped while it does."""

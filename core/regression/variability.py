@@ -13,8 +13,8 @@ from .design import Design
 from .engine.neighbourhoods import Neighbourhoods
 from .engine.threads import one_blas_thread
 from .engine.tiles import kd_order
+from .inference.scores import Evidence
 from .results import LocalFit
-from .scores import Evidence
 from .settings import DEFAULT_SETTINGS
 
 DRAWS = 999

@@ -5,10 +5,16 @@ from __future__ import annotations
 import numpy as np
 
 from ..arrays import Column
+from ..formatting import Number, fixed, number_text
 from ..i18n import tr
-from ..regression.collinearity import HIGH_CONDITION, HIGH_PROPORTION, HIGH_VIF, Collinearity
+from ..regression.inference.collinearity import (
+    HIGH_CONDITION,
+    HIGH_PROPORTION,
+    HIGH_VIF,
+    Collinearity,
+)
 from ..symbology import NO_DATA, REDS, RISING, MapClass, Symbology
-from .document import Block, Caution, Cell, Number, Table, Text, fixed, number_text
+from .document import Block, Caution, Cell, Table, Text
 from .maps import Basemap
 from .study.effects import term_name
 

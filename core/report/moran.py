@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..arrays import Column, Floats, Texts
+from ..autocorrelation.moran import CLUSTERS, NO_NEIGHBOURS, NOT_SIGNIFICANT, LocalMoran, Moran
+from ..autocorrelation.weights import Weights
+from ..formatting import fixed, p_value, percent
 from ..i18n import tr
-from ..regression.moran import CLUSTERS, NO_NEIGHBOURS, NOT_SIGNIFICANT, LocalMoran, Moran
-from ..regression.weights import Weights
 from ..symbology import BLUES, GREY, NEAR_ZERO, REDS, Symbology, categories
-from .document import Block, Chart, Table, Text, fixed, p_value, percent
+from .document import Block, Chart, Table, Text
 from .drawing import ACCENT, INK, MUTED
 
 if TYPE_CHECKING:

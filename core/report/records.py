@@ -8,23 +8,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..arrays import Column, Texts
+from ..formatting import Number, fixed, percent
 from ..i18n import tr
-from ..records.dates import to_date
-from ..records.ledger import Fate, Ledger
-from ..records.sensitivity import Sensitivity
+from ..records.thresholds import Sensitivity
 from ..symbology import sequential
-from .document import (
-    Block,
-    Bullets,
-    Cell,
-    Chart,
-    Number,
-    Section,
-    Table,
-    fixed,
-    percent,
-    settings_table,
-)
+from ..tables.dates import to_date
+from ..tables.ledger import Ledger, RowStatus
+from .document import Block, Bullets, Cell, Chart, Section, Table, settings_table
 from .maps import Basemap
 
 if TYPE_CHECKING:
@@ -42,13 +32,13 @@ def ledger_section(ledger: Ledger, more: Sequence[Block] = ()) -> Section:
     total = ledger.total()
     rows: list[list[Cell]] = [
         [
-            fate.label,
-            tr("used") if fate.is_used else tr("dropped"),
+            status.label,
+            tr("used") if status.is_used else tr("dropped"),
             count,
             percent(count / total, 1),
         ]
-        for fate in Fate
-        if (count := ledger[fate])
+        for status in RowStatus
+        if (count := ledger[status])
     ]
     table = Table(
         tr("Ledger"),

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import math
 
+from ..formatting import Number, fixed, number_text, p_value
 from ..i18n import listing, tr
-from ..regression.screening import Fate, Screening
-from .document import Block, Caution, Cell, Number, Table, Text, fixed, number_text, p_value
+from ..selection.screening import Screening, Verdict
+from .document import Block, Caution, Cell, Table, Text
 
 
 def screening_blocks(screening: Screening) -> list[Block]:
@@ -62,7 +63,7 @@ def screening_method(screening: Screening) -> str:
     return f"{inflation} {selection}"
 
 
-def fate_labels() -> dict[Fate, str]:
+def fate_labels() -> dict[Verdict, str]:
     return {
         "pinned": tr("Kept as asked"),
         "selected": tr("Selected"),

@@ -8,7 +8,8 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from .document import Cell, Number, Table, cell_text
+from ..formatting import Number
+from .document import Cell, Table, cell_text
 
 
 def save_tables(tables: Sequence[Table], path: Path) -> None:

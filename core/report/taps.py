@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from ..formatting import percent
 from ..i18n import tr
-from ..records.ledger import Fate
 from ..records.transfers import Direction, Transfers
-from .document import Block, Caution, Cell, Chart, Report, Section, Table, Text, percent
+from ..tables.ledger import RowStatus
+from .document import Block, Caution, Cell, Chart, Report, Section, Table, Text
 from .drawing import ACCENT, INK, MUTED
 from .maps import Basemap
 from .records import (
@@ -80,7 +81,9 @@ def _summary(result: Transfers, sides: Sequence[_Side], basemap: Basemap) -> lis
     header = [tr("Direction"), tr("Metro taps"), tr("Transfers"), tr("Rate")]
     header += [tr("Lowest station"), tr("Median station"), tr("Highest station")]
     blocks: list[Block] = [Table(tr("All stations together"), header, rows)]
-    if lost := sum(result.ledger[f] for f in (Fate.UNMATCHED, Fate.AMBIGUOUS, Fate.NO_NAME)):
+    if lost := sum(
+        result.ledger[f] for f in (RowStatus.UNMATCHED, RowStatus.AMBIGUOUS, RowStatus.NO_NAME)
+    ):
         text = tr("{count:,} metro taps match no station, and count nowhere.", count=lost)
         blocks.append(Caution(text))
     columns = result.columns()

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..i18n import tr
-from ..records.ledger import Fate
 from ..records.trip_scan import ACCESS, EGRESS, LENGTH_STEP
 from ..records.trips import BikeTrips
+from ..tables.ledger import RowStatus
 from .document import Block, Caution, Chart, Report, Section, Table, Text
 from .drawing import ACCENT, INK, MUTED, SECOND
 from .maps import Basemap
@@ -98,7 +98,7 @@ def _length_chart(result: BikeTrips) -> Chart:
 
     note = tr(
         "{dropped:.1%} of the trips are longer than the limit. {beyond:.1%} lie beyond the chart.",
-        dropped=result.ledger[Fate.TOO_LONG] / result.lengths.sum(),
+        dropped=result.ledger[RowStatus.TOO_LONG] / result.lengths.sum(),
         beyond=result.lengths[-1] / result.lengths.sum(),
     )
     return Chart(tr("Lengths of all trips"), draw, (9.5, 2.6), note)

@@ -9,8 +9,8 @@ from typing import Literal
 
 import numpy as np
 
+from ..formatting import p_value
 from ..i18n import listing, tr
-from ..report.document import p_value
 from .bayes import BayesianFit
 from .chains import TARGET_RHAT
 from .likelihood import LikelihoodFit

@@ -12,7 +12,7 @@ from ..arrays import Floats, Ints
 from ..errors import InputError
 from ..i18n import listing, tr
 from ..progress import SILENT, Progress
-from ..records.names import plain_name
+from ..tables.names import plain_name
 from .bayes import BayesianFit, fit_bayesian
 from .chains import Sampling
 from .likelihood import LikelihoodFit, fit_likelihood

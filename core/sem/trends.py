@@ -11,8 +11,8 @@ import numpy as np
 from scipy import special
 
 from ..arrays import Bools, Floats
-from ..numbers import parse_numbers
 from ..progress import SILENT, Progress
+from ..tables.numbers import parse_numbers
 from .sample import Sample
 
 LEVEL = 0.01

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from ..arrays import Bools, Geometries, Ints
 from ..errors import InputError
 from ..i18n import tr
-from ..measures.groups import Categories
 from ..progress import SILENT, Progress
+from ..tables.categories import Categories
 from .segments import Segments
 from .shapes import present
 

@@ -8,8 +8,8 @@ from dataclasses import replace
 import numpy as np
 
 from ..arrays import Column, Floats
-from ..regression.imported import imported_terms
-from ..regression.masking import LocalTerm, MaskedTerm
+from ..regression.inference.imported import imported_terms
+from ..regression.inference.masking import LocalTerm, MaskedTerm
 from ..regression.results import Fit
 
 PER_TERM = ("beta", "se", "t", "p", "ptest", "padj", "sig", "enp", "confounded", "vif", "vdp")

@@ -13,18 +13,18 @@ from .styles import local_r2_style, most_telling_first, residual_style, term_sty
 
 
 @dataclass(frozen=True)
-class ResultLayer:
+class ResultFields:
     columns: list[Column]
     styles: list[Symbology]
     """The first is the one that the layer opens with."""
 
 
-def global_layer(fit: Fit) -> ResultLayer:
+def global_layer(fit: Fit) -> ResultFields:
     columns = on_all_rows(fit_columns(fit), fit)
-    return ResultLayer(columns, fit_styles(columns))
+    return ResultFields(columns, fit_styles(columns))
 
 
-def local_layer(result: LocalResult) -> ResultLayer:
+def local_layer(result: LocalResult) -> ResultFields:
     fit = result.fit
     columns = [*fit_columns(fit), Column("local_r2", fit.local_r2)]
     for masked, errors in zip(result.terms, fit.standard_errors.T, strict=True):
@@ -39,7 +39,7 @@ def local_layer(result: LocalResult) -> ResultLayer:
         term_style(masked, named[f"beta_{masked.term.name}"], named[f"sig_{masked.term.name}"])
         for masked in most_telling_first(result.terms)
     ]
-    return ResultLayer(columns, terms + fit_styles(columns))
+    return ResultFields(columns, terms + fit_styles(columns))
 
 
 def fit_styles(columns: list[Column]) -> list[Symbology]:

@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 
 from ..i18n import listing, tr
 from ..progress import SILENT, Progress
-from ..regression.collinearity import Collinearity, local_collinearity
-from ..regression.crosscheck import CrossCheck, cross_check
 from ..regression.curves import Curve, bandwidth_curves
-from ..regression.glm_results import GlmFit
-from ..regression.masking import LocalTerm, MaskedTerm, Rule, pseudo_t_p
+from ..regression.glm.results import GlmFit
+from ..regression.inference.collinearity import Collinearity, local_collinearity
+from ..regression.inference.crosscheck import CrossCheck, cross_check
+from ..regression.inference.masking import LocalTerm, MaskedTerm, Rule, pseudo_t_p
 from ..regression.results import LocalFit
 from ..regression.significance import LocalTests, local_tests
 from ..regression.variability import Variability, variability_test

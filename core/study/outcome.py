@@ -6,23 +6,24 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
+from ..autocorrelation.moran import Moran, moran
+from ..autocorrelation.weights import Weights, nearest_neighbours
 from ..progress import SILENT, Progress
 from ..regression.design import Design
 from ..regression.engine.checks import require_within_limits
 from ..regression.gwr import fit_gwr
-from ..regression.masking import Rule
+from ..regression.inference.masking import Rule
+from ..regression.inference.residuals import residual_moran
 from ..regression.mgwr import fit_mgwr, most_rows
-from ..regression.moran import Moran, moran, residual_moran
 from ..regression.ols import OlsFit, fit_ols
 from ..regression.results import Fit
-from ..regression.screening import Screening
-from ..regression.settings import DEFAULT_SETTINGS, LocalSettings
+from ..regression.settings import DEFAULT_SETTINGS, LocalSettings, settings_for
 from ..regression.spatial_baselines import SpatialFit, fit_spatial
-from ..regression.weights import Weights, nearest_neighbours
+from ..selection.screening import Screening
 from .local import LocalResult, diagnosed, masked
 
 if TYPE_CHECKING:
-    from ..decisions.validation import Validation
+    from ..prediction.validation import Validation
 
 NEIGHBOURS = 8
 CLEAR_AICC_GAIN = 3.0
@@ -75,7 +76,7 @@ def fit_models(
     chosen = design.with_variables(screening.selected) if screening else design
     if not chosen.variables:
         return OutcomeStudy(design=design, screening=screening)
-    ols, settings = fit_ols(chosen), settings_for(chosen, settings)
+    ols, settings = fit_ols(chosen), settings_for(chosen.terms, settings)
     if multiscale:
         require_within_limits(chosen, "MGWR", most_rows)
     fits = [fit_gwr(chosen, settings, progress=progress.part(0, 0.2))]
@@ -109,9 +110,3 @@ def with_autocorrelation(study: OutcomeStudy) -> OutcomeStudy:
     variables = {name: moran(values, weights) for name, values in columns}
     residuals: dict[str, Moran] = {fit.model: residual_moran(fit, weights) for fit in study.fits}
     return replace(study, weights=weights, variable_moran=variables, residual_moran=residuals)
-
-
-def settings_for(design: Design, settings: LocalSettings) -> LocalSettings:
-    """A term that was to be held global may have been screened out."""
-    held = tuple(name for name in settings.global_terms if name in design.terms)
-    return replace(settings, global_terms=held)

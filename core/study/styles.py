@@ -8,7 +8,7 @@ from dataclasses import replace
 from ..arrays import Column
 from ..i18n import tr
 from ..regression.design import INTERCEPT
-from ..regression.masking import MaskedTerm
+from ..regression.inference.masking import MaskedTerm
 from ..symbology import Symbology, diverging, residual_classes, sequential
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Column
-from ..regression.masking import MaskedTerm
+from ..regression.inference.masking import MaskedTerm
 from ..regression.ols import OlsFit
 from ..regression.results import LocalFit
 from .local import LocalResult

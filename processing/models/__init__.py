@@ -13,7 +13,7 @@ from qgis.core import (
 from qgis.PyQt.QtCore import QCoreApplication
 
 from ...core.i18n import tr as translated
-from ..outputs import name_reports
+from ..framework.outputs import name_reports
 
 _LAST = {"report": 1, "ledger": 2, "project": 3}
 

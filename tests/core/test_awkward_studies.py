@@ -7,10 +7,10 @@ import pytest
 from hypothesis import example, given, reject, settings
 from hypothesis import strategies as st
 
-from stationlens.core.decisions.prediction import Predictor
 from stationlens.core.decisions.priorities import prioritise
-from stationlens.core.decisions.validation import validate
 from stationlens.core.errors import InputError
+from stationlens.core.prediction.predictor import Predictor
+from stationlens.core.prediction.validation import validate
 from stationlens.core.regression.design import prepare
 from stationlens.core.regression.settings import LocalSettings
 from stationlens.core.report.maps import Basemap

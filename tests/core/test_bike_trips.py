@@ -11,8 +11,8 @@ from pyproj import Geod
 
 from stationlens.core.errors import InputError
 from stationlens.core.progress import Progress
-from stationlens.core.records import ends, table
-from stationlens.core.records.ledger import Fate
+from stationlens.core.records import table
+from stationlens.core.records.bikes import ends
 from stationlens.core.records.period import Period
 from stationlens.core.records.table import Records
 from stationlens.core.records.trip_scan import TripFormat, TripRules
@@ -20,6 +20,7 @@ from stationlens.core.records.trips import count_trips
 from stationlens.core.space import geohash
 from stationlens.core.space.datum import convert
 from stationlens.core.space.entrances import access_points
+from stationlens.core.tables.ledger import RowStatus
 
 GEOD = Geod(ellps="WGS84")
 ORIGIN = (116.40345, 39.91234)
@@ -104,19 +105,19 @@ def test_random_trips_give_the_definitions_counts_at_every_radius(tmp_path_facto
 @given(st.randoms(use_true_random=False))
 def test_row_order_changes_nothing_and_each_row_has_one_fate(tmp_path_factory, random):
     kinds = {
-        Fate.ACCESS: trip(500, 0), Fate.EGRESS: trip(1000, 500, SATURDAY),
-        Fate.ACCESS_AND_EGRESS: trip(0, 1000), Fate.ONE_STATION: trip(-50, 50),
-        Fate.TOO_LONG: trip(0, 3000), Fate.NO_STATION_NEAR: trip(400, 600),
-        Fate.BAD_TIME: trip(500, 0, "soon"), Fate.NO_POSITION: (WEDNESDAY, *ORIGIN, 0, 0),
+        RowStatus.ACCESS: trip(500, 0), RowStatus.EGRESS: trip(1000, 500, SATURDAY),
+        RowStatus.ACCESS_AND_EGRESS: trip(0, 1000), RowStatus.ONE_STATION: trip(-50, 50),
+        RowStatus.TOO_LONG: trip(0, 3000), RowStatus.NO_STATION_NEAR: trip(400, 600),
+        RowStatus.BAD_TIME: trip(500, 0, "soon"), RowStatus.NO_POSITION: (WEDNESDAY, *ORIGIN, 0, 0),
     }  # fmt: skip
-    fates = [*kinds, *random.choices(list(kinds), k=30)]
+    statuses = [*kinds, *random.choices(list(kinds), k=30)]
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(table, "BLOCK_BYTES", 1000)
         first, second = (
             count(tmp_path_factory.mktemp("trips"), [kinds[f] for f in order], max_dropped=1)
-            for order in (fates, random.sample(fates, len(fates)))
+            for order in (statuses, random.sample(statuses, len(statuses)))
         )
-    assert +first.ledger == +second.ledger == Counter([Fate.HEADER, *fates])
+    assert +first.ledger == +second.ledger == Counter([RowStatus.HEADER, *statuses])
     np.testing.assert_array_equal(first.per_day, second.per_day)
 
 
@@ -131,7 +132,7 @@ def test_a_trip_that_ends_near_three_entrances_is_counted_once(tmp_path):
 def test_radius_and_limit_are_metres_on_the_ground(tmp_path, place):
     rows = [trip(a, b, of=place) for a, b in [(900, 149.9), (900, 150.1), (1999, 0), (2001, 0)]]
     result = count(tmp_path, rows, east(0, of=place))
-    assert (result.per_day[0, 0, 0], result.ledger[Fate.TOO_LONG]) == (2, 1)
+    assert (result.per_day[0, 0, 0], result.ledger[RowStatus.TOO_LONG]) == (2, 1)
 
 
 def test_both_ends_at_one_station_count_only_on_request(tmp_path):
@@ -158,7 +159,7 @@ def test_counts_are_per_day_of_each_type_and_null_without_such_a_day(tmp_path):
 
 def test_a_stray_date_does_not_halve_the_daily_counts(tmp_path):
     result = count(tmp_path, [trip(500, 0)] * 600 + [trip(500, 0, "2017-05-11 00:00:01")])
-    assert (result.per_day[0, 0, 0], result.ledger[Fate.STRAY_DAY]) == (600, 1)
+    assert (result.per_day[0, 0, 0], result.ledger[RowStatus.STRAY_DAY]) == (600, 1)
 
 
 def test_a_rounded_end_matches_nothing_but_the_other_end_still_does(tmp_path):
@@ -166,7 +167,7 @@ def test_a_rounded_end_matches_nothing_but_the_other_end_still_does(tmp_path):
     rows = [(WEDNESDAY, *stations[1], -87.63, 41.89), (WEDNESDAY, -87.635, 41.885, -87.63, 41.89)]
     result = count(tmp_path, rows, stations)
     assert result.per_day[:, 0].tolist() == [[0, 0], [0, 1]]
-    assert (result.coarse_ends, result.ledger[Fate.COARSE]) == (2, 1)
+    assert (result.coarse_ends, result.ledger[RowStatus.COARSE]) == (2, 1)
 
 
 def test_bad_ends_are_dropped_and_counted(tmp_path):
@@ -175,8 +176,12 @@ def test_bad_ends_are_dropped_and_counted(tmp_path):
     rows = [(WEDNESDAY, far, end) for end in [near, near.upper(), *bad, "", "s000000", near[:6]]]
     result = count(tmp_path, rows, form=HASHED, max_dropped=0.9)
     assert +result.ledger == {
-        Fate.HEADER: 1, Fate.ACCESS: 2, Fate.BAD_POSITION: 4, Fate.NO_POSITION: 2, Fate.COARSE: 1,
-    }  # fmt: skip
+        RowStatus.HEADER: 1,
+        RowStatus.ACCESS: 2,
+        RowStatus.BAD_POSITION: 4,
+        RowStatus.NO_POSITION: 2,
+        RowStatus.COARSE: 1,
+    }
     rows = [(WEDNESDAY, *ORIGIN, *end) for end in [(0, 0), (None, None), (39.9, 116.4)]]
     with pytest.raises(InputError, match=r"empty or at \(0, 0\): 2; .*latitude: 1"):
         count(tmp_path, rows)
@@ -247,7 +252,7 @@ def test_divvys_trips_as_published(data):
     points = np.hsplit(trips[columns].to_numpy(), 2)
     expected = by_the_definition(trips["started_at"], *points, ways_in, len(stations))
     assert result.per_day == pytest.approx(expected)
-    assert (result.ledger.total(), result.ledger[Fate.NO_POSITION]) == (96_835, 103)
+    assert (result.ledger.total(), result.ledger[RowStatus.NO_POSITION]) == (96_835, 103)
     assert result.day_counts.tolist() == [21, 10]
 
 

@@ -3,8 +3,8 @@ import pytest
 
 from stationlens.core.errors import InputError
 from stationlens.core.progress import Progress
-from stationlens.core.records.names import normalise_name
 from stationlens.core.space.entrances import access_points, assign_entrances
+from stationlens.core.tables.names import normalise_name
 
 
 def north(*metres):

@@ -16,14 +16,14 @@ from stationlens.core.example.city import example_city
 from stationlens.core.example.metro import LEAST_SPACING, make_metro
 from stationlens.core.example.terrain import PLANE, make_terrain
 from stationlens.core.example.variables import VARIABLES
+from stationlens.core.gtfs.network import import_gtfs
 from stationlens.core.progress import Progress
-from stationlens.core.records.gtfs import import_gtfs
-from stationlens.core.records.names import normalise_name
 from stationlens.core.regression.design import prepare
 from stationlens.core.regression.mgwr import fit_mgwr
-from stationlens.core.regression.screening import screen
+from stationlens.core.selection.screening import screen
 from stationlens.core.space.datum import convert
 from stationlens.core.space.geohash import decode
+from stationlens.core.tables.names import normalise_name
 
 
 @pytest.fixture(scope="module")

@@ -14,11 +14,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from stationlens.core.errors import InputError
-from stationlens.core.numbers import parse_numbers
+from stationlens.core.gtfs.network import import_gtfs
 from stationlens.core.records import table
-from stationlens.core.records.cells import numbers
-from stationlens.core.records.gtfs import import_gtfs
-from stationlens.core.records.names import name_keys
 from stationlens.core.records.period import Period
 from stationlens.core.records.table import Records
 from stationlens.core.records.times import Clock
@@ -27,6 +24,9 @@ from stationlens.core.sem.expressions import read_expression
 from stationlens.core.sem.tokens import Tokens
 from stationlens.core.sem.trends import read_times
 from stationlens.core.space import geohash
+from stationlens.core.tables.cells import numbers
+from stationlens.core.tables.names import name_keys
+from stationlens.core.tables.numbers import parse_numbers
 from stationlens.tests.core.test_gtfs import FEED, counts, write
 
 pytestmark = pytest.mark.filterwarnings("error")

@@ -12,7 +12,7 @@ from spglm.family import Poisson
 from stationlens.core.errors import Cancelled, InputError
 from stationlens.core.progress import Progress
 from stationlens.core.regression.design import prepare
-from stationlens.core.regression.glm import fit_glm
+from stationlens.core.regression.glm.model import fit_glm
 from stationlens.core.regression.settings import LocalSettings
 
 TOKYO = ("Tokyomortality.csv", "db2564", ["X_CENTROID", "Y_CENTROID"], "poisson")

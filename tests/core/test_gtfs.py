@@ -8,9 +8,9 @@ import pytest
 import shapely
 
 from stationlens.core.errors import InputError
+from stationlens.core.gtfs import feed as gtfs_tables
+from stationlens.core.gtfs.network import import_gtfs
 from stationlens.core.progress import Progress
-from stationlens.core.records import gtfs_tables
-from stationlens.core.records.gtfs import import_gtfs
 
 FEED = {
     "stops": """stop_id,stop_name,stop_lat,stop_lon,location_type,parent_station

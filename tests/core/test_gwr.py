@@ -13,7 +13,7 @@ from scipy.spatial.distance import cdist
 from stationlens.benchmarks.local_tables import synthetic_design
 from stationlens.core.regression.design import prepare
 from stationlens.core.regression.gwr import fit_gwr
-from stationlens.core.regression.maps import linear_maps
+from stationlens.core.regression.inference.smoothers import linear_maps
 from stationlens.core.regression.settings import LocalSettings
 
 

@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 from stationlens.core.errors import InputError
-from stationlens.core.regression.imported import imported_terms
+from stationlens.core.regression.inference.imported import imported_terms
 
 
 def terms_of(frame):

@@ -10,10 +10,10 @@ from mgwr.sel_bw import Sel_BW
 from stationlens.benchmarks.local_tables import design_of, synthetic_design, synthetic_table
 from stationlens.core.errors import Cancelled
 from stationlens.core.progress import Progress
-from stationlens.core.regression.collinearity import local_collinearity
-from stationlens.core.regression.crosscheck import cross_check
 from stationlens.core.regression.design import prepare
 from stationlens.core.regression.gwr import fit_gwr
+from stationlens.core.regression.inference.collinearity import local_collinearity
+from stationlens.core.regression.inference.crosscheck import cross_check
 from stationlens.core.regression.mgwr import fit_mgwr
 from stationlens.core.regression.settings import LocalSettings
 from stationlens.core.report.collinearity import collinearity_blocks

@@ -3,9 +3,9 @@ import pytest
 
 from stationlens.core.regression.design import prepare
 from stationlens.core.regression.gwr import fit_gwr
-from stationlens.core.regression.local_selection import select_locally
-from stationlens.core.regression.screening import screen
 from stationlens.core.report.screening import screening_blocks
+from stationlens.core.selection.local import select_locally
+from stationlens.core.selection.screening import screen
 
 NAMES = ["steady", "flips", "noise1", "noise2", "noise3"]
 

@@ -7,7 +7,8 @@ from statsmodels.stats.multitest import multipletests
 
 from stationlens.benchmarks.local_tables import synthetic_design
 from stationlens.core.regression.gwr import fit_gwr
-from stationlens.core.regression.masking import Rule, false_discovery_rate
+from stationlens.core.regression.inference.masking import Rule
+from stationlens.core.statistics import false_discovery_rate
 from stationlens.core.study.local import masked
 
 

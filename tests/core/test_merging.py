@@ -7,7 +7,7 @@ from pyproj import Geod
 
 from stationlens.core.errors import InputError
 from stationlens.core.progress import Progress
-from stationlens.core.space.merging import close_pairs, merge_stations
+from stationlens.core.stations.merging import close_pairs, merge_stations
 
 GEOD = Geod(ellps="WGS84")
 

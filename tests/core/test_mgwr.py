@@ -14,7 +14,7 @@ from stationlens.benchmarks.local_tables import design_of, synthetic_design, syn
 from stationlens.core.errors import InputError
 from stationlens.core.regression.design import prepare
 from stationlens.core.regression.gwr import fit_gwr
-from stationlens.core.regression.maps import linear_maps
+from stationlens.core.regression.inference.smoothers import linear_maps
 from stationlens.core.regression.mgwr import fit_mgwr
 from stationlens.core.regression.settings import LocalSettings
 

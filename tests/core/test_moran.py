@@ -10,13 +10,14 @@ import spreg
 from hypothesis import given
 from hypothesis import strategies as st
 
+from stationlens.core.autocorrelation.moran import local_moran, moran
+from stationlens.core.autocorrelation.weights import distance_band, nearest_neighbours, queen
 from stationlens.core.errors import Cancelled, InputError
 from stationlens.core.progress import Progress
 from stationlens.core.regression.design import prepare
-from stationlens.core.regression.moran import local_moran, moran, residual_moran
+from stationlens.core.regression.inference.residuals import residual_moran
 from stationlens.core.regression.ols import fit_ols
 from stationlens.core.regression.results import Fit
-from stationlens.core.regression.weights import distance_band, nearest_neighbours, queen
 
 
 def city(seed, n=120):

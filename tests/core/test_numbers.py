@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from stationlens.core.errors import InputError
-from stationlens.core.numbers import parse_numbers
 from stationlens.core.progress import Progress
+from stationlens.core.tables.numbers import parse_numbers
 
 AMOUNTS = st.lists(st.integers(-(10**11), 10**11).map(lambda cents: cents / 100), min_size=1)
 

@@ -9,10 +9,10 @@ from scipy import stats
 
 from stationlens.benchmarks.local_tables import design_of, synthetic_design, synthetic_table
 from stationlens.benchmarks.prediction import MODELS, coverage
-from stationlens.core.decisions import prediction
-from stationlens.core.decisions.noise import measured_noise
-from stationlens.core.decisions.prediction import Predictor, fit_model
-from stationlens.core.decisions.transfer import coefficients_at
+from stationlens.core.prediction import predictor as prediction
+from stationlens.core.prediction.interpolation import coefficients_at
+from stationlens.core.prediction.noise import measured_noise
+from stationlens.core.prediction.predictor import Predictor, fit_model
 from stationlens.core.regression.gwr import fit_gwr
 from stationlens.core.regression.mgwr import fit_mgwr
 from stationlens.core.regression.settings import LocalSettings

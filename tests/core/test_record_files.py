@@ -14,12 +14,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from stationlens.core.errors import InputError
-from stationlens.core.records import files, table
-from stationlens.core.records.cells import numbers, texts
-from stationlens.core.records.ledger import Fate
+from stationlens.core.records import table
 from stationlens.core.records.period import Period
 from stationlens.core.records.table import Records
 from stationlens.core.records.times import Clock
+from stationlens.core.tables import files
+from stationlens.core.tables.cells import numbers, texts
+from stationlens.core.tables.ledger import RowStatus
 
 ROWS = [
     ("007", "2015-04-01 07:51:08", "莘庄"),
@@ -68,7 +69,7 @@ SPELLINGS = {
 def test_every_spelling_of_a_table_gives_its_rows_and_books_all_other_lines(tmp_path, text):
     rows, ledger = read(saved(tmp_path, text))
     assert rows == ROWS
-    assert set(ledger) <= {Fate.HEADER, Fate.EMPTY}
+    assert set(ledger) <= {RowStatus.HEADER, RowStatus.EMPTY}
     assert len(rows) + ledger.total() == len(text.splitlines())
 
 
@@ -129,7 +130,7 @@ def test_rows_of_the_wrong_width_are_counted(tmp_path):
     rows, ledger = read(
         saved(tmp_path, CLEAN + "1,2\n" + BODY + "1,2,3,4\n", encoding="gbk"), encoding="gbk"
     )
-    assert (rows, ledger[Fate.MALFORMED]) == (ROWS * 2, 2)
+    assert (rows, ledger[RowStatus.MALFORMED]) == (ROWS * 2, 2)
 
 
 @pytest.mark.parametrize("line_end", "\n\r")

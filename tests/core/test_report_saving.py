@@ -7,17 +7,9 @@ from xml.etree import ElementTree
 import openpyxl
 import pytest
 
+from stationlens.core.formatting import fixed, number_text
 from stationlens.core.progress import Progress
-from stationlens.core.report.document import (
-    Bullets,
-    Chart,
-    Report,
-    Section,
-    Table,
-    Text,
-    fixed,
-    number_text,
-)
+from stationlens.core.report.document import Bullets, Chart, Report, Section, Table, Text
 from stationlens.core.report.saving import save_report
 
 HOSTILE = ["</script><script>alert(1)</script>", "=1+1", 'a"b', "$x^2$ {0} 莘庄"]

@@ -7,9 +7,9 @@ from statsmodels.stats.outliers_influence import variance_inflation_factor
 
 from stationlens.core.errors import InputError
 from stationlens.core.regression.design import prepare
-from stationlens.core.regression.screening import screen
 from stationlens.core.report.document import Caution, Table
 from stationlens.core.report.screening import screening_blocks
+from stationlens.core.selection.screening import screen
 
 
 def screened(table, order=None, **options):

@@ -15,15 +15,16 @@ from stationlens.core.errors import Cancelled
 from stationlens.core.progress import Progress
 from stationlens.core.regression.design import prepare
 from stationlens.core.regression.engine.neighbourhoods import Neighbourhoods
-from stationlens.core.regression.glm import fit_glm
+from stationlens.core.regression.glm.model import fit_glm
 from stationlens.core.regression.gwr import fit_gwr
-from stationlens.core.regression.location_trend import RIDGE, detrend, trend_neighbours
-from stationlens.core.regression.masking import false_discovery_rate, pseudo_t_p
+from stationlens.core.regression.inference.location_trend import RIDGE, detrend, trend_neighbours
+from stationlens.core.regression.inference.masking import pseudo_t_p
 from stationlens.core.regression.mgwr import fit_mgwr
 from stationlens.core.regression.ols import fit_ols
 from stationlens.core.regression.settings import DEFAULT_SETTINGS, LocalSettings
 from stationlens.core.regression.significance import local_tests
 from stationlens.core.regression.variability import DRAWS, variability_test
+from stationlens.core.statistics import false_discovery_rate
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 

@@ -8,11 +8,11 @@ from scipy import stats
 from spreg.ml_error import BaseML_Error
 from spreg.ml_lag import BaseML_Lag
 
+from stationlens.core.autocorrelation.weights import nearest_neighbours
 from stationlens.core.errors import InputError
 from stationlens.core.regression.design import prepare
 from stationlens.core.regression.ols import fit_ols
 from stationlens.core.regression.spatial_baselines import fit_spatial
-from stationlens.core.regression.weights import nearest_neighbours
 
 
 def lagged_city(n=150, shift=0.0):

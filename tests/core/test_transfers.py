@@ -16,13 +16,14 @@ from hypothesis import strategies as st
 
 from stationlens.core.errors import Cancelled, InputError
 from stationlens.core.progress import Progress
-from stationlens.core.records import chains, table
-from stationlens.core.records.ledger import Fate
-from stationlens.core.records.matching import AMBIGUOUS, UNMATCHED, StationFinder
+from stationlens.core.records import table
+from stationlens.core.records.cards import chains
+from stationlens.core.records.cards.taps import TapFormat
 from stationlens.core.records.period import Period
 from stationlens.core.records.table import Records
-from stationlens.core.records.taps import TapFormat
 from stationlens.core.records.transfers import count_transfers
+from stationlens.core.stations.matching import AMBIGUOUS, UNMATCHED, StationFinder
+from stationlens.core.tables.ledger import RowStatus
 
 FORM = TapFormat(
     card="card", time="date,time", station="stop", kind="kind", fare="fare",
@@ -135,18 +136,18 @@ def test_a_transfer_crosses_midnight_and_files(tmp_path):
 def test_each_faulty_row_is_booked_under_its_own_reason(tmp_path):
     good = [tap(1, "07:00:00", "Bus "), tap(1, "07:10:00", "in"), tap(1, "07:30:00", "OUT")]
     faulty = {
-        Fate.REPEAT: good[1],
-        Fate.REFUND: tap(1, "07:05:00", "in", fare=-2),
-        Fate.OTHER_KIND: tap(1, "07:06:00", "top-up"),
-        Fate.BAD_TIME: tap(1, "seven", "in"),
-        Fate.NO_CARD: tap("NULL", "07:00:00", "in"),
-        Fate.NO_NAME: tap(2, "07:00:00", "in", ""),
-        Fate.UNMATCHED: tap(3, "07:00:00", "in", "Z"),
-        Fate.MALFORMED: "4,2015-04-01\n",
+        RowStatus.REPEAT: good[1],
+        RowStatus.REFUND: tap(1, "07:05:00", "in", fare=-2),
+        RowStatus.OTHER_KIND: tap(1, "07:06:00", "top-up"),
+        RowStatus.BAD_TIME: tap(1, "seven", "in"),
+        RowStatus.NO_CARD: tap("NULL", "07:00:00", "in"),
+        RowStatus.NO_NAME: tap(2, "07:00:00", "in", ""),
+        RowStatus.UNMATCHED: tap(3, "07:00:00", "in", "Z"),
+        RowStatus.MALFORMED: "4,2015-04-01\n",
     }
     result = count(tmp_path, [*faulty.values(), *good], max_dropped=0.9)
     assert +result.ledger == dict.fromkeys(
-        [*faulty, Fate.HEADER, Fate.BUS, Fate.ENTRY, Fate.EXIT], 1
+        [*faulty, RowStatus.HEADER, RowStatus.BUS, RowStatus.ENTRY, RowStatus.EXIT], 1
     )
     assert fields(result)["bus_to_metro"] == [1, 0]
     with pytest.raises(InputError, match="8 of 11 rows would be dropped"):
@@ -170,7 +171,7 @@ def test_the_period_applies_to_the_metro_tap_not_to_its_bus(tmp_path):
     rows.append(tap(3, "08:00:00", "in", date="2015-04-04"))
     result = count(tmp_path, rows, period=Period.parse(days="weekday", hours="7-9"))
     assert fields(result)["rate_bus_to_metro"][0] == 1
-    assert result.ledger[Fate.OUTSIDE_PERIOD] == 2
+    assert result.ledger[RowStatus.OUTSIDE_PERIOD] == 2
     assert np.flatnonzero(result.bus_to_metro.transfers_by_hour).tolist() == [7]
 
 
@@ -189,7 +190,7 @@ def test_parquet_columns_of_their_own_types_give_the_same_counts(tmp_path):
     form = replace(FORM, time="when", bus_value="1", entry_value="2", exit_value="2")
     result = count_transfers(Records.at(tmp_path), form, finder("101", "102"))
     assert [fields(result)[field] for field in FIELDS] == [[1, 0], [0, 1], [1, 0], [0, 0]]
-    assert result.ledger[Fate.NO_CARD] == 1
+    assert result.ledger[RowStatus.NO_CARD] == 1
 
 
 def test_spellings_of_a_station_are_counted_together_and_the_rest_listed(tmp_path):
@@ -314,7 +315,7 @@ def test_shenzhens_taps_as_published(data):
     expected.update({(field, name): np.nan for field in FIELDS for name in ("深大", "马安山")})
     assert_counts(result, expected)
     assert result.bus_to_metro.transfers.any()
-    assert (result.ledger.total(), result.ledger[Fate.NO_NAME]) == (37_001, 1535)
+    assert (result.ledger.total(), result.ledger[RowStatus.NO_NAME]) == (37_001, 1535)
     assert {name.name for name in result.unmatched} == {"?I岭", "深圳大学", "马鞍山"}
 
 
@@ -352,5 +353,5 @@ def test_shanghais_taps_in_gbk_without_a_header(data, tmp_path):
         for card, day, time, stop, _, fare, _ in csv.reader(lines)
     )
     assert_counts(replace(result, names=names), expected)
-    assert result.ledger[Fate.ENTRY] + result.ledger[Fate.EXIT] == 1000
+    assert result.ledger[RowStatus.ENTRY] + result.ledger[RowStatus.EXIT] == 1000
     assert np.isnan(result.bus_to_metro.rates).all(), "the sample has no bus rows"

@@ -5,9 +5,9 @@ import pytest
 from scipy.spatial import cKDTree
 
 from stationlens.benchmarks.local_tables import design_of, synthetic_design, synthetic_table
-from stationlens.core.decisions.validation import SCHEMES, assign_folds, validate
-from stationlens.core.regression.screening import screen
+from stationlens.core.prediction.validation import SCHEMES, assign_folds, validate
 from stationlens.core.report.decisions.validation import validation_findings
+from stationlens.core.selection.screening import screen
 
 
 @pytest.mark.parametrize("scheme", SCHEMES)

@@ -7,7 +7,7 @@ from stationlens.core.errors import InputError
 from stationlens.core.progress import Progress
 from stationlens.core.records import whole_table
 from stationlens.core.records.table import Records
-from stationlens.core.records.totals import total_rows
+from stationlens.core.tables.totals import total_rows
 
 ROWS = "A,1.5,50.5,10\nB,1.6,50.6,20\nC,1.7,50.7,40\n"
 CLEAN = "name,lon,lat,n\n" + ROWS

@@ -15,12 +15,12 @@ from qgis.core import (
 
 from stationlens.core.arrays import Column
 from stationlens.core.symbology import sequential
-from stationlens.processing.adapter import Algorithm
-from stationlens.processing.inputs import Places
-from stationlens.processing.parameters import Pairs
+from stationlens.processing.framework.adapter import Algorithm
+from stationlens.processing.framework.inputs import Places
+from stationlens.processing.framework.parameters import Pairs
+from stationlens.processing.styling.renderers import apply_styles
 from stationlens.tests.support import Log, legend, make_layer, numbers, opened, values
 from stationlens.tests.toys import PLACES, Doubled, context_of, double, drawn
-from stationlens.ui.renderers import apply_styles
 
 
 @pytest.mark.parametrize("name", [None, "a b 车站.gpkg", "out.geojson", "out.shp"])

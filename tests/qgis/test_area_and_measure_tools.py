@@ -19,7 +19,7 @@ from qgis.core import (
 from qgis.PyQt.QtCore import QMetaType
 
 from stationlens.core.space.datum import convert
-from stationlens.processing import scanning
+from stationlens.processing.framework import scanning
 from stationlens.tests.ground_truth import DATE_LINE, OSLO, lonlat, on_earth
 from stationlens.tests.support import Log, legend, make_layer, numbers, opened, run, values
 

@@ -15,7 +15,7 @@ from qgis.core import (
     QgsProject,
 )
 
-from stationlens.processing.crs import Reference
+from stationlens.processing.read.crs import Projection
 from stationlens.tests.support import Log, make_layer, numbers, run
 from stationlens.tests.toys import bundle, double
 
@@ -62,7 +62,7 @@ def test_heights_and_multipoints_change_nothing_and_a_missing_place_is_named():
 def test_a_crs_outlives_the_thread_that_first_made_it():
     def easting():
         crs = QgsCoordinateReferenceSystem("EPSG:32733")
-        reference = Reference(crs, QgsCoordinateTransformContext(), "stations")
+        reference = Projection(crs, QgsCoordinateTransformContext(), "stations")
         return reference.from_lonlat(np.array([[15.0, -10.0]]))[0, 0]
 
     def has_definition():

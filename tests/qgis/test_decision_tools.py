@@ -3,7 +3,7 @@ import pytest
 from osgeo import gdal
 from qgis.core import QgsProcessingException, QgsRasterLayer
 
-from stationlens.processing import scanning
+from stationlens.processing.framework import scanning
 from stationlens.tests.support import Log, legend, make_layer, numbers, opened, run, values
 
 PLANTED = ["pop_density", "bus_density", "parking_density"]

@@ -2,7 +2,7 @@ import numpy as np
 from qgis.core import QgsCoordinateReferenceSystem, QgsPointXY, QgsRasterLayer
 
 from stationlens.core.arrays import Column
-from stationlens.processing.grids import Grid
+from stationlens.processing.write.grids import Grid
 
 
 def test_a_grid_is_written_with_its_style_and_no_other_file(tmp_path):

@@ -23,9 +23,9 @@ from qgis.core import (
 
 from stationlens.core.arrays import Column
 from stationlens.core.errors import InputError
-from stationlens.processing.geopackage import layer_names
-from stationlens.processing.grids import Grid
-from stationlens.processing.tool import Job
+from stationlens.processing.framework.tool import Job
+from stationlens.processing.write.geopackage import layer_names
+from stationlens.processing.write.grids import Grid
 from stationlens.tests.support import Log, legend, make_layer, opened, values
 from stationlens.tests.toys import PLACES, bundle, contents, context_of, double
 

@@ -7,7 +7,7 @@ from qgis.core import QgsApplication, QgsProcessingException
 from qgis.PyQt.QtWidgets import QLineEdit
 
 from stationlens.tests.support import Log, legend, make_layer, run, values
-from stationlens.ui.columns import FilePreview, Picker
+from stationlens.ui.dialogs.columns import FilePreview, Picker
 
 
 def shanghai(city, **changes):

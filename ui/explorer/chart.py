@@ -10,8 +10,8 @@ from qgis.PyQt.QtCore import QEvent, QLineF, QPointF, QRectF, Qt, pyqtSignal
 from qgis.PyQt.QtGui import QColor, QPainter, QPen
 from qgis.PyQt.QtWidgets import QToolTip, QWidget
 
+from ...core.formatting import number_text
 from ...core.i18n import tr
-from ...core.report.document import number_text
 from ...core.symbology import BLUES, REDS, round_step
 from .station import Effect, Interval
 

@@ -9,7 +9,7 @@ from qgis.PyQt.QtWidgets import QLabel, QSlider, QWidget
 
 from ...core.errors import InputError
 from ...core.i18n import tr
-from ...core.regression.masking import MaskedTerm, Rule
+from ...core.regression.inference.masking import MaskedTerm, Rule
 from ...processing.algorithms.models.options import MaskOptions
 from ..widgets import choose, combo, form, refill, row, show_row
 from .models import Model

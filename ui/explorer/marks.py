@@ -8,7 +8,7 @@ from qgis.gui import QgsMapCanvas, QgsRubberBand
 from qgis.PyQt.QtGui import QColor
 
 from ...core.arrays import Floats
-from ...processing.crs import wgs84
+from ...processing.read.crs import wgs84
 
 SIZES = (3, 5, 7, 9, 11)
 """Pixels, for each fifth of the full weight."""

@@ -9,8 +9,8 @@ from typing import Any
 from qgis.core import QgsVectorLayer
 
 from ...core.errors import InputError
-from ...processing.geopackage import read_tables
-from ...processing.sources import file_of, is_geopackage
+from ...processing.read.sources import file_of, is_geopackage
+from ...processing.write.geopackage import read_tables
 from ..memory import project
 
 Row = dict[str, Any]

@@ -17,7 +17,7 @@ from qgis.PyQt.QtWidgets import QGroupBox, QVBoxLayout, QWidget
 
 from ...core.errors import InputError
 from ...core.i18n import tr
-from ...processing.crs import wgs84
+from ...processing.read.crs import wgs84
 from ..memory import project, recall, remember, report_of
 from ..widgets import button, choose, combo, note, refill, row, scrolling
 from .chart import EffectsChart, describe

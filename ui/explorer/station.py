@@ -11,10 +11,10 @@ from scipy import special
 
 from ...core.arrays import Floats
 from ...core.regression.engine.neighbourhoods import Neighbourhoods
-from ...core.regression.masking import MaskedTerm
+from ...core.regression.inference.masking import MaskedTerm
 from ...core.regression.settings import LocalSettings
 from ...core.space.ground import geocentric
-from ...processing.layers import Layer
+from ...processing.read.layers import Layer
 from .models import Model, Row
 
 NEGLIGIBLE_WEIGHT = 0.01

@@ -8,18 +8,18 @@ import numpy as np
 from qgis.core import QgsFeatureRenderer, QgsVectorLayer
 
 from ...core.arrays import Column, Floats
+from ...core.formatting import number_text
 from ...core.i18n import tr
-from ...core.regression.masking import MaskedTerm, Rule
-from ...core.report.document import number_text
+from ...core.regression.inference.masking import MaskedTerm, Rule
 from ...core.study.styles import (
     local_r2_style,
     location_caption,
     most_telling_first,
     residual_style,
 )
-from ..masks import StoredResults
+from ...processing.styling.masks import StoredResults
+from ...processing.styling.renderers import renderer
 from ..memory import project
-from ..renderers import renderer
 from .models import Model
 from .station import weights_at
 

@@ -22,9 +22,9 @@ from qgis.utils import OverrideCursor
 from ...core.arrays import Texts
 from ...core.errors import InputError
 from ...core.i18n import listing, tr
-from ...core.measures.groups import Categories, Grouping, spelling
 from ...core.measures.presets import poi_grouping, road_grouping
-from ...processing.layers import as_texts
+from ...core.tables.categories import Categories, Grouping, spelling
+from ...processing.read.layers import as_texts
 from ..widgets import button, combo, form, note, refill, row
 
 if TYPE_CHECKING:

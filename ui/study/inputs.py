@@ -22,7 +22,7 @@ from ...core.errors import InputError
 from ...core.i18n import tr
 from ...core.packages import missing_package_message
 from ...processing.algorithms.measures.base import AMOUNTS
-from ...processing.inputs import DATUMS
+from ...processing.framework.inputs import DATUMS
 from ..memory import project
 from ..widgets import button, combo, narrow, row
 

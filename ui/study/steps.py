@@ -20,7 +20,7 @@ from ...core.errors import InputError
 from ...core.i18n import tr
 from ...processing.algorithms.measures.layers import MapLayers
 from ...processing.algorithms.models.compare import CompareModels
-from ...processing.sources import file_of
+from ...processing.read.sources import file_of
 from ..memory import project, report_of
 from .inputs import Settings
 

@@ -7,21 +7,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...arrays import Column, Texts
-from ...decisions.prediction import Prediction, reach
+from ...formatting import number_text
 from ...i18n import listing, tr
+from ...prediction.predictor import Prediction, reach
 from ...regression.results import Fit
 from ...symbology import Symbology, sequential
-from ..document import (
-    Block,
-    Caution,
-    Cell,
-    Report,
-    Section,
-    Table,
-    Text,
-    number_text,
-    settings_table,
-)
+from ..document import Block, Caution, Cell, Report, Section, Table, Text, settings_table
 from ..maps import Basemap
 from ..study.findings import associations_caution
 

@@ -11,10 +11,11 @@ import numpy as np
 
 from ...arrays import Column
 from ...decisions.priorities import Priorities
+from ...formatting import fixed
 from ...i18n import listing, tr
 from ...study.styles import location_caption
 from ...symbology import BLUES, DISTINCT, NEAR_ZERO, REDS, Symbology, categories
-from ..document import Block, Cell, Chart, Report, Section, Table, Text, fixed, settings_table
+from ..document import Block, Cell, Chart, Report, Section, Table, Text, settings_table
 from ..drawing import ACCENT, MUTED, SECOND
 from ..maps import MOST_VECTOR_ROWS, Basemap
 from ..study.effects import effect

@@ -8,20 +8,10 @@ from typing import TYPE_CHECKING
 
 from ...arrays import Column
 from ...decisions.sensitivity import FINDINGS, LEAST_SHARE, Catchment, Robustness, Verdict
+from ...formatting import fixed
 from ...i18n import listing, tr
 from ...symbology import BLUES, GREY, NO_DATA, REDS, MapClass, Symbology
-from ..document import (
-    Bullets,
-    Caution,
-    Cell,
-    Chart,
-    Report,
-    Section,
-    Table,
-    Text,
-    fixed,
-    settings_table,
-)
+from ..document import Bullets, Caution, Cell, Chart, Report, Section, Table, Text, settings_table
 from ..drawing import INK
 from ..study.findings import associations_caution
 

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ...decisions.validation import Validation
+from ...formatting import Number, fixed
 from ...i18n import tr
-from ..document import Block, Cell, Number, Table, Text, fixed
+from ...prediction.validation import Validation
+from ..document import Block, Cell, Table, Text
 
 
 def validation_findings(validations: Sequence[Validation]) -> list[Block]:

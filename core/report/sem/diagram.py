@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ...arrays import Floats
+from ...formatting import fixed
 from ...i18n import tr
 from ...sem.findings import Wording, is_clear, verdict
 from ...sem.model import Parameter
 from ...sem.study import Group
 from ...sem.syntax import LOADING
 from ...symbology import BLUES, REDS
-from ..document import Block, Chart, Text, fixed
+from ..document import Block, Chart, Text
 from ..drawing import INK, MUTED
 from .layout import Node, place_labels, place_nodes, route_links
 

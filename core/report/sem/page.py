@@ -5,23 +5,14 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 from ...errors import InputError
+from ...formatting import p_value
 from ...i18n import tr
 from ...progress import SILENT, Progress
 from ...sem.bayes import BayesianFit
 from ...sem.findings import Wording, cautions, conclusions, shared_cautions
 from ...sem.likelihood import LikelihoodFit, fit_likelihood
 from ...sem.study import GROUPS_IN_FULL, Group, Study
-from ..document import (
-    Block,
-    Bullets,
-    Caution,
-    Report,
-    Section,
-    Text,
-    Verbatim,
-    p_value,
-    settings_table,
-)
+from ..document import Block, Bullets, Caution, Report, Section, Text, Verbatim, settings_table
 from . import tables
 from .charts import sampler_charts, side_by_side
 from .diagram import path_diagram

@@ -7,13 +7,14 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from ...formatting import Number, fixed, number_text, p_value
 from ...i18n import tr
 from ...sem.bayes import BayesianFit
 from ...sem.findings import Verdict, is_clear, verdict, verdict_text
 from ...sem.likelihood import LikelihoodFit
 from ...sem.solution import DIRECT, INDIRECT, TOTAL
 from ...sem.study import Fit, Group
-from ..document import Cell, Number, Table, fixed, number_text, p_value
+from ..document import Cell, Table
 
 
 def _figure(value: float, *, marked: bool = False) -> Number:

@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ...formatting import fixed
 from ...i18n import tr
 from ...regression.curves import Curve
 from ...regression.results import Bandwidth
 from ...study.local import LocalResult
 from ...symbology import DISTINCT
-from ..document import Block, Cell, Chart, Table, Text, fixed
+from ..document import Block, Cell, Chart, Table, Text
 from ..drawing import ACCENT, INK, MUTED, SECOND
 from .effects import term_name
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 import numpy as np
 
 from ...arrays import Bools, Floats
+from ...formatting import Number, number_text
 from ...i18n import tr
 from ...regression.design import INTERCEPT
-from ...regression.glm_results import GlmFit
+from ...regression.glm.results import GlmFit
 from ...regression.results import Fit
-from ..document import Number, number_text
 
 
 def is_multiplicative(fit: Fit) -> bool:

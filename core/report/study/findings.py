@@ -7,12 +7,13 @@ from collections.abc import Mapping
 import numpy as np
 
 from ...arrays import Floats
+from ...formatting import number_text, p_value, percent
 from ...i18n import listing, tr
 from ...regression.ols import OlsFit
 from ...regression.results import Fit
 from ...study.local import LocalResult
 from ...study.outcome import OutcomeStudy
-from ..document import Block, Bullets, Caution, Text, number_text, p_value, percent
+from ..document import Block, Bullets, Caution, Text
 from .effects import effect, effect_range, family, outcome_words, spread, where
 
 LEVEL = 0.05

@@ -7,14 +7,15 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...arrays import Floats
+from ...autocorrelation.moran import Moran
+from ...formatting import Number, fixed, number_text, p_value, stars
 from ...i18n import tr
 from ...regression.design import Design
-from ...regression.moran import Moran
 from ...regression.ols import OlsFit
 from ...regression.spatial_baselines import SpatialFit
 from ...study.outcome import CLEAR_AICC_GAIN, OutcomeStudy
 from ...study.tables import coefficient_columns, comparison_rows
-from ..document import Cell, Number, Table, fixed, number_text, p_value, stars
+from ..document import Cell, Table
 from .effects import effect, term_name
 
 

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import numpy as np
 
+from ...formatting import fixed, p_value, percent
 from ...i18n import tr
 from ...regression.results import Fit
-from ...study.layers import ResultLayer, fit_styles, local_layer
+from ...study.layers import ResultFields, fit_styles, local_layer
 from ...study.local import LocalResult
 from ...study.styles import location_caption, mask_caption
 from ...study.tables import summary_row
 from ..collinearity import collinearity_blocks
-from ..document import Block, Caution, Cell, Chart, Section, Table, Text, fixed, p_value, percent
+from ..document import Block, Caution, Cell, Chart, Section, Table, Text
 from ..maps import Basemap
 from .effects import term_name
 from .global_model import scale_note
@@ -34,7 +35,7 @@ def local_sections(result: LocalResult, basemap: Basemap) -> list[Block]:
     ]
 
 
-def fit_maps(fit: Fit, layer: ResultLayer, basemap: Basemap) -> list[Chart]:
+def fit_maps(fit: Fit, layer: ResultFields, basemap: Basemap) -> list[Chart]:
     charts = []
     for style in fit_styles(layer.columns):
         title, _, note = style.heading.partition("\n")
@@ -83,7 +84,7 @@ def _coefficients(result: LocalResult) -> Table:
     return Table(title, header, rows, " ".join(notes))
 
 
-def _maps(result: LocalResult, layer: ResultLayer, basemap: Basemap) -> list[Chart]:
+def _maps(result: LocalResult, layer: ResultFields, basemap: Basemap) -> list[Chart]:
     styles = {style.name: style for style in layer.styles}
     charts = []
     for masked in (*result.terms[1:], result.terms[0]):

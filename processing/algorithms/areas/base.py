@@ -8,15 +8,15 @@ from qgis.core import Qgis
 
 from ....core.errors import InputError
 from ....core.i18n import tr
-from ...inputs import Places, Polygons
-from ...outputs import LayerOutput
-from ...tool import Group, Maybe, Tool
+from ...framework.inputs import Places, Polygons
+from ...framework.outputs import LayerOutput
+from ...framework.tool import Group, Maybe, Tool
 
 if TYPE_CHECKING:
     from ....core.arrays import Geometries
     from ....core.space.entrances import AccessPoints
     from ....core.space.units import Stations, Units
-    from ...layers import Layer
+    from ...read.layers import Layer
 
 
 def stations_of(layer: Layer) -> Stations:
@@ -55,7 +55,7 @@ class Bounded(Tool):
     )
 
     def read_boundary(self) -> Geometries | None:
-        from ...scanning import scan
+        from ...framework.scanning import scan
 
         return scan(self, "BOUNDARY").shapes if self.boundary else None
 
@@ -78,9 +78,9 @@ class AreaTool(Tool):
 
     def write(self, units: Units, colour: str, *, opacity: float) -> None:
         from ....core.symbology import plain
-        from ...sheets import Sheet
+        from ...write.output_layer import OutputLayer
 
         style = plain(self.title, colour, opacity=opacity)
         shape = Qgis.WkbType.MultiPolygon
-        sheet = Sheet(units.columns(), self.stations, [style], units.shapes, shape)
-        self.output.write(sheet, title=self.title)
+        content = OutputLayer(units.columns(), self.stations, [style], units.shapes, shape)
+        self.output.write(content, title=self.title)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ....core.i18n import tr
-from ...parameters import Metres
+from ...framework.parameters import Metres
 from .base import AreaTool, Bounded, stations_of
 
 

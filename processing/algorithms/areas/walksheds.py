@@ -7,15 +7,15 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from ....core.i18n import tr
-from ...inputs import Features, Field, Lines, Points
-from ...parameters import Choice, Flag, Metres
-from ...tool import Maybe, Tool
+from ...framework.inputs import Features, Field, Lines, Points
+from ...framework.parameters import Choice, Flag, Metres
+from ...framework.tool import Maybe, Tool
 from .base import AreaTool, Bounded, stations_of, ways_in
 
 if TYPE_CHECKING:
     from ....core.space.network import Junctions
     from ....core.space.units import Stations, Units
-    from ...layers import Layer
+    from ...read.layers import Layer
 
 JUNCTIONS: dict[Junctions, str] = {
     "automatic": tr("Automatic"),
@@ -126,8 +126,8 @@ class WalkingRules(Tool):
         """Read the layers once. The result is `walksheds`, with all but its sizes filled in."""
         from ....core.space.streets import CLASS_FIELDS, TAG_FIELDS, Streets
         from ....core.space.walksheds import walksheds
-        from ...layers import as_texts
-        from ...scanning import scan
+        from ...framework.scanning import scan
+        from ...read.layers import as_texts
 
         access = None
         if self.entrances:

@@ -5,14 +5,14 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from ....core.i18n import tr
-from ...parameters import Choice
-from ...tool import Group
+from ...framework.parameters import Choice
+from ...framework.tool import Group
 from ..models.base import ModelTool
 from ..models.options import KernelOptions, MaskOptions
 from ..models.results import fit_summary
 
 if TYPE_CHECKING:
-    from ....core.decisions.prediction import Model
+    from ....core.prediction.predictor import Model
     from ....core.regression.results import Fit
 
 
@@ -29,7 +29,7 @@ class FromModel(KernelOptions, MaskOptions, _ModelChoice):
     group = Group.DECISIONS
 
     def fit(self) -> Fit:
-        from ....core.decisions.prediction import fit_model
+        from ....core.prediction.predictor import fit_model
         from ....core.regression.results import LocalFit
 
         settings = self.local_settings(self.variables)

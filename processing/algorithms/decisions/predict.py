@@ -6,19 +6,19 @@ from typing import TYPE_CHECKING
 
 from ....core.errors import InputError
 from ....core.i18n import listing, tr
-from ...inputs import Places
-from ...outputs import LayerOutput, RasterOutput, ReportOutput
-from ...parameters import Integer
-from ...tool import Tool
+from ...framework.inputs import Places
+from ...framework.outputs import LayerOutput, RasterOutput, ReportOutput
+from ...framework.parameters import Integer
+from ...framework.tool import Tool
 from ..models.options import MaskOptions, under_advanced
-from ..models.results import basemap, result_sheet
+from ..models.results import basemap, result_layer
 from .base import FromModel
 
 if TYPE_CHECKING:
     from pathlib import Path
 
     from ....core.regression.results import LocalFit
-    from ...grids import Grid
+    from ...write.grids import Grid
 
 
 class _Places(Tool):
@@ -70,10 +70,10 @@ class Predict(FromModel, _Places):
     def run(self) -> None:
         import numpy as np
 
-        from ....core.decisions.prediction import Predictor
+        from ....core.prediction.predictor import Predictor
         from ....core.regression.results import LocalFit
         from ....core.report.decisions import prediction as shown
-        from ....core.study.layers import ResultLayer
+        from ....core.study.layers import ResultFields
 
         if self.surfaces and self.model == "OLS":
             raise InputError(
@@ -97,7 +97,7 @@ class Predict(FromModel, _Places):
         self.progress.step(0.7)
         columns = shown.prediction_columns(prediction)
         style = shown.prediction_style(columns[0], fit)
-        self.output.write(result_sheet(ResultLayer(columns, [style]), places), title=style.heading)
+        self.output.write(result_layer(ResultFields(columns, [style]), places), title=style.heading)
         if self.surfaces and isinstance(fit, LocalFit):
             self._write_surfaces(fit, self.surfaces)
         drawn = basemap(places) if self.report.wanted and len(places) > 2 else None
@@ -124,7 +124,7 @@ class Predict(FromModel, _Places):
     def _grid(self, fit: LocalFit) -> Grid:
         import numpy as np
 
-        from ...grids import Grid
+        from ...write.grids import Grid
 
         xy = self.stations.reference.from_lonlat(self.stations.lonlat[fit.design.used])
         if self.stations.crs.isGeographic() and np.ptp(xy[:, 0]) > 180:

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from ....core.i18n import tr
-from ...inputs import Location
-from ...outputs import LayerOutput, ReportOutput
-from ...tool import Maybe
-from ..models.results import basemap, result_sheet
+from ...framework.inputs import Location
+from ...framework.outputs import LayerOutput, ReportOutput
+from ...framework.tool import Maybe
+from ..models.results import basemap, result_layer
 from .base import FromModel
 
 
@@ -48,8 +48,8 @@ class StationPriorities(FromModel):
         from ....core.arrays import Column
         from ....core.decisions.priorities import prioritise
         from ....core.report.decisions.priorities import priorities_report, priority_styles
-        from ....core.study.layers import ResultLayer
-        from ...sheets import Sheet
+        from ....core.study.layers import ResultFields
+        from ...write.output_layer import OutputLayer
 
         fit = self.fit()
         centre = self.stations.in_metres(np.array([self.centre]))[0] if self.centre else None
@@ -57,15 +57,17 @@ class StationPriorities(FromModel):
             fit, rule=self.rule(), centre=centre, progress=self.progress.part(0.5, 0.8)
         )
         columns = found.columns()
-        layer = ResultLayer(columns, priority_styles(found, columns))
-        self.output.write(result_sheet(layer, self.stations), title=self.title)
+        layer = ResultFields(columns, priority_styles(found, columns))
+        self.output.write(result_layer(layer, self.stations), title=self.title)
 
         rows = np.flatnonzero(fit.design.used)[found.order]
         named = [
             Column("station", self.stations.names),
             Column("observed", fit.design.on_all_rows(found.observed)),
         ]
-        self.ranking.write(Sheet([replace(c, values=c.values[rows]) for c in (*named, *columns)]))
+        self.ranking.write(
+            OutputLayer([replace(c, values=c.values[rows]) for c in (*named, *columns)])
+        )
         self.report.write(lambda: priorities_report(found, basemap(self.stations), self.settings()))
 
 

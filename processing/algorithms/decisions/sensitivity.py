@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING
 
 from ....core.errors import InputError
 from ....core.i18n import listing, tr
-from ...inputs import Fields, Places
-from ...outputs import LayerOutput, ReportOutput
-from ...parameters import Choices, Numbers, Text
-from ...tool import Group, Maybe
+from ...framework.inputs import Fields, Places
+from ...framework.outputs import LayerOutput, ReportOutput
+from ...framework.parameters import Choices, Numbers, Text
+from ...framework.tool import Group, Maybe
 from ..areas.base import Bounded, stations_of
 from ..areas.walksheds import WalkingRules, network_parameter
 from ..measures.layers import MapLayers
@@ -106,7 +106,7 @@ class CatchmentSensitivity(
     def run(self) -> None:
         from ....core.decisions.sensitivity import Catchment, robustness, sensitivity_columns
         from ....core.report.decisions.sensitivity import agreement_style, sensitivity_report
-        from ...sheets import Sheet
+        from ...write.output_layer import OutputLayer
 
         plan = self._plan()
         own = self.stations.table([self.outcome, *self.with_kept(self.own_fields)])
@@ -131,8 +131,8 @@ class CatchmentSensitivity(
         styles = [
             agreement_style(c, each.variable) for c, each in zip(agreement, found, strict=True)
         ]
-        self.output.write(Sheet(agreement, self.stations, styles), title=self.title)
-        self.table.write(Sheet(sensitivity_columns(catchments, found)))
+        self.output.write(OutputLayer(agreement, self.stations, styles), title=self.title)
+        self.table.write(OutputLayer(sensitivity_columns(catchments, found)))
         self.report.write(
             lambda: sensitivity_report(
                 self.outcome, catchments, found, KINDS, self.job.warnings, self.settings()
@@ -195,7 +195,7 @@ class CatchmentSensitivity(
     ) -> OutcomeStudy:
         import numpy as np
 
-        from ....core.regression.design import is_constant
+        from ....core.statistics import is_constant
         from ....core.study.outcome import fit_models
 
         complete = np.isfinite([table[name] for name in (self.outcome, *variables)]).all(axis=0)

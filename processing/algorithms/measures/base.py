@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from ....core.i18n import tr
-from ...inputs import Field, Polygons
-from ...outputs import LayerOutput
-from ...parameters import Choice, Flag, Pairs, Text
-from ...tool import Group, Maybe, Tool
+from ...framework.inputs import Field, Polygons
+from ...framework.outputs import LayerOutput
+from ...framework.parameters import Choice, Flag, Pairs, Text
+from ...framework.tool import Group, Maybe, Tool
 
 if TYPE_CHECKING:
     from ....core.arrays import Column
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from ....core.measures.presets import PoiPreset, RoadPreset
     from ....core.measures.rasters import Cells
     from ....core.space.units import Units
-    from ...layers import Layer
+    from ...read.layers import Layer
 
 AMOUNTS: dict[Cells, str] = {"count": tr("A count per cell"), "density": tr("A density per km²")}
 POI_PRESETS: dict[PoiPreset, str] = {
@@ -104,7 +104,7 @@ class Measured(Tool):
         from ....core.measures.groups import MANY_GROUPS
         from ....core.measures.survey import earlier_results
         from ....core.symbology import sequential
-        from ...sheets import Sheet
+        from ...write.output_layer import OutputLayer
 
         layer: Layer = self.value_of("INPUT")
         mapped = [c for c in columns if not c.name.endswith(("_count", "_total", "_cover"))]
@@ -115,7 +115,7 @@ class Measured(Tool):
         ]
         styles = [sequential(column) for column in mapped[: 2 * MANY_GROUPS]]
         title = tr("Measured: {subject}", subject=subject) if subject else self.title
-        self.output.write(Sheet(columns, layer, styles, stale=stale), title=title)
+        self.output.write(OutputLayer(columns, layer, styles, stale=stale), title=title)
 
 
 class UnitTool(Measured):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ....core.i18n import tr
-from ...outputs import Result
+from ...framework.outputs import Result
 from .base import UnitTool, units_of
 from .layers import MapLayers
 

@@ -9,9 +9,9 @@ from qgis.core import Qgis, QgsRasterLayer
 
 from ....core.errors import InputError
 from ....core.i18n import tr
-from ...inputs import Features, Field, Lines, Location, Places, Points, Polygons, Raster
-from ...parameters import Choice
-from ...tool import Maybe, Tool
+from ...framework.inputs import Features, Field, Lines, Location, Places, Points, Polygons, Raster
+from ...framework.parameters import Choice
+from ...framework.tool import Maybe, Tool
 from .base import AMOUNTS, absent_is_zero, category_field, groups_table, poi_preset, road_preset
 
 if TYPE_CHECKING:
@@ -172,8 +172,8 @@ class MapLayers(Tool):
 
     def _measures(self) -> Iterator[Measure]:
         from ....core.measures.presets import poi_grouping, road_grouping
-        from ... import measuring
-        from ...scanning import scan
+        from ...framework.scanning import scan
+        from . import reading as measuring
 
         yield from self._density(
             "pop",
@@ -235,8 +235,8 @@ class MapLayers(Tool):
     def _density(
         self, prefix: str, name: str, field: str | None, raster: QgsRasterLayer | None, cells: Cells
     ) -> Iterator[Measure]:
-        from ... import measuring
-        from ...scanning import scan
+        from ...framework.scanning import scan
+        from . import reading as measuring
 
         zero = self.density_zero
         if raster is not None:

@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from ....core.i18n import tr
-from ...inputs import Field, Polygons, Raster
-from ...parameters import Choice, Flag, Integer
-from ...tool import Maybe
+from ...framework.inputs import Field, Polygons, Raster
+from ...framework.parameters import Choice, Flag, Integer
+from ...framework.tool import Maybe
 from .base import (
     AMOUNTS,
     UnitTool,
@@ -63,8 +63,8 @@ class MeasureAreas(UnitTool):
     groups = groups_table("GROUPS", tr("Your own groups"))
 
     def run(self) -> None:
-        from ...measuring import area_measure
-        from ...scanning import scan
+        from ...framework.scanning import scan
+        from .reading import area_measure
 
         units = units_of(self.units)
         measure = area_measure(
@@ -107,7 +107,7 @@ class MeasureRaster(UnitTool):
     groups = groups_table("GROUPS", tr("Your own groups"), advanced=True)
 
     def run(self) -> None:
-        from ...measuring import raster_measure
+        from .reading import raster_measure
 
         units = units_of(self.units)
         measure = raster_measure(

@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from ....core.i18n import tr
-from ...inputs import Field, Fields, Places
-from ...parameters import Flag
-from ...tool import Group, Tool
+from ...framework.inputs import Field, Fields, Places
+from ...framework.parameters import Flag
+from ...framework.tool import Group, Tool
 
 if TYPE_CHECKING:
     from collections.abc import Mapping
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from ....core.arrays import Floats
     from ....core.progress import Progress
     from ....core.regression.design import Design
-    from ...layers import Layer
+    from ...read.layers import Layer
 
 
 def stations_input() -> Places:

@@ -9,24 +9,24 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ....core.i18n import listing, tr
-from ...inputs import Fields
-from ...outputs import FileOutput, PackageOutput, ReportOutput, Result
-from ...parameters import Choice, Flag, Integer
-from ...tool import Group
+from ...framework.inputs import Fields
+from ...framework.outputs import FileOutput, PackageOutput, ReportOutput, Result
+from ...framework.parameters import Choice, Flag, Integer
+from ...framework.tool import Group
 from .base import Scaling, stations_input, variable_fields
 from .options import CheckOption, KernelOptions, MaskOptions
-from .results import basemap, field_labels, fit_summary, result_sheet, warnings_of
+from .results import basemap, field_labels, fit_summary, result_layer, warnings_of
 from .screen import ScreeningOptions
 
 if TYPE_CHECKING:
     from ....core.arrays import Floats
-    from ....core.decisions.validation import Validation
+    from ....core.prediction.validation import Validation
     from ....core.progress import Progress
     from ....core.regression.design import Design
     from ....core.regression.settings import LocalSettings
     from ....core.study.outcome import OutcomeStudy
     from ....core.study.tables import Row
-    from ...project import Entry
+    from ...write.project import Entry
 
 
 class _Inputs(Scaling):
@@ -167,7 +167,7 @@ class CompareModels(CheckOption, KernelOptions, MaskOptions, ScreeningOptions, _
     def _validate(
         self, design: Design, settings: LocalSettings, progress: Progress
     ) -> Iterator[Validation]:
-        from ....core.decisions.validation import SCHEMES, validate
+        from ....core.prediction.validation import SCHEMES, validate
 
         def select(fold: Design) -> Sequence[str]:
             return self.screen(fold, progress.quiet(), settings).selected
@@ -185,8 +185,9 @@ class CompareModels(CheckOption, KernelOptions, MaskOptions, ScreeningOptions, _
     def _write(self, studies: list[OutcomeStudy]) -> None:
         from ....core.study.layers import global_layer, local_layer
         from ....core.study.tables import COMPARISON, TERMS, as_columns, comparison_rows, term_rows
-        from ...project import Entry, save_project_when_done
-        from ...sheets import Sheet
+        from ...framework.destinations import save_project_when_done
+        from ...write.output_layer import OutputLayer
+        from ...write.project import Entry
 
         entries: list[Entry] = []
         models: list[Row] = []
@@ -200,7 +201,7 @@ class CompareModels(CheckOption, KernelOptions, MaskOptions, ScreeningOptions, _
             for rank, model in enumerate(sorted(layers, key=lambda model: model != best)):
                 title, is_shown = f"{study.design.outcome}: {model}", not entries
                 uri = self.output.write(
-                    names[model], result_sheet(layers[model], self.stations), title=title,
+                    names[model], result_layer(layers[model], self.stations), title=title,
                     group=study.design.outcome, rank=len(layers) - rank, visible=is_shown,
                 )  # fmt: skip
                 entries.append(Entry(study.design.outcome, title, uri, layers[model].styles))
@@ -208,8 +209,10 @@ class CompareModels(CheckOption, KernelOptions, MaskOptions, ScreeningOptions, _
             terms += [
                 row for r in study.local for row in term_rows(r, study.ols, names[r.fit.model])
             ]
-        self.comparison = self.output.write("comparison", Sheet(as_columns(models, COMPARISON)))
-        self.output.write("terms", Sheet(as_columns(terms, TERMS)))
+        self.comparison = self.output.write(
+            "comparison", OutputLayer(as_columns(models, COMPARISON))
+        )
+        self.output.write("terms", OutputLayer(as_columns(terms, TERMS)))
         if entries:
             self.best_layer = entries[0].uri
         if self.project:

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Literal
 
 from ....core.errors import InputError
 from ....core.i18n import tr
-from ...inputs import Field
-from ...outputs import LayerOutput, Result
-from ...parameters import Choice, Flag, Number, Numbers
-from ...tool import Maybe
+from ...framework.inputs import Field
+from ...framework.outputs import LayerOutput, Result
+from ...framework.parameters import Choice, Flag, Number, Numbers
+from ...framework.tool import Maybe
 from .base import ModelTool
 from .options import CheckOption, KernelOptions, MaskOptions
 from .results import SingleModel
@@ -52,7 +52,7 @@ class LocalModel(CheckOption, KernelOptions, MaskOptions, SingleModel):
         from ....core.study.local import cross_checked, diagnosed, masked
         from ....core.study.outcome import OutcomeStudy
         from ....core.study.tables import TERMS, as_columns, term_rows
-        from ...sheets import Sheet
+        from ...write.output_layer import OutputLayer
 
         result = masked(fit, self.rule(), progress=self.progress.part(0.6, 0.7))
         if self.diagnostics or self.terms.wanted or self.report.wanted:
@@ -62,7 +62,7 @@ class LocalModel(CheckOption, KernelOptions, MaskOptions, SingleModel):
         ols = fit_ols(fit.design) if is_gaussian else None
         self.finish(OutcomeStudy(design=fit.design, ols=ols, local=(result,)), local_layer(result))
         if self.terms.wanted:
-            self.terms.write(Sheet(as_columns(term_rows(result, ols), TERMS)))
+            self.terms.write(OutputLayer(as_columns(term_rows(result, ols), TERMS)))
 
 
 class _Family(ModelTool):
@@ -129,7 +129,7 @@ class Gwr(LocalModel, _Family):
         if self.family == "gaussian":
             fit = fit_gwr(design, settings, bandwidth=self.bandwidth, progress=progress)
         else:
-            from ....core.regression.glm import fit_glm
+            from ....core.regression.glm.model import fit_glm
 
             offset = self.stations.numbers(self.offset)[design.used] if self.offset else None
             fit = fit_glm(

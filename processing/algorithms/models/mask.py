@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING
 
 from ....core.errors import InputError
 from ....core.i18n import listing, tr
-from ...inputs import Rows
-from ...outputs import LayerOutput
-from ...parameters import Number, Numbers
-from ...tool import Group, Maybe
+from ...framework.inputs import Rows
+from ...framework.outputs import LayerOutput
+from ...framework.parameters import Number, Numbers
+from ...framework.tool import Group, Maybe
 from .options import MaskOptions
 
 if TYPE_CHECKING:
-    from ....core.regression.masking import LocalTerm
+    from ....core.regression.inference.masking import LocalTerm
 
 
 class MaskSignificance(MaskOptions):
@@ -67,11 +67,11 @@ class MaskSignificance(MaskOptions):
 
     def run(self) -> None:
         from ....core.arrays import Column
-        from ....core.regression.masking import MaskedTerm
+        from ....core.regression.inference.masking import MaskedTerm
         from ....core.study.fields import mask_columns, stored_terms
         from ....core.study.styles import most_telling_first, term_style
         from ....core.study.tables import SUMMARY, as_columns, summary_row
-        from ...sheets import Sheet
+        from ...write.output_layer import OutputLayer
 
         stored = stored_terms(self.results.fields.names(), self.results.numbers)
         rule = self.rule(self.t_threshold)
@@ -84,8 +84,8 @@ class MaskSignificance(MaskOptions):
             styles[masked.term.name] = term_style(masked, coefficients, significant)
         self.progress.info(tr("Mask: {rule}", rule=terms[0].rule_name))
         ordered = [styles[masked.term.name] for masked in most_telling_first(terms)]
-        self.output.write(Sheet(columns, self.results, ordered))
-        self.summary.write(Sheet(as_columns(map(summary_row, terms), SUMMARY)))
+        self.output.write(OutputLayer(columns, self.results, ordered))
+        self.summary.write(OutputLayer(as_columns(map(summary_row, terms), SUMMARY)))
 
     def _with_enp(self, terms: list[LocalTerm]) -> list[LocalTerm]:
         if self.enp is None:

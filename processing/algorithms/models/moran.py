@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 from ....core.errors import InputError
 from ....core.i18n import tr
 from ....core.report.document import Bullets, Text
-from ...inputs import Field, Fields, Places
-from ...outputs import LayerOutput, ReportOutput, Result
-from ...parameters import Flag, Number
-from ...tool import Group, Tool
+from ...framework.inputs import Field, Fields, Places
+from ...framework.outputs import LayerOutput, ReportOutput, Result
+from ...framework.parameters import Flag, Number
+from ...framework.tool import Group, Tool
 from .neighbours import Neighbours
 from .results import basemap
 
@@ -59,9 +59,9 @@ class MoransI(Neighbours, SeveralFields):
         import numpy as np
 
         from ....core.arrays import Column
-        from ....core.regression.moran import moran
+        from ....core.autocorrelation.moran import moran
         from ....core.report.moran import moran_scatters, moran_sentence, moran_table
-        from ...sheets import Sheet
+        from ...write.output_layer import OutputLayer
 
         prepared = {field: self.prepare(field) for field in self.fields}
         results = {}
@@ -78,7 +78,7 @@ class MoransI(Neighbours, SeveralFields):
             *map(Column, ("moran_i", "expected", "z", "p", "p_sim"), np.array(rows).T),
             Column("n", np.array([weights.n for _, weights in results.values()])),
         ]
-        self.output.write(Sheet(columns))
+        self.output.write(OutputLayer(columns))
         self.report.write(
             lambda: self.page(
                 [
@@ -129,10 +129,10 @@ class LocalMoran(Neighbours, OneField):
         import numpy as np
 
         from ....core.arrays import Column
-        from ....core.regression.moran import CLUSTERS, local_moran, moran
+        from ....core.autocorrelation.moran import CLUSTERS, local_moran, moran
         from ....core.report import moran as parts
         from ....core.symbology import diverging
-        from ...sheets import Sheet
+        from ...write.output_layer import OutputLayer
 
         if 2 / (self.permutations + 1) > self.alpha:
             raise InputError(
@@ -177,7 +177,7 @@ class LocalMoran(Neighbours, OneField):
             column("z_lag", local.lag, tr("SD")),
         ]
         styles = [parts.cluster_style(cluster, f"{self.field}: {rule}"), diverging(statistic)]
-        self.output.write(Sheet(columns, self.layer, styles))
+        self.output.write(OutputLayer(columns, self.layer, styles))
         self.report.write(
             lambda: self.page(
                 [

@@ -14,12 +14,12 @@ from ....core.report.document import (
     about_layer,
     settings_table,
 )
-from ...parameters import Choice, Integer, Metres, random_seed
-from ...tool import Job, Maybe, Tool
+from ...framework.parameters import Choice, Integer, Metres, random_seed
+from ...framework.tool import Job, Maybe, Tool
 
 if TYPE_CHECKING:
     from ....core.arrays import Bools, Floats
-    from ....core.regression.weights import Weights
+    from ....core.autocorrelation.weights import Weights
 
 TOUCHING = 1e-6
 """Degrees, about 10 cm: the gap that reprojecting can open between polygons that touch."""
@@ -80,7 +80,7 @@ class Neighbours(Tool):
         """A field's values, the rows that have one and a position, and the weights among them."""
         import numpy as np
 
-        from ....core.regression.moran import require_testable
+        from ....core.autocorrelation.moran import require_testable
 
         layer = self.value_of("INPUT")
         values = layer.numbers(field)
@@ -103,7 +103,7 @@ class Neighbours(Tool):
         return values[used], used, self._weights[used.tobytes()]
 
     def _link(self, used: Bools) -> Weights:
-        from ....core.regression.weights import distance_band, nearest_neighbours, queen
+        from ....core.autocorrelation.weights import distance_band, nearest_neighbours, queen
 
         layer = self.value_of("INPUT")
         if self.kind == "nearest":

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ....core.i18n import tr
-from ...outputs import LayerOutput
+from ...framework.outputs import LayerOutput
 from .results import SingleModel
 
 
@@ -32,12 +32,12 @@ class Ols(SingleModel):
         from ....core.study.layers import global_layer
         from ....core.study.outcome import OutcomeStudy
         from ....core.study.tables import coefficient_columns
-        from ...sheets import Sheet
+        from ...write.output_layer import OutputLayer
 
         fit = fit_ols(self.design())
         self.progress.step(0.5)
         self.finish(OutcomeStudy(design=fit.design, ols=fit), global_layer(fit))
-        self.coefficients.write(Sheet(coefficient_columns(fit)))
+        self.coefficients.write(OutputLayer(coefficient_columns(fit)))
 
 
 TOOLS = (Ols,)

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from ....core.errors import InputError
 from ....core.i18n import tr
 from ....core.regression.settings import Criterion, Kernel, LocalSettings
-from ...inputs import Fields
-from ...parameters import Choice, Flag, Number
-from ...tool import Maybe, Parameter, Tool
+from ...framework.inputs import Fields
+from ...framework.parameters import Choice, Flag, Number
+from ...framework.tool import Maybe, Parameter, Tool
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from ....core.regression.masking import Correction, Rule
+    from ....core.regression.inference.masking import Correction, Rule
 
 
 P = TypeVar("P", bound=Parameter[Any])
@@ -53,7 +53,7 @@ class MaskOptions(Tool):
     )
 
     def rule(self, t_threshold: float | None = None) -> Rule:
-        from ....core.regression.masking import Rule
+        from ....core.regression.inference.masking import Rule
 
         return Rule(correction=self.correction, alpha=self.alpha, t_threshold=t_threshold)
 

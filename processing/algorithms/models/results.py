@@ -8,24 +8,24 @@ from typing import TYPE_CHECKING
 from qgis.core import Qgis
 
 from ....core.i18n import listing, tr
-from ...outputs import LayerOutput, ReportOutput, Result
+from ...framework.outputs import LayerOutput, ReportOutput, Result
 from .base import ModelTool
 
 if TYPE_CHECKING:
     from ....core.regression.results import Fit
     from ....core.report.maps import Basemap
-    from ....core.study.layers import ResultLayer
+    from ....core.study.layers import ResultFields
     from ....core.study.outcome import OutcomeStudy
-    from ...layers import Layer
-    from ...sheets import Sheet
+    from ...read.layers import Layer
+    from ...write.output_layer import OutputLayer
 
 
-def result_sheet(result: ResultLayer, stations: Layer) -> Sheet:
+def result_layer(result: ResultFields, stations: Layer) -> OutputLayer:
     from ....core.study.fields import earlier_results
-    from ...sheets import Sheet
+    from ...write.output_layer import OutputLayer
 
     stale = earlier_results(stations.fields.names())
-    return Sheet(result.columns, stations, result.styles, stale=stale)
+    return OutputLayer(result.columns, stations, result.styles, stale=stale)
 
 
 def basemap(stations: Layer) -> Basemap:
@@ -82,12 +82,12 @@ class SingleModel(ModelTool):
     aicc: Result[float] = Result("AICC", "AICc")
     enp: Result[float] = Result("ENP", tr("Effective parameters"))
 
-    def finish(self, study: OutcomeStudy, layer: ResultLayer) -> None:
+    def finish(self, study: OutcomeStudy, layer: ResultFields) -> None:
         fit = study.fits[-1]
         self.rows, self.r2, self.adj_r2 = fit.design.n, fit.r2, fit.adj_r2
         self.aicc, self.enp = fit.aicc, fit.hat_trace
         self.progress.info(fit_summary(fit))
-        self.output.write(result_sheet(layer, self.stations), title=f"{self.outcome}: {fit.model}")
+        self.output.write(result_layer(layer, self.stations), title=f"{self.outcome}: {fit.model}")
         if self.report.wanted:
             from ....core.report.study.assembly import study_report
             from ....core.study.outcome import with_autocorrelation

@@ -7,17 +7,17 @@ from typing import TYPE_CHECKING
 from ....core.i18n import tr
 from ....core.regression.settings import LocalSettings
 from ....core.report.document import Caution, Report, Section, about_layer, settings_table
-from ...inputs import Fields
-from ...outputs import LayerOutput, ReportOutput, Result
-from ...parameters import Choice, Number
-from ...tool import Tool
+from ...framework.inputs import Fields
+from ...framework.outputs import LayerOutput, ReportOutput, Result
+from ...framework.parameters import Choice, Number
+from ...framework.tool import Tool
 from .base import ModelTool
 
 if TYPE_CHECKING:
     from ....core.arrays import Column
     from ....core.progress import Progress
     from ....core.regression.design import Design
-    from ....core.regression.screening import Screening
+    from ....core.selection.screening import Screening
 
 
 class ScreeningOptions(Tool):
@@ -72,12 +72,12 @@ class ScreeningOptions(Tool):
         """Screen as the user asked, and log the result. ``settings`` are for local fit."""
         from functools import partial
 
-        from ....core.regression.screening import screen
         from ....core.report.screening import screening_summary
+        from ....core.selection.screening import screen
 
         method = partial(screen)
         if self.selection == "local":
-            from ....core.regression.local_selection import select_locally
+            from ....core.selection.local import select_locally
 
             method = partial(select_locally, settings=settings or LocalSettings())
         screening = method(
@@ -116,12 +116,12 @@ class ScreenVariables(ScreeningOptions, ModelTool):
 
     def run(self) -> None:
         from ....core.report.screening import screening_blocks
-        from ...sheets import Sheet
+        from ...write.output_layer import OutputLayer
 
         self.variables[:] = self.with_kept(self.variables)
         screening = self.screen(self.design(), self.progress)
         self.selected, self.rows = ";".join(screening.selected), screening.design.n
-        self.output.write(Sheet(_columns(screening)))
+        self.output.write(OutputLayer(_columns(screening)))
         settings = settings_table(self.settings())
         cautions = [Caution(text) for text in self.job.warnings if text not in screening.notes]
         sections = [

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, Literal
-
-from qgis.core import QgsProcessingAlgorithm
+from typing import TYPE_CHECKING, Literal
 
 from ....core.i18n import tr
-from ...parameters import Choice, File, Number, Text
-from ...tool import Group, Maybe, Tool
+from ...framework.parameters import Choice, File, Number, Text
+from ...framework.tool import Group, Maybe, Tool
 
 if TYPE_CHECKING:
     from ....core.records.period import Period
@@ -36,7 +34,7 @@ class RecordFiles(File):
         super().__init__(name, label, help=help, kinds=kinds)
 
     def read(self, tool: Tool) -> str:
-        from ....core.records.files import find_sources
+        from ....core.tables.files import find_sources
 
         location = super().read(tool)
         for source in find_sources(location):
@@ -74,24 +72,7 @@ def encoding_option() -> Text:
     )
 
 
-class ReadsFiles(Tool):
-    """Its dialog shows the first rows of its `RecordFiles`, and offers their columns."""
-
-    @classmethod
-    def dialog(cls, algorithm: QgsProcessingAlgorithm, parent: Any) -> Any:
-        from ....ui.columns import dialog_with_columns
-
-        declared = [p.inner if isinstance(p, Maybe) else p for p in cls.parameters()]
-        return dialog_with_columns(
-            algorithm,
-            parent,
-            files=next(p.name for p in declared if isinstance(p, RecordFiles)),
-            columns={p.name: 1 + p.pair for p in declared if isinstance(p, FileColumn)},
-            values={p.name: p.column for p in declared if isinstance(p, ColumnValue)},
-        )
-
-
-class RecordOptions(ReadsFiles):
+class RecordOptions(Tool):
     """List it first among a tool's bases, so that these options come last in the dialog."""
 
     group = Group.OUTCOMES

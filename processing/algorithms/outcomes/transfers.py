@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from ....core.errors import InputError
 from ....core.i18n import tr
-from ...inputs import Field, Places, Rows
-from ...outputs import LayerOutput, ReportOutput
-from ...parameters import Number, Pairs
-from ...tool import Maybe, Tool
+from ...framework.inputs import Field, Places, Rows
+from ...framework.outputs import LayerOutput, ReportOutput
+from ...framework.parameters import Number, Pairs
+from ...framework.tool import Maybe, Tool
 from .base import ColumnValue, FileColumn, RecordFiles, RecordOptions, encoding_option
 
 
@@ -130,14 +130,14 @@ class TransferRates(RecordOptions, _TapInputs):
     report = ReportOutput()
 
     def run(self) -> None:
-        from ....core.records.matching import StationFinder
+        from ....core.records.cards.taps import TapFormat
         from ....core.records.table import Records
-        from ....core.records.taps import TapFormat
         from ....core.records.transfers import count_transfers
         from ....core.report.maps import Basemap
         from ....core.report.taps import transfers_report
+        from ....core.stations.matching import StationFinder
         from ....core.symbology import sequential
-        from ...sheets import Sheet
+        from ...write.output_layer import OutputLayer
 
         form = TapFormat(
             card=self.card,
@@ -168,7 +168,7 @@ class TransferRates(RecordOptions, _TapInputs):
             if result.metro_to_bus is None
             else [*columns[4:], *columns[:2]]
         )
-        self.output.write(Sheet(columns, self.stations, [sequential(c) for c in mapped]))
+        self.output.write(OutputLayer(columns, self.stations, [sequential(c) for c in mapped]))
         self.report.write(
             lambda: transfers_report(
                 result,

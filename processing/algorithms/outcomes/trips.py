@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from ....core.i18n import tr
-from ...inputs import DATUMS, Field, Places, Points
-from ...outputs import LayerOutput, ReportOutput
-from ...parameters import Choice, Flag, Metres
-from ...tool import Maybe, Tool
+from ...framework.inputs import DATUMS, Field, Places, Points
+from ...framework.outputs import LayerOutput, ReportOutput
+from ...framework.parameters import Choice, Flag, Metres
+from ...framework.tool import Maybe, Tool
 from ..areas.base import ways_in
 from .base import FileColumn, RecordFiles, RecordOptions, encoding_option
 
@@ -126,7 +126,7 @@ class BikeTrips(RecordOptions, _TripInputs):
         from ....core.report.maps import Basemap
         from ....core.report.trips import trips_report
         from ....core.symbology import sequential
-        from ...sheets import Sheet
+        from ...write.output_layer import OutputLayer
 
         stations = self.stations
         entrances = ways_in(stations, self.entrances, self.id_field, self.parent_field)
@@ -157,7 +157,7 @@ class BikeTrips(RecordOptions, _TripInputs):
         )
         columns = result.columns()
         styles = [sequential(column) for column in columns if np.isfinite(column.values).any()]
-        self.output.write(Sheet(columns, stations, styles))
+        self.output.write(OutputLayer(columns, stations, styles))
         self.report.write(
             lambda: trips_report(
                 result,

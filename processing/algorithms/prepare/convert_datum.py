@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 from qgis.core import QgsAbstractGeometryTransformer
 
 from ....core.i18n import tr
-from ...inputs import DATUMS, Features
-from ...outputs import LayerOutput
-from ...parameters import Choice
-from ...tool import Group, Tool
+from ...framework.inputs import DATUMS, Features
+from ...framework.outputs import LayerOutput
+from ...framework.parameters import Choice
+from ...framework.tool import Group, Tool
 
 if TYPE_CHECKING:
     from ....core.arrays import Floats
@@ -67,7 +67,7 @@ class ConvertDatum(Tool):
         from ....core.arrays import Column
         from ....core.space.datum import convert
         from ....core.symbology import plain
-        from ...sheets import Sheet
+        from ...write.output_layer import OutputLayer
 
         layer, before = self.layer, _Vertices()
         self._visit(before, 0.0)
@@ -80,7 +80,7 @@ class ConvertDatum(Tool):
         if own:
             stations = np.column_stack([layer.numbers(field) for field in own])
             columns = list(map(Column, own, convert(stations, self.source, self.target).T))
-        self.output.write(Sheet(columns, layer, [plain(_OPTIONS[self.target], "#41b6c4")]))
+        self.output.write(OutputLayer(columns, layer, [plain(_OPTIONS[self.target], "#41b6c4")]))
 
     def _visit(self, vertices: _Vertices, start: float) -> None:
         features = self.layer.features

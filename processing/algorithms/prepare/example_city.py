@@ -13,10 +13,10 @@ from qgis.core import (
 
 from ....core.example.limits import FEWEST_STATIONS, MOST_STATIONS
 from ....core.i18n import tr
-from ...destinations import open_when_done
-from ...outputs import FolderOutput, Result
-from ...parameters import Integer
-from ...tool import Group, Tool
+from ...framework.destinations import open_when_done
+from ...framework.outputs import FolderOutput, Result
+from ...framework.parameters import Integer
+from ...framework.tool import Group, Tool
 
 if TYPE_CHECKING:
     from ....core.example.places import PopulationGrid
@@ -61,7 +61,7 @@ class ExampleCity(Tool):
     def run(self) -> None:
         from ....core.example.city import example_city
         from ....core.example.terrain import EPSG
-        from ...sheets import Sheet
+        from ...write.output_layer import OutputLayer
 
         folder = self.folder
         assert folder is not None
@@ -74,7 +74,9 @@ class ExampleCity(Tool):
         for rank, (layer, _) in enumerate(self.progress.part(0.5, 1).over(layers)):
             package.write(
                 layer.name,
-                Sheet(layer.columns, styles=layer.styles, geometries=layer.geometries, crs=crs),
+                OutputLayer(
+                    layer.columns, styles=layer.styles, geometries=layer.geometries, crs=crs
+                ),
                 title=layer.title,
                 group=group,
                 rank=2 * rank,
@@ -104,8 +106,8 @@ def _write_raster(population: PopulationGrid, path: Path) -> None:
     from ....core.arrays import Column
     from ....core.example.places import NO_DATA
     from ....core.symbology import RISING
-    from ...crs import wgs84
-    from ...grids import Grid
+    from ...read.crs import wgs84
+    from ...write.grids import Grid
 
     counts, (west, cell_width, _, north, _, down) = population.counts, population.transform
     stops = [round(counts.max() * step / 4, -2) for step in range(5)]

@@ -11,9 +11,9 @@ from qgis.PyQt.QtCore import QDate, QDateTime, Qt
 
 from ....core.errors import InputError
 from ....core.i18n import tr
-from ...outputs import LayerOutput, Result
-from ...parameters import Choices, File, Metres, Text
-from ...tool import Group, Maybe, Parameter, Tool
+from ...framework.outputs import LayerOutput, Result
+from ...framework.parameters import Choices, File, Metres, Text
+from ...framework.tool import Group, Maybe, Parameter, Tool
 
 
 class _Day(Parameter[datetime.date]):
@@ -23,7 +23,7 @@ class _Day(Parameter[datetime.date]):
         return Text(self.name, self.label, help=self.help).definition()
 
     def read(self, tool: Tool) -> datetime.date:
-        from ....core.records.dates import parse_date
+        from ....core.tables.dates import parse_date
 
         job = tool.job
         given = job.values[self.name]
@@ -118,9 +118,9 @@ class ImportGtfs(Tool):
     day_used = Result[str]("DATE_USED", tr("Date used"), "text")
 
     def run(self) -> None:
-        from ....core.records.gtfs import import_gtfs
+        from ....core.gtfs.network import import_gtfs
         from ....core.symbology import categories, plain, sequential
-        from ...sheets import Sheet
+        from ...write.output_layer import OutputLayer
 
         network = import_gtfs(
             Path(self.feed),
@@ -142,7 +142,7 @@ class ImportGtfs(Tool):
             (self.bus_stops, network.bus_stops, point, plain(tr("Bus stops"), "#2166ac", size=0.9)),
             (self.lines, network.lines, line, categories(name, colours, tr("Line"))),
         ):
-            output.write(Sheet(found.columns, None, [style], found.geometries, shape))
+            output.write(OutputLayer(found.columns, None, [style], found.geometries, shape))
 
 
 TOOLS = [ImportGtfs]

@@ -9,10 +9,10 @@ from qgis.core import Qgis
 
 from ....core.errors import InputError
 from ....core.i18n import listing, tr
-from ...inputs import Features
-from ...outputs import LayerOutput
-from ...parameters import File, Metres
-from ...tool import Group, Maybe, Tool
+from ...framework.inputs import Features
+from ...framework.outputs import LayerOutput
+from ...framework.parameters import File, Metres
+from ...framework.tool import Group, Maybe, Tool
 
 if TYPE_CHECKING:
     from ....core.arrays import Floats
@@ -90,8 +90,8 @@ class ImportOsm(Tool):
     def run(self) -> None:
         from ....core.measures.osm_tags import THEMES
         from ....core.symbology import plain
-        from ...osm import read_osm
-        from ...sheets import Sheet
+        from ...read.osm import read_osm
+        from ...write.output_layer import OutputLayer
 
         point, line, area = Qgis.WkbType.Point, Qgis.WkbType.LineString, Qgis.WkbType.MultiPolygon
         outputs = [
@@ -122,7 +122,7 @@ class ImportOsm(Tool):
         for output, shape, colour, size in outputs:
             columns, geometries = found[output.name]
             style = plain(output.label, colour, size=size)
-            output.write(Sheet(columns, None, [style], geometries, shape))
+            output.write(OutputLayer(columns, None, [style], geometries, shape))
 
     def _box(self) -> Floats | None:
         import numpy as np

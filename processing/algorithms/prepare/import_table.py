@@ -13,11 +13,11 @@ from qgis.core import (
 
 from ....core.errors import InputError
 from ....core.i18n import tr
-from ...inputs import DATUMS
-from ...outputs import LayerOutput
-from ...parameters import Choice
-from ...tool import Group, Maybe, Parameter, Tool
-from ..outcomes.base import FileColumn, ReadsFiles, RecordFiles, encoding_option
+from ...framework.inputs import DATUMS
+from ...framework.outputs import LayerOutput
+from ...framework.parameters import Choice
+from ...framework.tool import Group, Maybe, Parameter, Tool
+from ..outcomes.base import FileColumn, RecordFiles, encoding_option
 
 _ORDERS: dict[Literal["auto", "xy", "yx"], str] = {
     "auto": tr("As the numbers show"),
@@ -40,7 +40,7 @@ class _Crs(Parameter[QgsCoordinateReferenceSystem]):
         return value.userFriendlyIdentifier()
 
 
-class ImportTable(ReadsFiles):
+class ImportTable(Tool):
     id, title, group = "importtable", tr("Import table"), Group.PREPARE
     tags = tr("CSV, text, coordinates, longitude, latitude, points, XY, GBK, GCJ-02, Amap")
     help = tr(
@@ -91,13 +91,13 @@ class ImportTable(ReadsFiles):
         import numpy as np
         import shapely
 
-        from ....core.records.layout import split_columns
         from ....core.records.table import Records
         from ....core.records.whole_table import read_table
         from ....core.space.datum import convert
         from ....core.symbology import plain
-        from ...crs import Reference
-        from ...sheets import Sheet
+        from ....core.tables.layout import split_columns
+        from ...read.crs import Projection
+        from ...write.output_layer import OutputLayer
 
         records = Records.at(self.files, encoding=self.encoding)
         table = read_table(
@@ -110,10 +110,10 @@ class ImportTable(ReadsFiles):
             self.progress.info(
                 tr("No column is named like a coordinate, so the result is a plain table.")
             )
-            self.output.write(Sheet(table.columns))
+            self.output.write(OutputLayer(table.columns))
             return
         name = records.sources[0].path.stem
-        reference = Reference(self.crs, self.job.context.transformContext(), name)
+        reference = Projection(self.crs, self.job.context.transformContext(), name)
         try:
             lonlat = convert(reference.to_lonlat(table.xy), self.datum, "wgs84")
         except InputError:
@@ -129,8 +129,8 @@ class ImportTable(ReadsFiles):
             ) from None
         points = np.where(np.isnan(lonlat[:, 0]), np.array(None), shapely.points(lonlat))
         styles = [plain(name, "#2c7fb8", size=2 if len(points) < 2000 else 0.9)]
-        sheet = Sheet(table.columns, None, styles, points, Qgis.WkbType.Point, self.crs)
-        self.output.write(sheet, title=name)
+        content = OutputLayer(table.columns, None, styles, points, Qgis.WkbType.Point, self.crs)
+        self.output.write(content, title=name)
 
 
 TOOLS = [ImportTable]

@@ -5,10 +5,10 @@ from __future__ import annotations
 from typing import Literal
 
 from ....core.i18n import tr
-from ...inputs import Field, Fields, Places, Rows
-from ...outputs import LayerOutput
-from ...parameters import Choice, Pairs
-from ...tool import Group, Tool
+from ...framework.inputs import Field, Fields, Places, Rows
+from ...framework.outputs import LayerOutput
+from ...framework.parameters import Choice, Pairs
+from ...framework.tool import Group, Tool
 
 _REPEATS: dict[Literal["refuse", "sum", "mean"], str] = {
     "refuse": tr("Stop and name them"),
@@ -65,10 +65,10 @@ class JoinTable(Tool):
     output = LayerOutput("OUTPUT", tr("Joined stations"), help=tr("With the table's numbers."))
 
     def run(self) -> None:
-        from ....core.records.joining import join_by_name
-        from ....core.records.matching import StationFinder
+        from ....core.stations.joining import join_by_name
+        from ....core.stations.matching import StationFinder
         from ....core.symbology import sequential
-        from ...sheets import Sheet
+        from ...write.output_layer import OutputLayer
 
         stations = self.stations
         columns = join_by_name(
@@ -78,7 +78,9 @@ class JoinTable(Tool):
             repeats=self.repeats,
             progress=self.progress.part(0, 0.8),
         )
-        self.output.write(Sheet(columns, stations, [sequential(column) for column in columns]))
+        self.output.write(
+            OutputLayer(columns, stations, [sequential(column) for column in columns])
+        )
 
 
 TOOLS = [JoinTable]

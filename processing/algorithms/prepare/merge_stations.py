@@ -9,14 +9,14 @@ from qgis.core import NULL, Qgis  # type: ignore[attr-defined]
 
 from ....core.errors import InputError
 from ....core.i18n import listing, tr
-from ...inputs import Field, Fields, Points
-from ...outputs import LayerOutput
-from ...parameters import Metres
-from ...tool import Group, Maybe, Tool
+from ...framework.inputs import Field, Fields, Points
+from ...framework.outputs import LayerOutput
+from ...framework.parameters import Metres
+from ...framework.tool import Group, Maybe, Tool
 
 if TYPE_CHECKING:
     from ....core.arrays import Column
-    from ....core.space.merging import Merged
+    from ....core.stations.merging import Merged
 
 _NUMBER = re.compile(r"[-+\d.,\s]+")
 
@@ -98,9 +98,9 @@ class MergeStations(Tool):
         import numpy as np
         import shapely
 
-        from ....core.space.merging import merge_stations
+        from ....core.stations.merging import merge_stations
         from ....core.symbology import plain, sequential
-        from ...sheets import Sheet
+        from ...write.output_layer import OutputLayer
 
         layer = self.platforms
         merged = merge_stations(
@@ -124,7 +124,9 @@ class MergeStations(Tool):
         self._blank_disagreements(merged, {column.name.casefold() for column in columns})
         style = sequential(lines[0]) if self.line_field else plain(tr("Stations"), "#2c7fb8")
         points = np.where(lost, np.array(None), shapely.points(merged.lonlat))
-        self.output.write(Sheet(columns, layer, [style], points, Qgis.WkbType.Point, rows=first))
+        self.output.write(
+            OutputLayer(columns, layer, [style], points, Qgis.WkbType.Point, rows=first)
+        )
 
     def _sums(self, merged: Merged) -> list[Column]:
         from ....core.arrays import Column

@@ -18,15 +18,15 @@ from qgis.core import (
 
 from ....core.errors import InputError
 from ....core.i18n import listing, tr
-from ...outputs import FileOutput, Result
-from ...parameters import Choice, Flag, Integer, Text
-from ...sources import file_of, layer_name
-from ...tool import Group, Parameter, Tool
+from ...framework.outputs import FileOutput, Result
+from ...framework.parameters import Choice, Flag, Integer, Text
+from ...framework.tool import Group, Parameter, Tool
+from ...read.sources import file_of, layer_name
 from ..models.options import MaskOptions
 
 if TYPE_CHECKING:
-    from ....core.regression.masking import MaskedTerm
-    from ....ui.masks import StoredResults
+    from ....core.regression.inference.masking import MaskedTerm
+    from ...styling.masks import StoredResults
 
 
 class _MapLayer(Parameter[QgsVectorLayer]):
@@ -130,8 +130,8 @@ class PrintLayout(MaskOptions, _Content):
 
     def run(self) -> None:
         from ....core.study.styles import location_caption, mask_caption
-        from ....ui.layout import Panel, Plate, build_layout, export, true_view
-        from ....ui.masks import StoredResults
+        from ...styling.layout import Panel, Plate, build_layout, export, true_view
+        from ...styling.masks import StoredResults
 
         project = self._project()
         results = StoredResults(self.results, self.job.context.transformContext(), self.progress)
@@ -184,7 +184,7 @@ class PrintLayout(MaskOptions, _Content):
         import numpy as np
 
         from ....core.regression.design import INTERCEPT
-        from ....core.regression.masking import MaskedTerm
+        from ....core.regression.inference.masking import MaskedTerm
 
         fields = {term.name.casefold(): field for field, term in results.terms.items()}
         wanted = [name.strip() for name in self.variables.split(";") if name.strip()]

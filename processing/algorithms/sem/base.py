@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 from ....core.errors import InputError
 from ....core.i18n import tr
-from ...inputs import Field, Rows
-from ...outputs import LayerOutput, ReportOutput
-from ...parameters import Flag
-from ...tool import Group, Maybe, Tool
+from ...framework.inputs import Field, Rows
+from ...framework.outputs import LayerOutput, ReportOutput
+from ...framework.parameters import Flag
+from ...framework.tool import Group, Maybe, Tool
 
 if TYPE_CHECKING:
     from ....core.arrays import Floats
@@ -98,7 +98,7 @@ class FurtherOutputs(Tool):
         from ....core.sem.findings import cautions, conclusions, shared_cautions
         from ....core.sem.tables import effect_table, score_columns
         from ....core.symbology import diverging
-        from ...sheets import Sheet
+        from ...write.output_layer import OutputLayer
 
         notes = list(self.job.warnings)
         for group in study.in_full:
@@ -110,11 +110,11 @@ class FurtherOutputs(Tool):
             for sentence in shared_cautions(study.groups):
                 self.progress.warn(sentence)
         if self.effects.wanted:
-            self.effects.write(Sheet(effect_table(study)))
+            self.effects.write(OutputLayer(effect_table(study)))
         if self.scores.wanted:
             scores = score_columns(study)
             styles = [diverging(column) for column in scores[: len(study.model.latent)]]
-            self.scores.write(Sheet(scores, self.value_of("INPUT"), styles))
+            self.scores.write(OutputLayer(scores, self.value_of("INPUT"), styles))
         self.report.write(
             lambda: sem_report(
                 study,

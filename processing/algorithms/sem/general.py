@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from ....core.i18n import tr
-from ...outputs import LayerOutput, Result
-from ...parameters import Text
-from ...tool import Tool
+from ...framework.outputs import LayerOutput, Result
+from ...framework.parameters import Text
+from ...framework.tool import Tool
 from .base import FurtherOutputs, TableTool
 from .sampler import Sampled
 
@@ -67,7 +67,7 @@ class Sem(FurtherOutputs, LikelihoodOutput, TableTool, Written):
         from ....core.sem.model import read_model
         from ....core.sem.study import sem
         from ....core.sem.tables import parameter_table
-        from ...sheets import Sheet
+        from ...write.output_layer import OutputLayer
 
         model = read_model(self.text)
         self.check_scores(model)
@@ -81,7 +81,7 @@ class Sem(FurtherOutputs, LikelihoodOutput, TableTool, Written):
         self.df = sum(fit.structure.df for fit in fits)
         self.admissible = not any(fit.problem for fit in fits)
         self.p = together.p if together and together.df and self.admissible else None
-        self.output.write(Sheet(parameter_table(study)))
+        self.output.write(OutputLayer(parameter_table(study)))
         self.finish(study, Wording())
 
 
@@ -113,12 +113,12 @@ class BayesianSem(FurtherOutputs, PosteriorOutput, Sampled, TableTool, Written):
         from ....core.sem.findings import Wording
         from ....core.sem.model import read_model
         from ....core.sem.tables import parameter_table
-        from ...sheets import Sheet
+        from ...write.output_layer import OutputLayer
 
         model = read_model(self.text)
         self.check_scores(model)
         study = self.sample(self.columns(model), model, **self.row_options())
-        self.output.write(Sheet(parameter_table(study)))
+        self.output.write(OutputLayer(parameter_table(study)))
         self.finish(study, Wording())
 
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 from typing import Literal
 
 from ....core.i18n import tr
-from ...inputs import Field
-from ...outputs import LayerOutput, Result
-from ...parameters import Choice
-from ...tool import Tool
+from ...framework.inputs import Field
+from ...framework.outputs import LayerOutput, Result
+from ...framework.parameters import Choice
+from ...framework.tool import Tool
 from .base import FurtherOutputs, TableTool
 from .sampler import Sampled
 
@@ -88,15 +88,15 @@ class ModeShare(FurtherOutputs, HypothesisOutput, Sampled, TableTool, Reading, I
         from ....core.sem.mode_share import HYPOTHESES, mode_share_model
         from ....core.sem.model import read_model
         from ....core.sem.tables import hypothesis_table, parameter_table
-        from ...sheets import Sheet
+        from ...write.output_layer import OutputLayer
 
         fields = [parameter.value(self) for parameter in Indicators.parameters()]
         template = mode_share_model(fields, self.reading)
         table = {name: self.layer.numbers(field) for name, field in template.fields.items()}
         study = self.sample(table, read_model(template.text), **self.row_options())
         wording = Wording(template.titles, HYPOTHESES)
-        self.output.write(Sheet(hypothesis_table(study, wording)))
-        self.estimates.write(Sheet(parameter_table(study)))
+        self.output.write(OutputLayer(hypothesis_table(study, wording)))
+        self.estimates.write(OutputLayer(parameter_table(study)))
         self.syntax = template.text
         self.finish(study, wording)
 

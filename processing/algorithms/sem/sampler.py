@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 from ....core.errors import InputError
 from ....core.i18n import tr
-from ...outputs import Result
-from ...parameters import Choice, Flag, Integer, Number, Numbers, random_seed
-from ...tool import Maybe, Tool
+from ...framework.outputs import Result
+from ...framework.parameters import Choice, Flag, Integer, Number, Numbers, random_seed
+from ...framework.tool import Maybe, Tool
 
 if TYPE_CHECKING:
     from ....core.arrays import Floats

@@ -1,0 +1,1 @@
+"""Whether neighbouring stations are alike."""

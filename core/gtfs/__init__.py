@@ -1,0 +1,1 @@
+"""GTFS feeds: their tables, calendars, timetables and stations."""

@@ -1,0 +1,1 @@
+"""Predictions with intervals, and their error at stations left out."""

@@ -1,0 +1,1 @@
+"""Where bike trips start and end."""

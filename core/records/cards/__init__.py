@@ -1,0 +1,1 @@
+"""Card taps, and each card's chain of them."""

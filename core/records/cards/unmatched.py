@@ -1,0 +1,109 @@
+"""Telling the user which names in the taps found no station, and which stations found no taps."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass
+
+from ...i18n import listing, tr
+from ...progress import Progress
+from ...stations.matching import AMBIGUOUS, UNMATCHED, StationFinder
+from ...tables.ledger import RowStatus
+from ...tables.privacy import commonest, digits_in, quotable, quote
+from .taps import Seen, TapFormat
+
+_MOST_SUGGESTIONS = 200
+
+
+@dataclass(frozen=True)
+class UnmatchedName:
+    name: str
+    taps: int
+    is_ambiguous: bool
+    suggestion: str
+
+
+class NameAudit:
+    """How the names in the taps met those of the layer."""
+
+    def __init__(self, seen: Seen, stations: StationFinder) -> None:
+        self._seen, self._stations = seen, stations
+        self._places = {name: stations.find(name) for name in seen.names}
+        self._lost = {
+            code: Counter({n: taps for n, taps in seen.names.items() if self._places[n] == code})
+            for code in (UNMATCHED, AMBIGUOUS)
+        }
+        self._confirmed = 2 * self._lost[UNMATCHED].total() < seen.names.total()
+        digits = [digits_in(name or "") for name in stations.names] if self._confirmed else []
+        self._digits = max([3, *digits])
+        self._idle = stations.idle_rows(self._places.values())
+        lost = self._lost[UNMATCHED] + self._lost[AMBIGUOUS]
+        safe = commonest(quotable(lost, confirmed=self._confirmed, digits=self._digits))
+        similar = {name: stations.closest(name, self._idle) for name, _ in safe[:_MOST_SUGGESTIONS]}
+        self.unmatched = [
+            UnmatchedName(name, taps, True, "")
+            if self._places[name] == AMBIGUOUS
+            else UnmatchedName(name, taps, False, similar.get(name, ""))
+            for name, taps in safe
+        ]
+        suspects = {*similar.values()} - {""}
+        self.unknown = [row for row in self._idle if stations.names[row] in suspects]
+        """The rows of the layer that no tap names, though an unmatched name is like theirs."""
+
+    def advice(self, form: TapFormat) -> dict[RowStatus, str]:
+        return {
+            RowStatus.OTHER_KIND: tr(
+                "Column “{column}” holds: {values}.",
+                column=form.kind,
+                values=quote(self._seen.kinds),
+            ),
+            RowStatus.NO_CARD: tr("Check the card column."),
+            RowStatus.BAD_FARE: tr("Check the fare column."),
+            RowStatus.NO_NAME: tr("Check the station column."),
+            RowStatus.UNMATCHED: tr(
+                "The taps have: {taps}. The layer has: {layer}. Check the station column and the "
+                "name field, or give aliases.",
+                taps=self._quoted(UNMATCHED),
+                layer=listing(filter(None, self._stations.names)),
+            ),
+            RowStatus.AMBIGUOUS: self._ambiguity(),
+        }
+
+    def log(self, progress: Progress) -> None:
+        if self._lost[UNMATCHED]:
+            progress.warn(
+                tr(
+                    "These names, with their numbers of taps, match no station: {names}. An alias "
+                    "can match them.",
+                    names=self._quoted(UNMATCHED),
+                )
+            )
+        if self._lost[AMBIGUOUS]:
+            progress.warn(self._ambiguity())
+        if self.unknown:
+            progress.warn(
+                tr(
+                    "The taps of these stations seem to be among the unmatched, so their results "
+                    "are NULL: {names}.",
+                    names=self._stations.listed(self.unknown),
+                )
+            )
+        if unused := sorted({*self._idle} - {*self.unknown}):
+            progress.warn(
+                tr(
+                    "No tap names these stations, so their counts are 0 and their rates NULL: "
+                    "{names}.",
+                    names=self._stations.listed(unused),
+                )
+            )
+        self._stations.warn_of_shared(self._places.values(), progress)
+
+    def _ambiguity(self) -> str:
+        return tr(
+            "Each of these names fits several distant stations, so its taps count for none: "
+            "{names}. Match on a field that tells the stations apart, such as an id.",
+            names=self._quoted(AMBIGUOUS),
+        )
+
+    def _quoted(self, code: int) -> str:
+        return quote(self._lost[code], confirmed=self._confirmed, digits=self._digits)

@@ -1,0 +1,1 @@
+"""Local models of counts and of yes or no."""

@@ -1,0 +1,127 @@
+"""Poisson and binomial GWR. The estimates are ``mgwr``'s, at a bandwidth that we search for."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ...arrays import Floats
+from ...errors import InputError
+from ...i18n import tr
+from ...progress import SILENT, Progress
+from ..design import Design
+from ..engine.bounds import checked_bandwidth, describe, in_words
+from ..engine.checks import local_terms, require_freedom, require_within_limits
+from ..engine.neighbourhoods import Neighbourhoods
+from ..engine.threads import one_blas_thread
+from ..gwr import checked_smoother
+from ..mgwr_bridge import mgwr_gwr
+from ..ols import standard_terms
+from ..settings import DEFAULT_SETTINGS, LocalSettings
+from .dispersion import estimate_spread
+from .families import FAMILIES, FamilyName, check_outcome
+from .results import GlmFit
+from .scoring import MOST_ITERATIONS, Diverged, LocalEstimates, LocalLikelihood
+from .search import search_glm_bandwidth
+
+MOST_ROWS = 5_000
+
+
+@one_blas_thread()
+def fit_glm(
+    design: Design,
+    settings: LocalSettings = DEFAULT_SETTINGS,
+    *,
+    family: FamilyName,
+    offset: Floats | None = None,
+    offset_name: str = "OFFSET",
+    bandwidth: float | None = None,
+    overdispersion: bool = True,
+    progress: Progress = SILENT,
+) -> GlmFit:
+    """Fit ln E yᵢ = ln offsetᵢ + xᵢᵀβᵢ, or logit E yᵢ = xᵢᵀβᵢ, to an unscaled outcome.
+
+    As in GWR4 and ``mgwr``, ``offset`` (n,) is the exposure and not its logarithm. Without
+    ``overdispersion``, the search and the standard errors are those of GWR4 and ``mgwr``.
+    """
+    from spglm.family import Binomial, Poisson
+
+    check_outcome(design, family, offset, offset_name)
+    if settings.global_terms:
+        raise InputError(tr("Only the Gaussian family can hold terms global. Let them all vary."))
+    name = tr("Poisson GWR") if family == "poisson" else tr("Binomial GWR")
+    require_within_limits(design, name, lambda _: MOST_ROWS)
+    local = local_terms(design, settings)
+    around = Neighbourhoods(design.coordinates, settings, progress=progress)
+    exposure = np.ones(design.n) if offset is None else np.asarray(offset, dtype=float)
+    z, back = standard_terms(design)
+    likelihood = LocalLikelihood(around, z, design.y, exposure, FAMILIES[family])
+    allow = overdispersion and family == "poisson"
+
+    with np.errstate(all="ignore"):
+        if bandwidth is None:
+            found, notes = search_glm_bandwidth(design, likelihood, allow, progress.part(0, 0.6))
+        else:
+            found, notes = describe(around, checked_bandwidth(bandwidth, settings, design.n)), []
+        checked_smoother(design, around, local, found.value)
+        peer = Poisson() if family == "poisson" else Binomial()
+        estimates = _estimate(design, likelihood, found.value, peer, progress.part(0.6, 0.95))
+        require_freedom(float(estimates.leverage.sum()), design.n)
+        spread = estimate_spread(likelihood, found.value, estimates, allow)
+        local_r2 = likelihood.explained_deviance(found.value, estimates.fitted)
+
+    progress.step(1)
+    return GlmFit(
+        model="GWR",
+        design=design,
+        settings=settings,
+        family=family,
+        exposure=exposure,
+        fitted=estimates.fitted,
+        leverage=estimates.leverage,
+        bandwidths=(found,) * len(local),
+        coefficients=estimates.coefficients @ back.T,
+        standard_errors=np.sqrt(np.einsum("jk,ikl,jl->ij", back, spread.covariances, back)),
+        dispersion=spread.dispersion,
+        overdispersion=spread.factors,
+        term_enp=np.full(len(local), estimates.leverage.sum() / len(local)),
+        local_r2=local_r2,
+        notes=(*notes, *spread.notes),
+    )
+
+
+def _estimate(
+    design: Design, likelihood: LocalLikelihood, bandwidth: float, peer: object, progress: Progress
+) -> LocalEstimates:
+    settings = likelihood.around.settings
+    try:
+        expected = likelihood.maximise(bandwidth)
+    except Diverged as diverged:
+        raise InputError(
+            tr(
+                "With a bandwidth of {bandwidth} the model has no finite estimate at {station}: "
+                "“{field}” is the same at nearly all stations in reach, or the variables predict "
+                "it perfectly. Use a wider bandwidth or fewer variables.",
+                bandwidth=in_words(bandwidth, settings),
+                station=design.stations[diverged.row],
+                field=design.outcome,
+            )
+        ) from None
+    # mgwr stops as soon as any one coefficient settles, so its usual tolerance is too loose.
+    options = {"tol": 1e-12, "max_iter": MOST_ITERATIONS + 2, "lite": True}
+    try:
+        theirs = mgwr_gwr(
+            design.coordinates, design.y, likelihood.z, bandwidth, settings, progress,
+            family=peer, offset=likelihood.exposure[:, None], fit_options=options,
+        )  # fmt: skip
+    except (np.linalg.LinAlgError, ValueError):
+        theirs = None
+    if theirs is None or not np.allclose(theirs.params, expected.coefficients, 1e-3, 1e-4):
+        raise InputError(
+            tr(
+                "mgwr did not converge with a bandwidth of {bandwidth}. Use a wider one, and take "
+                "the logarithm of variables that have extreme values.",
+                bandwidth=in_words(bandwidth, settings),
+            )
+        )
+    fitted = likelihood.fitted(theirs.params)
+    return LocalEstimates(theirs.params, fitted, theirs.influ.ravel())

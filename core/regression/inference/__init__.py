@@ -1,0 +1,1 @@
+"""Tests, masks and checks of fitted models."""

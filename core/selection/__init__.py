@@ -1,0 +1,1 @@
+"""Choosing the variables of a model."""

@@ -1,0 +1,1 @@
+"""Which rows are the same station: merging, matching by name, and joining."""

@@ -1,0 +1,1 @@
+"""The grammar of tables: files, separators, headers, names, numbers and dates."""

@@ -1,0 +1,134 @@
+"""Delimited text, cut into blocks of whole rows that pyarrow parses one by one."""
+
+from __future__ import annotations
+
+import csv
+import io
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import IO
+
+import pyarrow as pa
+import pyarrow.csv
+
+from ..errors import InputError
+from ..i18n import tr
+from .files import Source, readable
+from .layout import Layout
+from .ledger import Ledger, RowStatus
+
+_LONGEST_ROW = 4 << 20
+
+
+def whole_rows(stream: IO[bytes], size: int, source: Source) -> Iterator[bytearray]:
+    """Blocks of about `size` bytes that end at the end of a row."""
+    rest = bytearray()
+    while more := stream.read(size):
+        block = rest + more
+        end = _last_row_end(block)
+        rest = block[end:]
+        if len(rest) > _LONGEST_ROW:
+            raise not_a_table(source)
+        del block[end:]
+        if block:
+            yield block
+    if rest:
+        yield rest
+
+
+def _line_end(block: bytearray) -> bytes:
+    return b"\n" if b"\n" in block else b"\r"
+
+
+def _last_row_end(block: bytearray) -> int:
+    """The last line end outside quotes; the very last, if a lone quote hides all near ones."""
+    line_end = _line_end(block)
+    last = end = block.rfind(line_end) + 1
+    quotes = block.count(b'"', 0, end) if b'"' in block else 0
+    for _ in range(100):
+        if quotes % 2 == 0:
+            return end
+        earlier = block.rfind(line_end, 0, end - 1) + 1
+        quotes, end = quotes - block.count(b'"', earlier, end), earlier
+    return last
+
+
+def parse_block(
+    block: bytearray, layout: Layout, positions: Sequence[int], source: Source, ragged: bool
+) -> tuple[list[pa.Array], Ledger]:
+    skipped: Ledger = Counter()
+    # Fixed-width exports pad with NULs, after which pyarrow can overlook separators and line ends.
+    if b"\0" in block:
+        block = block.replace(b"\0", b"") or bytearray(b"\n")
+
+    def skip(row: pyarrow.csv.InvalidRow) -> str:
+        skipped[RowStatus.MALFORMED if row.text.strip(" \t,;|\x1a") else RowStatus.EMPTY] += 1
+        return "skip"
+
+    is_quoted = b'"' in block
+    names = [str(position) for position in range(layout.width)]
+    wanted = {names[position]: pa.string() for position in positions}
+    read = partial(
+        pyarrow.csv.read_csv,
+        read_options=pyarrow.csv.ReadOptions(
+            column_names=names, use_threads=False, block_size=len(block) + 1
+        ),
+        convert_options=pyarrow.csv.ConvertOptions(
+            include_columns=list(wanted), column_types=wanted
+        ),
+    )
+    dialect = partial(
+        pyarrow.csv.ParseOptions,
+        delimiter=layout.separator,
+        newlines_in_values=is_quoted,
+        ignore_empty_lines=False,
+    )
+    with readable(source.name):
+        try:
+            table = read(pa.BufferReader(pa.py_buffer(block)), parse_options=dialect())
+        except pa.ArrowInvalid:
+            # pyarrow cannot hand over a faulty row that is not valid text.
+            text = block.decode()
+            table = read(
+                pa.BufferReader(pa.py_buffer(_padded(text, layout) if ragged else block)),
+                parse_options=dialect(invalid_row_handler=skip),
+            )
+        if is_quoted and block.count(_line_end(block)) > len(table) + skipped.total():
+            _refuse_unclosed_quote(block, layout, source)
+    return [table[names[position]].combine_chunks() for position in positions], skipped
+
+
+def _padded(text: str, layout: Layout) -> bytes:
+    padded = io.StringIO()
+    csv.writer(padded, delimiter=layout.separator).writerows(
+        row + [""] * (layout.width - len(row)) if 2 * len(row) > layout.width else row
+        for row in csv.reader(io.StringIO(text, newline=""), delimiter=layout.separator)
+    )
+    return padded.getvalue().encode()
+
+
+def _refuse_unclosed_quote(block: bytearray, layout: Layout, source: Source) -> None:
+    """A value may span lines, but one that holds whole rows would lose them uncounted."""
+    rows = csv.reader(io.StringIO(block.decode(), newline=None), delimiter=layout.separator)
+    try:
+        swallowed = any(
+            cell.partition("\n")[2].count(layout.separator) >= max(layout.width - 1, 1)
+            for row in rows
+            for cell in row
+            if "\n" in cell
+        )
+    except csv.Error:
+        swallowed = True
+    if swallowed:
+        raise InputError(
+            tr(
+                "In {file}, a value starts with a quotation mark that is not closed, so that the "
+                "rows after it would be lost. Remove or close that mark.",
+                file=source.name,
+            )
+        )
+
+
+def not_a_table(source: Source) -> InputError:
+    return InputError(tr("{file} is no table: it has no rows that end.", file=source.name))

@@ -1,0 +1,1 @@
+"""Layers and rasters, read as arrays."""
