@@ -49,8 +49,8 @@ class MeasurePoints(UnitTool):
 
     def run(self) -> None:
         from ....core.measures.presets import poi_grouping
+        from ...framework.measuring import point_measure
         from ...framework.scanning import scan
-        from .reading import point_measure
 
         units = units_of(self.units)
         measure = point_measure(
@@ -83,8 +83,8 @@ class MeasureLines(UnitTool):
 
     def run(self) -> None:
         from ....core.measures.presets import road_grouping
+        from ...framework.measuring import line_measure
         from ...framework.scanning import scan
-        from .reading import line_measure
 
         units = units_of(self.units)
         measure = line_measure(
@@ -123,9 +123,9 @@ class MeasureDistance(Measured):
     prefix = prefix_text("cbd")
 
     def run(self) -> None:
+        from ...framework.measuring import distance_measure
         from ...framework.scanning import scan
         from ..areas.base import stations_of
-        from .reading import distance_measure
 
         if not (self.targets or self.point):
             raise InputError(tr("Choose a layer of targets, or a target point."))

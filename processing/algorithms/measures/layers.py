@@ -172,8 +172,8 @@ class MapLayers(Tool):
 
     def _measures(self) -> Iterator[Measure]:
         from ....core.measures.presets import poi_grouping, road_grouping
+        from ...framework import measuring as measuring
         from ...framework.scanning import scan
-        from . import reading as measuring
 
         yield from self._density(
             "pop",
@@ -235,8 +235,8 @@ class MapLayers(Tool):
     def _density(
         self, prefix: str, name: str, field: str | None, raster: QgsRasterLayer | None, cells: Cells
     ) -> Iterator[Measure]:
+        from ...framework import measuring as measuring
         from ...framework.scanning import scan
-        from . import reading as measuring
 
         zero = self.density_zero
         if raster is not None:

@@ -63,8 +63,8 @@ class MeasureAreas(UnitTool):
     groups = groups_table("GROUPS", tr("Your own groups"))
 
     def run(self) -> None:
+        from ...framework.measuring import area_measure
         from ...framework.scanning import scan
-        from .reading import area_measure
 
         units = units_of(self.units)
         measure = area_measure(
@@ -107,7 +107,7 @@ class MeasureRaster(UnitTool):
     groups = groups_table("GROUPS", tr("Your own groups"), advanced=True)
 
     def run(self) -> None:
-        from .reading import raster_measure
+        from ...framework.measuring import raster_measure
 
         units = units_of(self.units)
         measure = raster_measure(

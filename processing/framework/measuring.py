@@ -8,17 +8,17 @@ import numpy as np
 import shapely
 from qgis.core import QgsRasterLayer
 
-from ....core.arrays import Texts
-from ....core.i18n import tr
-from ....core.measures.areas import AreaMeasure
-from ....core.measures.distance import DistanceMeasure
-from ....core.measures.lines import LineMeasure
-from ....core.measures.points import PointMeasure
-from ....core.measures.rasters import Cells, RasterMeasure
-from ....core.tables.categories import Grouping
-from ...framework.scanning import Scan
-from ...framework.tool import Tool
-from ...read.rasters import open_band
+from ...core.arrays import Texts
+from ...core.i18n import tr
+from ...core.measures.areas import AreaMeasure
+from ...core.measures.distance import DistanceMeasure
+from ...core.measures.lines import LineMeasure
+from ...core.measures.points import PointMeasure
+from ...core.measures.rasters import Cells, RasterMeasure
+from ...core.tables.categories import Grouping
+from ..read.rasters import open_band
+from .scanning import Scan
+from .tool import Tool
 
 Grouper = Callable[[Texts | None], Grouping]
 """Chooses a grouping once it has seen the categories."""
