@@ -1,0 +1,1 @@
+"""What a study says of each variable, in the order of the evidence."""
