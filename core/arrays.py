@@ -19,11 +19,20 @@ Geometries: TypeAlias = NDArray[np.object_]
 
 @dataclass(frozen=True)
 class Column:
-    """A result field. NaN and None are written as NULL; the unit goes into the field's alias."""
+    """A result field. NaN and None are written as NULL; label and unit make its alias."""
 
     name: str
     values: NDArray[Any]
     unit: str = ""
+    """Reads well after a number: "km", "residents per km²". A share from 0 to 1 has "0–1"."""
+    label: str = ""
+    """What a planner calls it, as a heading and without the unit: "Population density"."""
+
+    @property
+    def title(self) -> str:
+        """For aliases and legends."""
+        words = self.label or self.name
+        return f"{words} ({self.unit})" if self.unit else words
 
 
 def runs(counts: Ints) -> tuple[Ints, Ints]:

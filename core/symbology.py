@@ -88,7 +88,7 @@ def sequential(column: Column, heading: str = "") -> Symbology:
             inside = known[shaded.members({column.name: known})]
             if len(inside):
                 classes.append(replace(shaded, label=_span(inside.min(), inside.max())))
-    return Symbology(column.name, heading or _heading(column), [*classes, *_gaps(column)])
+    return Symbology(column.name, heading or column.title, [*classes, *_gaps(column)])
 
 
 def diverging(column: Column, heading: str = "", *, masked_from: Column | None = None) -> Symbology:
@@ -114,7 +114,7 @@ def diverging(column: Column, heading: str = "", *, masked_from: Column | None =
         label = tr("Not significant")
         classes.append(MapClass(label, GREY, column.name, is_null=True, given=masked_from.name))
     classes += _gaps(column if masked_from is None else masked_from)
-    return Symbology(column.name, heading or _heading(column), classes)
+    return Symbology(column.name, heading or column.title, classes)
 
 
 def residual_classes(column: Column, heading: str) -> Symbology:
@@ -136,7 +136,7 @@ def categories(
         MapClass(label, colour, column.name, equals=value)
         for value, (label, colour) in kinds.items()
     ]
-    return Symbology(column.name, heading or _heading(column), [*classes, *_gaps(column)])
+    return Symbology(column.name, heading or column.title, [*classes, *_gaps(column)])
 
 
 def _is_null(values: NDArray[Any]) -> Bools:
@@ -148,10 +148,6 @@ def _is_null(values: NDArray[Any]) -> Bools:
 def _gaps(column: Column) -> list[MapClass]:
     gap = MapClass(tr("No data"), NO_DATA, column.name, is_null=True)
     return [gap] if _is_null(column.values).any() else []
-
-
-def _heading(column: Column) -> str:
-    return f"{column.name} ({column.unit})" if column.unit else column.name
 
 
 def _span(low: float, high: float) -> str:

@@ -29,6 +29,7 @@ from ...core.regression.design import row_names
 from ...core.space.datum import convert
 from ...core.space.ground import ground_coordinates
 from ...core.tables.numbers import check_points, parse_numbers
+from ...core.wording.labels import Labels
 from .crs import Projection, alive
 from .positions import centres, never_placed
 
@@ -119,6 +120,11 @@ class Layer:
         if wanted not in folded:
             raise InputError(self._no_such_field(name, wanted, folded))
         return folded[wanted]
+
+    @cached_property
+    def labels(self) -> Labels:
+        """What to call each field, from its alias."""
+        return Labels.from_aliases({field.name(): field.alias() for field in self.fields})
 
     def values(self, field: str) -> list[Any]:
         index = self.fields.indexOf(self.field(field))

@@ -75,8 +75,8 @@ class OutputLayer:
                 fields.append(field)
         for column in self.columns:
             field = QgsField(column.name, _field_type(column))
-            if column.unit:
-                field.setAlias(f"{column.name} ({column.unit})")
+            if column.title != column.name:
+                field.setAlias(column.title)
             fields.append(field)
         return fields
 

@@ -28,6 +28,7 @@ LEVELS = [
     "core.gtfs",
     "core.records",
     "core.stations",
+    "core.wording",
     "core.space",
     "core.tables",
 ]
