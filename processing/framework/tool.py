@@ -150,6 +150,8 @@ class Tool:
     """Search words, separated by commas."""
     main_thread: ClassVar[bool] = False
     """For tools that use the project or Qt's painting, which worker threads must not."""
+    first: ClassVar[Sequence[str]] = ("INPUT",)
+    """The names of the parameters that lead the dialog, in their order."""
 
     def __init__(self, job: Job) -> None:
         self.job = job
@@ -160,12 +162,10 @@ class Tool:
 
     @classmethod
     def parameters(cls) -> Sequence[Parameter[Any]]:
-        """In the order of declaration, the last base's first; but ``INPUT`` always leads."""
-        members: dict[str, object] = {}
-        for base in reversed(cls.__mro__):
-            members.update(vars(base))
-        found = [member for member in members.values() if isinstance(member, Parameter)]
-        return sorted(found, key=lambda parameter: parameter.name != "INPUT")
+        """In the dialog's order: `first`, then as the class reads, from its bases to its body."""
+        members = (getattr(cls, name) for name in dict.fromkeys(_declared(cls)))
+        found = {member.name: member for member in members if isinstance(member, Parameter)}
+        return [found[name] for name in dict.fromkeys([*cls.first, *found]) if name in found]
 
     def value_of(self, name: str) -> Any:
         return next(p for p in self.parameters() if p.name == name).value(self)
@@ -174,3 +174,7 @@ class Tool:
         """The label and value of every input that is set."""
         shown = [(p.label, p.shown(p.value(self))) for p in self.parameters()]
         return [(label, value) for label, value in shown if value]
+
+
+def _declared(tool: type) -> list[str]:
+    return [*(name for base in tool.__bases__ for name in _declared(base)), *vars(tool)]

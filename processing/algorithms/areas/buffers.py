@@ -26,7 +26,7 @@ class Radius2000(AreaTool):
     radius = _radius(2000)
 
 
-class StationBuffers(Bounded, Radius1000):
+class StationBuffers(Radius1000, Bounded):
     id, title = "stationbuffers", tr("Station buffers")
     help = tr(
         "Draws a circle around each station, true on the ground in any CRS.\n\n"
@@ -47,7 +47,7 @@ class StationBuffers(Bounded, Radius1000):
         self.write(units, "#4393c3", opacity=0.35)
 
 
-class ThiessenUnits(Bounded, Radius2000):
+class ThiessenUnits(Radius2000, Bounded):
     id, title = "thiessenunits", tr("Thiessen units")
     help = tr(
         "Gives each station the land within the radius that is nearer to it than to any other "

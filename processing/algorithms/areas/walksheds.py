@@ -171,7 +171,7 @@ class WalkingDistance(AreaTool):
     )
 
 
-class Walksheds(Bounded, WalkingRules, WalkingDistance):
+class Walksheds(WalkingDistance, WalkingRules, Bounded):
     id, title = "walksheds", tr("Walksheds")
     help = tr(
         "Draws the land within a walking distance of each station, along the streets.\n\n"

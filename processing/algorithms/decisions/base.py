@@ -25,7 +25,7 @@ class _ModelChoice(ModelTool):
     )
 
 
-class FromModel(KernelOptions, MaskOptions, _ModelChoice):
+class FromModel(_ModelChoice, MaskOptions, KernelOptions):
     group = Group.DECISIONS
 
     def fit(self) -> Fit:

@@ -29,7 +29,7 @@ class _Places(Tool):
     )
 
 
-class Predict(FromModel, _Places):
+class Predict(_Places, FromModel):
     id, title = "predict", tr("Predict")
     tags = tr("forecast, planned stations, scenario, what if, prediction interval, surface, raster")
     help = tr(

@@ -71,7 +71,7 @@ class _Streets(MapLayers):
 
 
 class CatchmentSensitivity(
-    KernelOptions, MaskOptions, ScreeningOptions, Bounded, WalkingRules, _Streets, _Catchments
+    _Catchments, _Streets, WalkingRules, Bounded, ScreeningOptions, MaskOptions, KernelOptions
 ):
     id, title, group = "catchmentsensitivity", tr("Catchment sensitivity"), Group.DECISIONS
     tags = tr("robustness, buffer size, radius, modifiable areal unit, MAUP, sensitivity analysis")

@@ -8,7 +8,7 @@ from .base import UnitTool, units_of
 from .layers import MapLayers
 
 
-class BuiltEnvironment(MapLayers, UnitTool):
+class BuiltEnvironment(UnitTool, MapLayers):
     id, title = "builtenvironment", tr("Built environment (5Ds)")
     help = tr(
         "Measures density, diversity, design, destination accessibility and distance to transit "

@@ -43,7 +43,7 @@ class _Inputs(Scaling):
     )
 
 
-class CompareModels(CheckOption, KernelOptions, MaskOptions, ScreeningOptions, _Inputs):
+class CompareModels(_Inputs, ScreeningOptions, MaskOptions, KernelOptions, CheckOption):
     id = "comparemodels"
     title = tr("Compare models (OLS, GWR, MGWR)")
     group = Group.MODELS

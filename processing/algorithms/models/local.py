@@ -25,7 +25,7 @@ _FIELDS_HELP = tr(
 )
 
 
-class LocalModel(CheckOption, KernelOptions, MaskOptions, SingleModel):
+class LocalModel(SingleModel, MaskOptions, KernelOptions, CheckOption):
     diagnostics = Flag(
         "DIAGNOSTICS",
         tr("Add local collinearity fields"),
@@ -93,7 +93,7 @@ class _Family(ModelTool):
     )
 
 
-class Gwr(LocalModel, _Family):
+class Gwr(_Family, LocalModel):
     id = "gwr"
     title = tr("GWR (geographically weighted regression)")
     tags = tr("local regression, spatial heterogeneity, bandwidth, Poisson, logistic, mixed model")

@@ -38,7 +38,7 @@ class OneField(Layered):
     )
 
 
-class MoransI(Neighbours, SeveralFields):
+class MoransI(SeveralFields, Neighbours):
     id = "moransi"
     title = tr("Moran's I")
     group = Group.MODELS
@@ -90,7 +90,7 @@ class MoransI(Neighbours, SeveralFields):
         )
 
 
-class LocalMoran(Neighbours, OneField):
+class LocalMoran(OneField, Neighbours):
     id = "localmoran"
     title = tr("Local Moran clusters")
     group = Group.MODELS

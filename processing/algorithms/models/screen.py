@@ -94,7 +94,7 @@ class ScreeningOptions(Tool):
         return screening
 
 
-class ScreenVariables(ScreeningOptions, ModelTool):
+class ScreenVariables(ModelTool, ScreeningOptions):
     id = "screenvariables"
     title = tr("Screen variables")
     tags = tr("VIF, multicollinearity, stepwise, variable selection, feature selection")

@@ -107,7 +107,7 @@ class _TapInputs(Tool):
     )
 
 
-class TransferRates(RecordOptions, _TapInputs):
+class TransferRates(_TapInputs, RecordOptions):
     id, title = "transferrates", tr("Bus–metro transfer rates from card taps")
     help = tr(
         "Counts each station's entries, exits and transfers to and from buses, from smart-card "

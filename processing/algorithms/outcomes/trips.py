@@ -98,7 +98,7 @@ class _TripInputs(Tool):
     )
 
 
-class BikeTrips(RecordOptions, _TripInputs):
+class BikeTrips(_TripInputs, RecordOptions):
     id, title = "biketrips", tr("Bike trips to and from stations")
     help = tr(
         "Counts the bike-share trips per day that end at each station (access) and that start "

@@ -80,7 +80,7 @@ class _Content(Tool):
     )
 
 
-class PrintLayout(MaskOptions, _Content):
+class PrintLayout(_Content, MaskOptions):
     id, title, group = "printlayout", tr("Print coefficient maps"), Group.PUBLISH
     tags = tr("print, layout, PDF, PNG, export, figure, coefficient maps, publish")
     help = tr(

@@ -44,7 +44,7 @@ class LikelihoodOutput(Tool):
     admissible = Result[bool]("ADMISSIBLE", tr("The fit converged to a proper solution"), "flag")
 
 
-class Sem(FurtherOutputs, LikelihoodOutput, TableTool, Written):
+class Sem(Written, TableTool, LikelihoodOutput, FurtherOutputs):
     id, title = "sem", tr("Structural equation model")
     help = tr(
         "Tests a theory of how observed and latent variables affect each other, by maximum "
@@ -97,7 +97,7 @@ class PosteriorOutput(Tool):
     )
 
 
-class BayesianSem(FurtherOutputs, PosteriorOutput, Sampled, TableTool, Written):
+class BayesianSem(Written, TableTool, Sampled, PosteriorOutput, FurtherOutputs):
     id, title = "bayesiansem", tr("Bayesian structural equation model")
     help = tr(
         "Fits a structural equation model by Gibbs sampling, which works with few rows.\n\n"

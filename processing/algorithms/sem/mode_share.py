@@ -70,7 +70,7 @@ class HypothesisOutput(Tool):
     syntax = Result[str]("MODEL", tr("Model, in lavaan's syntax"), "text")
 
 
-class ModeShare(FurtherOutputs, HypothesisOutput, Sampled, TableTool, Reading, Indicators):
+class ModeShare(Indicators, Reading, TableTool, Sampled, HypothesisOutput, FurtherOutputs):
     id, title = "modeshare", tr("Mode share model (H1–H12)")
     help = tr(
         "Tests how population, the economy, public transport, private transport and road speed go "
