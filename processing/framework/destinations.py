@@ -23,7 +23,7 @@ from ...core.errors import InputError
 from ...core.i18n import listing, tr
 from ..read.sources import is_geopackage
 from ..write.addresses import Address, address_of, check_format
-from ..write.opening import Arrange, forget_cached, show
+from ..write.opening import Arrange, forget_cached, show, withdraw
 from ..write.swapping import not_written
 from .tool import Job
 
@@ -123,6 +123,8 @@ class Package:
 
     job: Job
     path: Path
+    owner: str = ""
+    """Tools that share an owner replace one another's layers. By default, the tool's id."""
     _written: set[str] = field(default_factory=set)
     _groups: list[str] = field(default_factory=list)
 
@@ -166,9 +168,25 @@ class Package:
         )
         return uri
 
+    def drop_leftovers(self) -> None:
+        """Delete the layers of earlier runs that this one has not written anew."""
+        left = self._leftovers()
+        for name in left:
+            self.job.stage.drop(self.path, name)
+            self.job.afterwards.append(partial(withdraw, self.path, name))
+        self._written.update(map(str.casefold, left))
+        if left:
+            self.job.progress.info(
+                tr(
+                    "These results replace the earlier ones in “{file}”, including {layers}.",
+                    file=self.path.name,
+                    layers=listing(left),
+                )
+            )
+
     @property
     def _signature(self) -> str:
-        return f"StationLens {self.job.algorithm.name()}"
+        return f"StationLens {self.owner or self.job.algorithm.name()}"
 
     @cached_property
     def _earlier(self) -> dict[str, str]:
@@ -176,9 +194,12 @@ class Package:
 
         return descriptions(self.path)
 
-    def _name_leftovers(self) -> None:
+    def _leftovers(self) -> list[str]:
         own = (name for name, text in self._earlier.items() if text == self._signature)
-        if left := [name for name in own if name.casefold() not in self._written]:
+        return [name for name in own if name.casefold() not in self._written]
+
+    def _name_leftovers(self) -> None:
+        if left := self._leftovers():
             self.job.progress.warn(
                 tr(
                     "These layers of “{file}” are from an earlier run, and do not belong to these "

@@ -136,8 +136,9 @@ def save_styles(path: Path, layer: str, styles: Mapping[str, str]) -> None:
         _save_styles(dataset, layer, styles)
 
 
-def merge_all(pairs: Sequence[tuple[Path, Path]]) -> None:
-    """Copy each draft's layers and styles over those of the same name in its target."""
+def merge_all(pairs: Sequence[tuple[Path, Path]], dropped: Sequence[tuple[Path, str]] = ()) -> None:
+    """Copy each draft's layers and styles over those of the same name in its target, and delete
+    the ``dropped`` layers of those targets."""
     for draft, path in pairs:
         # Room for the new rows, and for a journal of those that they replace.
         if shutil.disk_usage(path.parent).free < 3 * draft.stat().st_size:
@@ -146,7 +147,10 @@ def merge_all(pairs: Sequence[tuple[Path, Path]]) -> None:
         with ExitStack() as open_files:
             for draft, path in pairs:
                 source = open_files.enter_context(_opened(draft))
-                _merge(source, open_files.enter_context(_transaction(path)))
+                target = open_files.enter_context(_transaction(path))
+                for name in (name for file, name in dropped if file == path):
+                    _delete(target, name)
+                _merge(source, target)
     except InputError:
         for draft, path in pairs:
             with suppress(InputError):
@@ -170,13 +174,19 @@ def _merge(source: Any, target: Any) -> None:
     for name in _names(source):
         if name == STYLES:
             continue
-        for index, old in enumerate(_names(target)):
-            if old.casefold() == name.casefold():
-                target.DeleteLayer(index)
+        _delete(target, name)
         _copy(source, name, target)
         own = {row["styleName"]: row["styleQML"] for row in styles if row["f_table_name"] == name}
-        if own or STYLES in _names(target):
+        if own:
             _save_styles(target, name, own)
+
+
+def _delete(dataset: Any, name: str) -> None:
+    for index, old in enumerate(_names(dataset)):
+        if old.casefold() == name.casefold():
+            if STYLES in _names(dataset):
+                _save_styles(dataset, old, {})
+            dataset.DeleteLayer(index)
 
 
 def _copy(source: Any, name: str, target: Any) -> None:

@@ -94,6 +94,17 @@ def show(
             layer.triggerRepaint()
 
 
+def withdraw(path: Path, name: str, context: QgsProcessingContext) -> None:
+    """Take a deleted layer out of the project, with its group if that is then empty."""
+    project = context.project()
+    for layer in [layer for layer in layers_of(project) if _shows(layer, path, name)]:
+        node = project.layerTreeRoot().findLayer(layer.id())
+        group = None if node is None else node.parent()
+        project.removeMapLayer(layer.id())
+        if group is not None and not group.children() and (parent := group.parent()) is not None:
+            parent.removeChildNode(group)
+
+
 def forget_cached(path: Path, layer: str) -> None:
     """Make QGIS drop the handles that it shares on a GeoPackage, which know only its old layers.
 

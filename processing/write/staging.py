@@ -30,6 +30,7 @@ class Stage(ExitStack):
         self._inputs: set[Place] = set()
         self._claimed: set[tuple[str, str]] = set()
         self._drafts: dict[Path, Path] = {}
+        self._dropped: list[tuple[Path, str]] = []
 
     def __enter__(self) -> Stage:
         return self
@@ -85,6 +86,11 @@ class Stage(ExitStack):
             self.callback(shutil.rmtree, self._drafts[path.parent], ignore_errors=True)
         return self._drafts[path.parent] / path.name
 
+    def drop(self, path: Path, layer: str) -> None:
+        """Delete a layer of a GeoPackage, in the transaction that writes this run's layers."""
+        self.claim(path, layer)
+        self._dropped.append((path.resolve(), layer))
+
     def commit(self, progress: Progress) -> None:
         """Renaming can be undone, so it comes before the merge into existing GeoPackages."""
         moves = {
@@ -108,7 +114,7 @@ class Stage(ExitStack):
             if merges:
                 from .geopackage import merge_all
 
-                merge_all(merges)
+                merge_all(merges, self._dropped)
 
     def _check_unused(self, path: Path, layer: str | None) -> None:
         file = f"{path.name}: {layer}" if layer else path.name
