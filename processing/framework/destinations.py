@@ -94,7 +94,8 @@ class LayerDestination:
             content.output_crs,
             QgsFeatureSink.SinkFlags(),
         )
-        assert sink is not None
+        if sink is None:
+            raise not_written(self.label, uri)
         written = all(sink.addFeatures(rows, QgsFeatureSink.Flag.FastInsert) for rows in batches)
         if not (written and sink.flushBuffer()):
             raise not_written(self.label, sink.lastError())
