@@ -7,9 +7,38 @@ import math
 import re
 from collections.abc import Sequence
 from pathlib import Path
+from zipfile import BadZipFile
 
+from ..errors import InputError
 from ..formatting import Number
+from ..i18n import tr
 from .document import Cell, Table, cell_text
+
+
+def require_replaceable(path: Path) -> None:
+    """Only an earlier report's workbook may be replaced: its sheets are numbered from 1."""
+    if not path.is_file() or not path.stat().st_size:
+        return
+    from openpyxl import load_workbook
+
+    try:
+        with path.open("rb") as file:
+            book = load_workbook(file, read_only=True)
+            numbered = enumerate(book.sheetnames, start=1)
+            is_ours = all(
+                name.partition(" ")[0] == str(number) or not any(book[name].values)
+                for number, name in numbered
+            )
+    except (BadZipFile, KeyError):
+        is_ours = False
+    if not is_ours:
+        raise InputError(
+            tr(
+                "“{file}” holds sheets that no report wrote, which would be lost. "
+                "Choose another name for the tables.",
+                file=path.name,
+            )
+        )
 
 
 def save_tables(tables: Sequence[Table], path: Path) -> None:

@@ -40,6 +40,7 @@ class Algorithm(QgsProcessingAlgorithm):
         self.tool, self._dialogs = tool, dialogs
         self._afterwards: list[Callable[[QgsProcessingContext], None]] = []
         self._edited: list[Place] = []
+        self._project = ""
         self._opened: dict[str, Any] = {}
         self._main_thread: int | None = None
 
@@ -94,6 +95,7 @@ class Algorithm(QgsProcessingAlgorithm):
         """QGIS calls this and `postProcessAlgorithm` on the main thread, in models too."""
         self._main_thread = threading.get_ident()
         self._opened = {p.name: p.open(self, parameters, context) for p in self.tool.parameters()}
+        self._project = project.fileName() if (project := context.project()) else ""
         self._edited = [
             place
             for layer in layers_of(context.project())
@@ -155,7 +157,7 @@ class Algorithm(QgsProcessingAlgorithm):
             is_cancelled=feedback.isCanceled,
         )
         _check_gdal()
-        with Stage(self._edited) as stage:
+        with Stage(self._edited, self._project) as stage:
             job = Job(
                 self, parameters, self._opened, context, progress.part(0, 0.95), stage, warnings
             )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
 
 from qgis.core import (
@@ -210,12 +211,18 @@ class Fields(Parameter[list[str]]):
         return QgsProcessingParameterField(self.name, self.label, None, self.of, allowMultiple=True)
 
     def read(self, tool: Tool) -> list[str]:
-        given = tool.job.algorithm.parameterAsStrings(tool.job.values, self.name, tool.job.context)
-        # A model hands a step's text output over as a list of one.
-        names = [name for text in given for name in text.split(";") if name.strip()]
-        if not names and not self.optional:
+        job = tool.job
+        texts = job.algorithm.parameterAsStrings(job.values, self.name, job.context)
+        if not isinstance(job.values.get(self.name), list):
+            texts = [";".join(texts)]
+        if not "".join(texts).replace(";", "").strip():
+            if self.optional:
+                return []
             raise InputError(tr("Choose at least one field for “{label}”.", label=self.label))
-        return list(dict.fromkeys(_parent(tool, self, self.of).field(name) for name in names))
+        layer = _parent(tool, self, self.of)
+        # A model hands a step's text output over as a list of one.
+        names = [name for text in texts for name in _listed(text, layer.fields.names())]
+        return list(dict.fromkeys(map(layer.field, names)))
 
     def shown(self, value: list[str]) -> str:
         return listing(value, most=len(value))
@@ -287,6 +294,13 @@ def _datum_option(name: str, label: str) -> Choice[Literal["wgs84", "gcj02", "bd
         ),
         advanced=True,
     )
+
+
+def _listed(text: str, fields: list[str]) -> list[str]:
+    """Split at semicolons, but not at one inside the name of a field."""
+    whole = sorted((field.strip() for field in fields if ";" in field), key=len, reverse=True)
+    name = "|".join([*map(re.escape, whole), "[^;]+"])
+    return [found for found in re.findall(rf"(?i)\s*({name})\s*(?=;|$)", text) if found.strip()]
 
 
 def _unreadable(parameter: Rows | Raster) -> str:

@@ -195,8 +195,12 @@ class ReportOutput(Output[ReportDestination]):
             part.declare(algorithm)
 
     def read(self, tool: Tool) -> ReportDestination:
-        parts = self.page.read(tool), self.tables.read(tool), self.figures.read(tool)
-        return ReportDestination(tool.job, *parts)
+        page, tables = self.page.read(tool), self.tables.read(tool)
+        if tables:
+            from ...core.report.spreadsheet import require_replaceable
+
+            require_replaceable(tables)
+        return ReportDestination(tool.job, page, tables, self.figures.read(tool))
 
 
 def name_reports(algorithm: QgsProcessingAlgorithm) -> None:

@@ -15,7 +15,7 @@ from qgis.PyQt.QtCore import QCoreApplication
 from ...core.i18n import tr as translated
 from ..framework.outputs import name_reports
 
-_LAST = {"report": 1, "ledger": 2, "project": 3}
+_LAST = {"report": 1, "ledger": 2, "project": 3, "report_tables": 4, "report_figures": 5}
 
 
 class _WithoutAliasWarnings(QgsProcessingMultiStepFeedback):
@@ -59,7 +59,13 @@ class ShippedModel(QgsProcessingModelAlgorithm):
         return ShippedModel(self.file)
 
     def processAlgorithm(self, parameters: Any, context: Any, feedback: Any) -> dict[Any, Any]:
-        """QGIS sends the warnings about aliases to the context's feedback."""
+        """QGIS names a model's outputs in lower case, and would ignore a tool's spelling."""
+        outputs = {output.name() for output in self.destinationParameterDefinitions()}
+        parameters = {
+            name.lower() if name.lower() in outputs else name: value
+            for name, value in parameters.items()
+        }
+        # QGIS sends the warnings about aliases to the context's feedback.
         usual, quieter = context.feedback(), _WithoutAliasWarnings(1, feedback)
         context.setFeedback(quieter)
         try:

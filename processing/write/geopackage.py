@@ -93,9 +93,9 @@ def descriptions(path: Path) -> dict[str, str]:
 def _contents(path: Path, column: str) -> dict[str, str]:
     if not path.is_file() or not path.stat().st_size:
         return {}
-    query = f"SELECT table_name, {column} FROM gpkg_contents"
+    query = "SELECT table_name, description, data_type FROM gpkg_contents"
     with _opened(path) as dataset, dataset.ExecuteSQL(query) as rows:
-        return {row[0]: row[1] for row in rows}
+        return {row["table_name"]: row[column] for row in rows}
 
 
 def read_tables(path: Path, *names: str) -> list[list[dict[str, Any]]]:
@@ -152,21 +152,19 @@ def merge_all(pairs: Sequence[tuple[Path, Path]], dropped: Sequence[tuple[Path, 
                     _delete(target, name)
                 _merge(source, target)
     except InputError:
-        for draft, path in pairs:
+        for _, path in pairs:
             with suppress(InputError):
-                _recount(path, [STYLES, *layer_names(draft)])
+                _recount(path)
         raise
 
 
-def _recount(path: Path, layers: Sequence[str]) -> None:
+def _recount(path: Path) -> None:
     """After SQLite has undone a failed write, GDAL still stores the row counts that it expected."""
     with _opened(path, update=True) as dataset:
-        for layer in set(layers) & set(_names(dataset)):
-            name, text = layer.replace('"', '""'), layer.replace("'", "''")
-            dataset.ExecuteSQL(
-                f'UPDATE gpkg_ogr_contents SET feature_count = (SELECT count(*) FROM "{name}") '
-                f"WHERE table_name = '{text}'"
-            )
+        # GDAL counts a table afresh, and stores the result, when it finds no count.
+        dataset.ExecuteSQL("UPDATE gpkg_ogr_contents SET feature_count = NULL")
+        for layer in _names(dataset):
+            dataset.GetLayerByName(layer).GetFeatureCount()
 
 
 def _merge(source: Any, target: Any) -> None:

@@ -59,15 +59,13 @@ def save_project(path: Path, entries: Sequence[Entry]) -> None:
 def _project(entries: Sequence[Entry]) -> QgsProject:
     project = QgsProject(capabilities=Qgis.ProjectCapabilities())
     root = project.layerTreeRoot()
-    assert root is not None
-    groups: dict[str, QgsLayerTreeGroup] = {"": root}
+    groups: dict[str, QgsLayerTreeGroup | None] = {"": root}
     for entry in entries:
         layer = QgsVectorLayer(entry.uri, entry.title, "ogr")
         apply_styles(layer, entry.styles)
         project.addMapLayer(layer, addToLegend=False)
         if entry.group not in groups:
             group = root.addGroup(entry.group)
-            assert group is not None
             group.setItemVisibilityChecked(len(groups) == 1)
             groups[entry.group] = group
         is_first = not groups[entry.group].children()

@@ -5,28 +5,30 @@ from __future__ import annotations
 import os
 import shutil
 import stat
-from collections.abc import Iterable
-from contextlib import ExitStack
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from qgis.core import QgsMapLayer
+from qgis.PyQt.QtCore import QLockFile
 
 from ...core.errors import InputError
 from ...core.i18n import tr
 from ...core.progress import Progress
-from ..read.sources import Place, file_of, is_geopackage, same_file
+from ..read.sources import EVERY_LAYER, Place, files_behind, is_geopackage, same_file
 from .style_files import place_styles
-from .swapping import confirm_written, hidden_folder, outdated_by, swapped
-
-_SHAPEFILE_PARTS = (".dbf", ".shx", ".prj", ".cpg")
+from .swapping import confirm_written, hidden_folder, not_written, outdated_by, swapped
 
 
 class Stage(ExitStack):
-    """The files that one run reads and writes. ``edited`` are the layers in editing mode."""
+    """The files that one run reads and writes.
 
-    def __init__(self, edited: Iterable[Place] = ()) -> None:
+    ``edited`` are the layers in editing mode, and ``project`` is the open project's file.
+    """
+
+    def __init__(self, edited: Iterable[Place] = (), project: str = "") -> None:
         super().__init__()
-        self._edited = set(edited)
+        self._edited, self._project = set(edited), project
         self._inputs: set[Place] = set()
         self._claimed: set[tuple[str, str]] = set()
         self._drafts: dict[Path, Path] = {}
@@ -41,10 +43,7 @@ class Stage(ExitStack):
             self._inputs.add((Path(path).resolve(), None))
 
     def protect_layer(self, layer: QgsMapLayer) -> None:
-        if found := file_of(layer):
-            self._inputs.add(found)
-            if found[0].suffix.lower() == ".shp":
-                self._inputs |= {(found[0].with_suffix(part), None) for part in _SHAPEFILE_PARTS}
+        self._inputs |= files_behind(layer)
 
     def claim(self, path: Path, layer: str | None = None) -> None:
         """Check that a file, or one layer of it, may be written."""
@@ -92,13 +91,19 @@ class Stage(ExitStack):
         self._dropped.append((path.resolve(), layer))
 
     def commit(self, progress: Progress) -> None:
-        """Renaming can be undone, so it comes before the merge into existing GeoPackages."""
         moves = {
             folder / draft.relative_to(drafts): draft
             for folder, drafts in self._drafts.items()
             for draft in sorted(drafts.rglob("*"))
             if draft.is_file()
         }
+        with ExitStack() as turns:
+            for path in sorted(filter(is_geopackage, moves)):
+                turns.enter_context(_one_at_a_time(path, progress))
+            self._move(moves, progress)
+
+    def _move(self, moves: dict[Path, Path], progress: Progress) -> None:
+        """Renaming can be undone, so it comes before the merge into existing GeoPackages."""
         merges = [
             (moves.pop(path), path)
             for path in list(moves)
@@ -125,6 +130,10 @@ class Stage(ExitStack):
                     file=file,
                 )
             )
+        if self._project and same_file(Path(self._project).resolve(), path):
+            raise InputError(
+                tr("“{file}” is the open project. Choose another name for the output.", file=file)
+            )
         if _among(self._edited, path, layer):
             raise InputError(
                 tr(
@@ -133,6 +142,21 @@ class Stage(ExitStack):
                     file=file,
                 )
             )
+
+
+@contextmanager
+def _one_at_a_time(path: Path, progress: Progress) -> Iterator[None]:
+    """Two runs that both found no GeoPackage would each put their own in its place."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    lock = QLockFile(str(path.with_name(f".{path.name}.lock")))
+    while not lock.tryLock(200):
+        if lock.error() != QLockFile.LockError.LockFailedError:
+            raise not_written(path.name, lock.error())
+        progress.check()
+    try:
+        yield
+    finally:
+        lock.unlock()
 
 
 def _nearest_existing(path: Path) -> Path:
@@ -145,7 +169,7 @@ def _among(places: Iterable[Place], path: Path, layer: str | None) -> bool:
 
 
 def _overlaps(path: Path, read: str | None, written: str | None) -> bool:
-    if written is None:
+    if written is None or read == EVERY_LAYER:
         return True
     if read is None:
         from .geopackage import layer_names

@@ -31,8 +31,10 @@ def run_study(name, city, folder, **inputs):
         name, STATIONS=city["platforms"], ENTRANCES=city["entrances"], POIS=city["poi"],
         POI_CATEGORY="category", BUS_STOPS=city["bus_stops"], CBD=city["cbd"],
         ROADS=city["streets"], results=folder / "results.gpkg", report=folder / "report.html",
-        ledger=folder / "ledger.html", project=folder / "study.qgz", **inputs,
+        ledger=folder / "ledger.html", project=folder / "study.qgz",
+        REPORT_TABLES=folder / "tables.xlsx", **inputs,
     )  # fmt: skip
+    assert (folder / "tables.xlsx").stat().st_size
     assert all(Path(results[key]).stat().st_size for key in ("ledger", "project"))
     assert "pseudo-t" in Path(results["report"]).read_text(encoding="utf-8")
     return lambda layer: f"{results['results']}|layername={layer}"
@@ -115,7 +117,7 @@ def test_the_dialogs_are_translated():
 def test_the_results_are_asked_for_first_and_reports_say_whose_they_are():
     model = QgsApplication.processingRegistry().createAlgorithmById("stationlens:beijing_study")
     outputs = [output.name() for output in model.destinationParameterDefinitions()]
-    assert outputs == ["results", "report", "ledger", "project"]
+    assert outputs == ["results", "report", "ledger", "project", "report_tables", "report_figures"]
     assert model.outputDefinition("ledger").description().startswith("Ledger – Beijing study")
 
 

@@ -84,6 +84,9 @@ class Study:
         kept: dict[str | None, QgsProcessingModelOutput] = {}
         top = bottom = self._top
         side = top - ROW
+        if parameters.get("REPORT") and parameters["REPORT"].name == "Report":
+            parameters["REPORT_TABLES"] = Keep(tr("Report tables"))
+            parameters["REPORT_FIGURES"] = Keep(tr("Report figures"))
         for key, value in parameters.items():
             definition = algorithm.parameterDefinition(key)
             if definition is None:
@@ -92,7 +95,7 @@ class Study:
                 kept[value.name] = output = QgsProcessingModelOutput(value.name, value.name)
                 output.setChildId(name)
                 output.setChildOutputName(key)
-                self._help[value.name.lower()] = value.help or definition.help()
+                self._help[value.name.lower().replace(" ", "_")] = value.help or definition.help()
                 continue
             sources = value if isinstance(value, tuple) else (value,)
             child.addParameterSources(key, [_source(source) for source in sources])
