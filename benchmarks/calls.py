@@ -67,6 +67,7 @@ def inputs(city: Mapping[str, str], fitted: str) -> dict[str, dict[str, Any]]:
         "measureraster": {**units, "RASTER": city["RASTER"], "PREFIX": "x"},
         "measuredistance": {**units, "TARGETS": layer("cbd"), "PREFIX": "x"},
         "builtenvironment": {**units, **census, "POIS": layer("poi"), "ROADS": layer("streets")},
+        "measurenetwork": {**stations, **census, "FEED": city["GTFS"]},
         "screenvariables": model,
         "ols": model,
         "gwr": model,

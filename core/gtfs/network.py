@@ -67,7 +67,7 @@ def import_gtfs(
         ).keyed("stop_id", progress=progress)
         timetable = read_timetable(feed, pd.Index(stops.rows.stop_id), day, progress.part(0, 0.9))
     kind = stops.choice("location_type", "", "0", "1", "2", "3", "4").to_numpy()
-    lonlat = _positions(stops)
+    lonlat = stop_positions(stops)
     calls = timetable.calls
     mode = timetable.lines["mode"].to_numpy()[calls.line]
     rail, bus = calls[np.isin(mode, list(modes))], calls[mode == "bus"]
@@ -120,7 +120,7 @@ def import_gtfs(
     return network
 
 
-def _positions(stops: Table) -> Floats:
+def stop_positions(stops: Table) -> Floats:
     placed = ((stops.rows.stop_lon != "") | (stops.rows.stop_lat != "")).to_numpy()
     lonlat, table = np.full((len(placed), 2), np.nan), stops.where(placed)
     lon, lat = table.numbers("stop_lon", -180, 180), table.numbers("stop_lat", -90, 90)

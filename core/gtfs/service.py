@@ -86,7 +86,7 @@ def runs_per_day(feed: Feed, trip_ids: pd.Index, progress: Progress) -> Floats:
         "frequencies.txt", ["trip_id", "start_time", "end_time", "headway_secs"]
     ).keyed("trip_id", "start_time", progress=progress)
     trip = table.positions("trip_id", trip_ids, "trips.txt")
-    start, end = _seconds(table, "start_time"), _seconds(table, "end_time")
+    start, end = times_of_day(table, "start_time"), times_of_day(table, "end_time")
     table.require("end_time", end >= start, tr("a time after start_time; write 1 a.m. as 25:00:00"))
     headway = table.whole_numbers("headway_secs", 1, 7 * 86400)
     spans = pd.DataFrame({"trip": trip, "start": start, "end": end}).sort_values(["start", "end"])
@@ -125,7 +125,7 @@ def _ordinal(text: str) -> int:
         return 0
 
 
-def _seconds(table: Table, column: str) -> Floats:
+def times_of_day(table: Table, column: str) -> Floats:
     parts = table.rows[column].str.extract(r"^([0-9]{1,3}):([0-5][0-9])(?::([0-5][0-9]))?$")
     table.require(column, parts[0].notna(), tr("a time such as 06:30:00"))
     seconds: Floats = np.nan_to_num(parts.to_numpy(dtype=float)) @ [3600.0, 60.0, 1.0]

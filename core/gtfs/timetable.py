@@ -14,7 +14,7 @@ from ..errors import InputError
 from ..i18n import tr
 from ..progress import Progress
 from .feed import Feed, Table, warn_of_repeats
-from .service import read_calendar, runs_per_day
+from .service import read_calendar, runs_per_day, times_of_day
 
 _BASIC_TYPES = {
     0: "tram", 1: "metro", 2: "rail", 3: "bus", 4: "ferry", 5: "tram", 6: "cable", 7: "cable",
@@ -32,7 +32,8 @@ class Timetable:
     lines: pd.DataFrame
     """`name`, `mode` and `colour`. Routes of one agency, mode and name are one line."""
     calls: pd.DataFrame
-    """Per `line`, `stop` and `next` stop (-1 for none): that day's `visits` and `departures`."""
+    """Per `line`, `stop` and `next` stop (-1 for none): that day's `visits` and `departures`;
+    and how many of the rides to the next stop are `timed`, with their `seconds` in all."""
 
 
 def mode_of(route_type: int) -> str:
@@ -41,7 +42,12 @@ def mode_of(route_type: int) -> str:
 
 
 def read_timetable(
-    feed: Feed, stop_ids: pd.Index, day: datetime.date | None, progress: Progress
+    feed: Feed,
+    stop_ids: pd.Index,
+    day: datetime.date | None,
+    progress: Progress,
+    *,
+    timed: bool = False,
 ) -> Timetable:
     """Stops are positions in `stop_ids`. With no day given, a typical weekday is taken."""
     lines, route_ids, line_of_route = _lines(feed, progress)
@@ -51,8 +57,10 @@ def read_timetable(
     line = line_of_route[trips.positions("route_id", route_ids, "routes.txt")]
     day, runs = _runs_on(feed, trips, day, progress)
 
-    trip, stop, boards = _calls_in_order(feed, trip_ids, stop_ids, progress)
+    trip, stop, boards, clock = _calls_in_order(feed, trip_ids, stop_ids, timed, progress)
     goes_on = np.append(trip[1:] == trip[:-1], False)
+    ride = np.roll(clock, -1) - clock
+    timed_runs = runs[trip] * (goes_on & (clock >= 0) & (ride >= 0))
     calls = pd.DataFrame(
         {
             "line": line[trip],
@@ -60,6 +68,8 @@ def read_timetable(
             "next": np.where(goes_on, np.roll(stop, -1), -1),
             "visits": runs[trip],
             "departures": runs[trip] * (goes_on & (boards == 1)),
+            "timed": timed_runs,
+            "seconds": timed_runs * ride,
         }
     )
     return Timetable(day, lines, calls.groupby(["line", "stop", "next"], as_index=False).sum())
@@ -113,14 +123,20 @@ def _runs_on(
 
 
 def _calls_in_order(
-    feed: Feed, trip_ids: pd.Index, stop_ids: pd.Index, progress: Progress
+    feed: Feed, trip_ids: pd.Index, stop_ids: pd.Index, timed: bool, progress: Progress
 ) -> NDArray[np.int32]:
-    """Rows trip, stop and whether riders may board, wherever a vehicle opens its doors."""
+    """Rows trip, stop, whether riders may board and the time, wherever a vehicle calls."""
     parts, roaming = [], 0
     for table in feed.parts(
         "stop_times.txt",
         ["trip_id", "stop_id", "stop_sequence"],
-        ["pickup_type", "drop_off_type", "location_id", "location_group_id"],
+        [
+            "pickup_type",
+            "drop_off_type",
+            "location_id",
+            "location_group_id",
+            *["departure_time"] * timed,
+        ],
         progress=progress,
     ):
         zonal = (table.rows[["location_id", "location_group_id"]].to_numpy() != "").any(axis=1)
@@ -132,6 +148,7 @@ def _calls_in_order(
             table.positions("stop_id", stop_ids, "stops.txt"),
             table.choice("pickup_type", "", "0", "1", "2", "3").to_numpy() != "1",
             table.choice("drop_off_type", "", "0", "1", "2", "3").to_numpy() != "1",
+            _clock(table) if timed else np.full(len(table.rows), -1),
         ]
         parts.append(np.array(columns, dtype=np.int32))
     if roaming:
@@ -141,7 +158,7 @@ def _calls_in_order(
     calls = np.hstack(parts)
     calls = calls[:, np.lexsort(calls[1::-1])]
     same = np.diff(calls, prepend=-1) == 0
-    repeated = same.all(axis=0)
+    repeated = same[:5].all(axis=0)
     if (clash := same[0] & same[1] & ~repeated).any():
         raise InputError(
             tr(
@@ -150,7 +167,18 @@ def _calls_in_order(
             )
         )
     warn_of_repeats("stop_times.txt", int(repeated.sum()), progress)
-    served = calls[[0, 2, 3]][:, ~repeated & calls[3:].any(axis=0)]
+    served = calls[[0, 2, 3, 5]][:, ~repeated & calls[3:5].any(axis=0)]
     if not served.size:
         raise InputError(tr("stop_times.txt has no call at any stop."))
     return served
+
+
+def _clock(table: Table) -> Floats:
+    """Seconds into the day; -1 at the stops between a feed's timing points."""
+    codes, texts = pd.factorize(table.rows.departure_time.to_numpy())
+    distinct = Table(table.name, pd.DataFrame({"departure_time": texts}, dtype=object))
+    distinct.rows.index = table.rows.index[np.unique(codes, return_index=True)[1]]
+    seconds = np.full(len(texts), -1.0)
+    if (given := texts != "").any():
+        seconds[given] = times_of_day(distinct.where(given), "departure_time")
+    return np.asarray(seconds[codes])

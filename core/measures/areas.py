@@ -17,6 +17,7 @@ from ..space.segments import Segments
 from ..space.shapes import equal_area, joined_at_180, present, repaired
 from ..space.units import Units
 from ..tables.categories import Grouping
+from .dots import Dots
 from .groups import Groups
 from .surface import Overlap, SurfaceMeasure
 
@@ -53,6 +54,7 @@ class AreaMeasure(SurfaceMeasure):
         usable = present(polygons)
         if usable.any():
             polygons, self._meridian = joined_at_180(polygons)
+            self._counts = None if values is None or is_rate else (polygons, values)
             polygons, broken = repaired(shapely.transform(polygons, equal_area))
             usable = present(polygons)
             if broken.any():
@@ -110,6 +112,13 @@ class AreaMeasure(SurfaceMeasure):
         return self._columns(
             units, overlap, groups, progress, has_values=has_values, is_rate=self._is_rate
         )
+
+    def dots(self, near: Floats) -> Dots | None:
+        if self._counts is None:
+            return None
+        polygons, counts = repaired(self._counts[0])[0], self._counts[1]
+        usable = present(polygons) & np.isfinite(counts)
+        return Dots.of_polygons(polygons[usable], counts[usable], near)
 
     def _overlapping(self, near: Ints, pieces: Geometries, unit: shapely.Geometry) -> bool:
         if len(near) < 2:

@@ -14,6 +14,7 @@ from ..i18n import tr
 from ..progress import SILENT, Progress
 from ..space.segments import Segments
 from ..space.units import Units
+from .dots import Dots
 from .groups import field_word
 
 MIN_COVER = 0.5
@@ -42,6 +43,10 @@ class Measure(ABC):
     @abstractmethod
     def measure(self, units: Units, progress: Progress = SILENT) -> list[Column]:
         """The variables, with one value per unit."""
+
+    def dots(self, near: Floats) -> Dots | None:
+        """The layer's counts as points, around some longitudes and latitudes, if it has counts."""
+        return None
 
     def _column(self, name: str, values: Floats, unit: str = "") -> Column:
         return Column(f"{self.prefix}_{name}", values, unit)

@@ -14,6 +14,7 @@ from ..progress import SILENT, Progress
 from ..space.shapes import middle_meridian, present, turns
 from ..space.units import Units
 from ..tables.categories import Grouping
+from .dots import Dots
 from .groups import Groups, ratio
 from .tally import NUDGE, TallyMeasure
 
@@ -74,6 +75,9 @@ class PointMeasure(TallyMeasure):
         if groups.names:
             columns.append(self._column("mix", groups.mix(amounts), "0–1"))
         return columns
+
+    def dots(self, near: Floats) -> Dots:
+        return Dots.of_points(self._index.points, self._amounts, near)
 
 
 def point_coordinates(points: NDArray[Any]) -> tuple[Floats, Ints]:

@@ -14,6 +14,7 @@ from ..progress import SILENT, Progress
 from ..space.units import Units
 from ..tables.categories import Grouping
 from .cells import Raster, cells_around, footprints, strips
+from .dots import Dots
 from .groups import Groups
 from .measure import PIECE, batches
 from .surface import Overlap, SurfaceMeasure
@@ -65,6 +66,11 @@ class RasterMeasure(SurfaceMeasure):
         return self._columns(
             units, overlap, groups, progress, has_values=has_values, is_rate=is_rate
         )
+
+    def dots(self, near: Floats) -> Dots | None:
+        if self._cells not in {"count", "density"}:
+            return None
+        return Dots.of_raster(self._raster, near, per_km2=self._cells == "density")
 
     def _add(self, overlap: Overlap, row: int, values: Floats, share: Floats, km2: Floats) -> None:
         if self._cells in {"count", "density"}:

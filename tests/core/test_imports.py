@@ -21,7 +21,7 @@ LEVELS = [
     "core.decisions",
     "core.example",
     "core.study core.sem",
-    "core.prediction",
+    "core.prediction core.network",
     "core.selection",
     "core.regression",
     "core.autocorrelation core.measures",

@@ -19,14 +19,15 @@ if TYPE_CHECKING:
     from ....core.measures.rasters import Cells
     from ....core.measures.survey import Survey
     from ....core.progress import Progress
+    from ...read.layers import Layer
 
 _COUNTS = tr("Polygons such as census tracts, or points such as addresses or a grid.")
 _COUNT_FIELD = tr("The count for each polygon or point. Without it, each point counts as one.")
 _CELLS = tr("See the data's description: population comes both as counts and as densities.")
 
 
-class MapLayers(Tool):
-    """Every layer is optional. `read_map_layers` reads each of them once."""
+class PeopleLayers(Tool):
+    """Population and jobs."""
 
     population = Maybe(Places("POPULATION", tr("Density: population"), help=_COUNTS, datum=True))
     population_field = Maybe(
@@ -60,6 +61,35 @@ class MapLayers(Tool):
     density_zero = absent_is_zero(
         "DENSITY_ABSENT_IS_ZERO", tr("Density: count absent as zero"), advanced=True
     )
+
+    def read_people(self) -> list[Measure]:
+        people = self.population_field, self.population_raster, self.population_cells
+        _check_choice(self.population, self.population_raster, self.population_field)
+        _check_choice(self.jobs, self.jobs_raster, self.jobs_field)
+        return [
+            *self._density("pop", "POPULATION", *people),
+            *self._density("job", "JOBS", self.jobs_field, self.jobs_raster, self.jobs_cells),
+        ]
+
+    def _density(
+        self, prefix: str, name: str, field: str | None, raster: QgsRasterLayer | None, cells: Cells
+    ) -> Iterator[Measure]:
+        from ...framework import measuring as measuring
+        from ...framework.scanning import scan
+
+        zero = self.density_zero
+        if raster is not None:
+            yield measuring.raster_measure(self, raster, prefix, cells, absent_is_zero=zero)
+        elif layer := self.value_of(name):
+            found = scan(self, name, field)
+            if layer.shape == Qgis.GeometryType.Point:
+                yield measuring.point_measure(found, prefix, weight=field, gapless=not zero)
+            else:
+                yield measuring.area_measure(found, prefix, value=field, absent_is_zero=zero)
+
+
+class MapLayers(PeopleLayers):
+    """Every layer is optional. `read_map_layers` reads each of them once."""
 
     pois = Maybe(
         Places(
@@ -144,7 +174,7 @@ class MapLayers(Tool):
     def read_map_layers(self, progress: Progress) -> Survey:
         from ....core.measures.survey import Survey
 
-        self._check_choices()
+        _check_choice(self.land_use, self.land_use_raster, self.land_use_category)
         measures = []
         for measure in self._measures():
             measures.append(measure)
@@ -153,36 +183,12 @@ class MapLayers(Tool):
             raise InputError(tr("Choose at least one map layer to measure."))
         return Survey(measures)
 
-    def _check_choices(self) -> None:
-        for layer, raster, field in (
-            (self.population, self.population_raster, self.population_field),
-            (self.jobs, self.jobs_raster, self.jobs_field),
-            (self.land_use, self.land_use_raster, self.land_use_category),
-        ):
-            if layer and raster is not None:
-                raise InputError(
-                    tr(
-                        "“{layer}” and “{raster}” would give the same variables. Choose one.",
-                        layer=layer.name,
-                        raster=raster.name(),
-                    )
-                )
-            if layer and layer.shape == Qgis.GeometryType.Polygon and field is None:
-                raise InputError(tr("Choose the field of “{layer}” to measure.", layer=layer.name))
-
     def _measures(self) -> Iterator[Measure]:
         from ....core.measures.presets import poi_grouping, road_grouping
         from ...framework import measuring as measuring
         from ...framework.scanning import scan
 
-        yield from self._density(
-            "pop",
-            "POPULATION",
-            self.population_field,
-            self.population_raster,
-            self.population_cells,
-        )
-        yield from self._density("job", "JOBS", self.jobs_field, self.jobs_raster, self.jobs_cells)
+        yield from self.read_people()
         if self.pois:
             yield measuring.point_measure(
                 scan(self, "POIS", self.poi_category),
@@ -232,18 +238,15 @@ class MapLayers(Tool):
             yield measuring.point_measure(found, "bus")
             yield measuring.distance_measure(found, "bus")
 
-    def _density(
-        self, prefix: str, name: str, field: str | None, raster: QgsRasterLayer | None, cells: Cells
-    ) -> Iterator[Measure]:
-        from ...framework import measuring as measuring
-        from ...framework.scanning import scan
 
-        zero = self.density_zero
-        if raster is not None:
-            yield measuring.raster_measure(self, raster, prefix, cells, absent_is_zero=zero)
-        elif layer := self.value_of(name):
-            found = scan(self, name, field)
-            if layer.shape == Qgis.GeometryType.Point:
-                yield measuring.point_measure(found, prefix, weight=field, gapless=not zero)
-            else:
-                yield measuring.area_measure(found, prefix, value=field, absent_is_zero=zero)
+def _check_choice(layer: Layer | None, raster: QgsRasterLayer | None, field: str | None) -> None:
+    if layer and raster is not None:
+        raise InputError(
+            tr(
+                "“{layer}” and “{raster}” would give the same variables. Choose one.",
+                layer=layer.name,
+                raster=raster.name(),
+            )
+        )
+    if layer and layer.shape == Qgis.GeometryType.Polygon and field is None:
+        raise InputError(tr("Choose the field of “{layer}” to measure.", layer=layer.name))
