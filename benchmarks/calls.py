@@ -76,6 +76,7 @@ def inputs(city: Mapping[str, str], fitted: str) -> dict[str, dict[str, Any]]:
         "masksignificance": {"INPUT": fitted},
         "moransi": {**units, "FIELDS": VARIABLES},
         "localmoran": {**units, "FIELD": "pop_density"},
+        "hotspots": {**units, "FIELD": "pop_density"},
         "predict": {**model, "LOCATIONS": layer("planned_stations")},
         "stationpriorities": model,
         "catchmentsensitivity": {**stations, **census, "DEPENDENT": "ridership", "RADII": "800"},

@@ -54,7 +54,8 @@ def packages() -> list[Package]:
         Package("pandas", tr("GTFS feeds, and time zones in records")),
         Package("pyarrow", tr("Bike trips and card taps")),
         Package("mgwr", tr("Poisson and binomial GWR, and the cross-check")),
-        Package("libpysal", tr("Spatial lag and spatial error models")),
+        Package("libpysal", tr("Further kinds of weights, and spatial lag and error models")),
+        Package("esda", tr("Hot spots, Geary's C, bivariate Moran's I, and the cross-check")),
         Package("spreg", tr("Spatial lag and spatial error models")),
     ]
 

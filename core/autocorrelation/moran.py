@@ -74,7 +74,7 @@ def moran(
     progress: Progress = SILENT,
 ) -> Moran:
     """I = (n / S₀) zᵀWz / zᵀz, with its moments under randomisation (Cliff and Ord, 1981)."""
-    scores, n = _scores(values, permutations), weights.n
+    scores, n = z_scores(values, permutations), weights.n
     s0, s1, s2 = weights.sums
     kurtosis = np.mean(scores**4)
     square = n * ((n**2 - 3 * n + 3) * s1 - n * s2 + 3 * s0**2)
@@ -104,7 +104,16 @@ def local_moran(
     p than the permutations can give, so while it does, the stations with the least p are tested
     afresh with ten times as many.
     """
-    scores, linked = _scores(values, permutations), ~weights.islands
+    if 2 / (permutations + 1) > alpha:
+        raise InputError(
+            tr(
+                "With {count} permutations no p can be as small as {alpha:g}. Use more "
+                "permutations or a higher significance level.",
+                count=permutations,
+                alpha=alpha,
+            )
+        )
+    scores, linked = z_scores(values, permutations), ~weights.islands
     lag = np.where(linked, weights.matrix @ scores, np.nan)
     random, rows = np.random.default_rng(seed), np.flatnonzero(linked)
     p, adjusted = np.full((2, weights.n), np.nan)
@@ -160,7 +169,7 @@ def require_testable(values: Floats, name: str) -> None:
         )
 
 
-def _scores(values: Floats, permutations: int) -> Floats:
+def z_scores(values: Floats, permutations: int = 0) -> Floats:
     if not 0 <= permutations <= MOST_PERMUTATIONS:
         raise InputError(tr("Use from 0 to {most:,} permutations.", most=MOST_PERMUTATIONS))
     values = np.asarray(values, dtype=float)

@@ -25,19 +25,33 @@ def _two_sided(at_least: Ints, at_most: Ints, permutations: int) -> Floats:
 
 
 def global_p(
-    scores: Floats, weights: Weights, permutations: int, seed: int, progress: Progress
+    scores: Floats,
+    weights: Weights,
+    permutations: int,
+    seed: int,
+    progress: Progress,
+    held: Floats | None = None,
 ) -> float:
     """Shuffling is the slow part, so one batch of shuffled columns is reordered again and again.
 
     Any two arrangements are still independent, so p has the mean and variance of separate ones.
+    The statistic is zᵀWz, or xᵀWz where a second variable x is ``held`` in place.
     """
     random, n = np.random.default_rng(seed), weights.n
-    pairs = sparse.triu(weights.matrix + weights.matrix.T, format="csr")
+    order = np.lexsort([scores, *weights.positions.round(5).T])
+    scores, matrix = scores[order], weights.matrix[order][:, order]
+    pairs = sparse.triu(matrix + matrix.T, format="csr")
+    pull = None if held is None else matrix.T @ held[order]
+
+    def statistic(columns: Floats) -> Floats:
+        if pull is None:
+            return np.asarray(np.einsum("ij,ij->j", columns, pairs @ columns))
+        return np.asarray(pull @ columns)
+
     batch, products = np.column_stack([random.permutation(scores) for _ in range(_BATCH)]), []
     for _ in progress.over(range(0, permutations, _BATCH)):
-        shuffled = batch.take(random.permutation(n), axis=0)
-        products.append(np.einsum("ij,ij->j", shuffled, pairs @ shuffled))
-    excess = (np.concatenate(products)[:permutations] - scores @ (pairs @ scores)) / n
+        products.append(statistic(batch.take(random.permutation(n), axis=0)))
+    excess = (np.concatenate(products)[:permutations] - statistic(scores[:, None])) / n
     return float(_two_sided((excess >= -_EQUAL).sum(), (excess <= _EQUAL).sum(), permutations))
 
 

@@ -30,7 +30,9 @@ class Weights:
     """(n, n); each row sums to 1, or to 0 for an island."""
     description: str
     """A translated phrase, such as “8 nearest neighbours”."""
-    notes: tuple[str, ...] = ()
+    notes: tuple[str, ...]
+    positions: Floats
+    """Where the stations are, which orders them whatever the order of the rows."""
 
     @property
     def n(self) -> int:
@@ -86,7 +88,9 @@ def nearest_neighbours(coordinates: Floats, neighbours: int = 8) -> Weights:
             ),
         )
     description = tr("{count} nearest neighbours", count=neighbours)
-    return _weights(n, np.concatenate(rows), np.concatenate(columns), description, notes=notes)
+    return linked(
+        coordinates, np.concatenate(rows), np.concatenate(columns), description, notes=notes
+    )
 
 
 def distance_band(
@@ -97,26 +101,32 @@ def distance_band(
     The default distance is the shortest that gives every station a neighbour.
     """
     tree = KDTree(coordinates)
-    if distance is None:
-        distance = float(tree.query(coordinates, 2)[0][:, 1].max())
-    _check_links(tree.count_neighbors(tree, distance + TIE))
+    distance = band_width(tree, distance)
     pairs = tree.sparse_distance_matrix(tree, distance + TIE, output_type="ndarray")
     if not inverse:
         description = tr("stations within {distance:,.0f} m", distance=distance)
-        return _weights(tree.n, pairs["i"], pairs["j"], description)
+        return linked(coordinates, pairs["i"], pairs["j"], description)
     close = len(np.unique(pairs["i"][(pairs["v"] < SHORTEST) & (pairs["i"] != pairs["j"])]))
     note = tr(
         "{count} stations are less than 1 m from another; they are weighted as if 1 m apart.",
         count=close,
     )
-    return _weights(
-        tree.n,
+    return linked(
+        coordinates,
         pairs["i"],
         pairs["j"],
         tr("inverse distance within {distance:,.0f} m", distance=distance),
         strengths=1 / np.maximum(pairs["v"], SHORTEST),
         notes=(note,) if close else (),
     )
+
+
+def band_width(tree: KDTree, distance: float | None) -> float:
+    """The given distance, or the shortest that leaves no station alone, if its links will fit."""
+    if distance is None:
+        distance = float(tree.query(tree.data, 2)[0][:, 1].max())
+    _check_links(tree.count_neighbors(tree, distance + TIE))
+    return distance
 
 
 def queen(polygons: Geometries, *, tolerance: float = 0.0) -> Weights:
@@ -140,11 +150,11 @@ def queen(polygons: Geometries, *, tolerance: float = 0.0) -> Weights:
         links += found.shape[1]
         _check_links(links)
     rows, columns = np.hstack(pairs)
-    return _weights(len(polygons), rows, columns, tr("queen contiguity"))
+    return linked(shapely.bounds(polygons), rows, columns, tr("queen contiguity"))
 
 
-def _weights(
-    n: int,
+def linked(
+    positions: Floats,
     rows: Ints,
     columns: Ints,
     description: str,
@@ -152,7 +162,10 @@ def _weights(
     strengths: Floats | None = None,
     notes: tuple[str, ...] = (),
 ) -> Weights:
-    others = rows != columns
+    """Row-standardised weights from pairs of stations, less each station's link to itself."""
+    n, others = len(positions), rows != columns
+    if strengths is not None:
+        others &= strengths > 0
     if not others.any():
         raise InputError(
             tr(
@@ -180,7 +193,7 @@ def _weights(
         )
         notes = (*notes, note)
     matrix = sparse.csr_matrix((values / totals[rows], (rows, columns)), shape=(n, n))
-    return Weights(matrix, description, notes)
+    return Weights(matrix, description, notes, positions)
 
 
 def _check_links(count: int) -> None:

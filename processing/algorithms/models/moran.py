@@ -4,18 +4,18 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ....core.errors import InputError
 from ....core.i18n import tr
 from ....core.report.document import Bullets, Text
 from ...framework.inputs import Field, Fields, Places
 from ...framework.outputs import LayerOutput, ReportOutput, Result
 from ...framework.parameters import Flag, Number
-from ...framework.tool import Group, Tool
+from ...framework.tool import Group, Maybe, Tool
 from .neighbours import Neighbours
 from .results import basemap
 
 if TYPE_CHECKING:
-    from ....core.arrays import Floats, Texts
+    from ....core.autocorrelation.moran import LocalMoran
+    from ....core.autocorrelation.tester import Sample
 
 
 class Layered(Tool):
@@ -48,52 +48,90 @@ class MoransI(SeveralFields, Neighbours):
         "Moran's I is near 0 when there is no pattern, and rises towards 1 as values cluster. "
         "The table has a row per field, with a z and p from the variance under randomisation, and "
         "a p from shuffling the values. Both are two-sided, and weights are row-standardised.\n\n"
-        "For a model's residuals this test is approximate. The reports of OLS and Compare models "
-        "give the exact moments for OLS residuals."
+        "For a model's residuals, read the model's own report, which allows for the fit."
     )
 
+    geary = Flag(
+        "GEARY",
+        tr("Also Geary's C"),
+        help=tr("Adds geary_c, geary_z and geary_p. It needs esda."),
+        advanced=True,
+    )
+    second = Maybe(
+        Field(
+            "SECOND_FIELD",
+            tr("Also against the neighbours' value of"),
+            help=tr("Adds bivariate Moran's I, as bivariate_i and bivariate_p_sim. It needs esda."),
+            advanced=True,
+        )
+    )
     output = LayerOutput("OUTPUT", tr("Moran's I"), "table", help=tr("A row for each field."))
     report = ReportOutput()
 
     def run(self) -> None:
-        import numpy as np
-
-        from ....core.arrays import Column
-        from ....core.autocorrelation.moran import moran
+        from ....core.autocorrelation.tester import geary_columns, moran_columns
         from ....core.report.moran import moran_scatters, moran_sentence, moran_table
+        from ....core.report.neighbours import bivariate_table, geary_table
         from ...write.output_layer import OutputLayer
 
-        prepared = {field: self.prepare(field) for field in self.fields}
-        results = {}
-        for field, part in self.progress.over(self.fields):
-            values, _, weights = prepared[field]
-            found = moran(
-                values, weights, permutations=self.permutations, seed=self.seed, progress=part
-            )
-            results[field] = found, weights
-            self.progress.info(moran_sentence(field, found))
-        rows = [(r.i, r.expected, r.z, r.p, r.p_sim) for r, _ in results.values()]
-        columns = [
-            Column("variable", np.array(self.fields, dtype=object)),
-            *map(Column, ("moran_i", "expected", "z", "p", "p_sim"), np.array(rows).T),
-            Column("n", np.array([weights.n for _, weights in results.values()])),
-        ]
+        tester, table = self.tester(), self.layer.table(self.fields)
+        samples = {field: tester.sample(field, values) for field, values in table.items()}
+        results = tester.morans(samples)
+        sentences = [moran_sentence(field, found) for field, found in results.items()]
+        for sentence in sentences:
+            self.progress.info(sentence)
+        columns = moran_columns(samples, results)
+        tables = [moran_table({f: (results[f], s.weights) for f, s in samples.items()})]
+        if self.geary:
+            columns += (found := geary_columns(samples))
+            tables.append(geary_table(self.fields, found))
+        if self.second:
+            found = tester.bivariate(table, self.second, self.layer.numbers(self.second))
+            columns += found
+            tables.append(bivariate_table(self.fields, self.second, found))
         self.output.write(OutputLayer(columns))
+        self.save_weights(samples[self.fields[0]])
+        scatters = {field: (sample.values, sample.weights) for field, sample in samples.items()}
         self.report.write(
-            lambda: self.page(
-                [
-                    Bullets([moran_sentence(field, r) for field, (r, _) in results.items()]),
-                    moran_table(results),
-                    *moran_scatters({field: (v, w) for field, (v, _, w) in prepared.items()}),
-                ]
-            )
+            lambda: self.page([Bullets(sentences), *tables, *moran_scatters(scatters)])
         )
 
 
-class LocalMoran(OneField, Neighbours):
+class LocalTest(OneField, Neighbours):
+    group = Group.MODELS
+    alpha = Number(
+        "ALPHA",
+        tr("Significance level"),
+        default=0.05,
+        minimum=1e-6,
+        maximum=0.5,
+        help=tr("A station is marked if its adjusted p is at most this."),
+    )
+    correct = Flag(
+        "FDR",
+        tr("Control the false discovery rate"),
+        default=True,
+        help=tr("Without this, about 5% of stations look significant when there is no pattern."),
+        advanced=True,
+    )
+    significant: Result[int] = Result("SIGNIFICANT", tr("Significant stations"))
+
+    def test(self) -> tuple[Sample, LocalMoran]:
+        tester = self.tester()
+        sample = tester.sample(self.field, self.layer.numbers(self.field))
+        self.save_weights(sample)
+        return sample, tester.local(sample, self.alpha, self.correct)
+
+    @property
+    def rule(self) -> str:
+        if self.correct:
+            return tr("False discovery rate of {alpha:g}", alpha=self.alpha)
+        return tr("Uncorrected p ≤ {alpha:g}", alpha=self.alpha)
+
+
+class Clusters(LocalTest):
     id = "localmoran"
     title = tr("Local Moran clusters")
-    group = Group.MODELS
     tags = tr("LISA, hot spots, cold spots, clusters, outliers, Anselin, Moran, PySAL, esda")
     help = tr(
         "Maps where high values, or low ones, stand together, and which stations are unlike their "
@@ -104,90 +142,69 @@ class LocalMoran(OneField, Neighbours):
         "no such allowance, so they show more clusters."
     )
 
-    alpha = Number(
-        "ALPHA",
-        tr("Significance level"),
-        default=0.05,
-        minimum=1e-6,
-        maximum=0.5,
-        help=tr("A station is a cluster or an outlier if its adjusted p is at most this."),
-    )
-    correct = Flag(
-        "FDR",
-        tr("Control the false discovery rate"),
-        default=True,
-        help=tr("Without this, about 5% of stations look significant when there is no pattern."),
-        advanced=True,
-    )
     output = LayerOutput(
         "OUTPUT", tr("Moran clusters"), help=tr("The input with each station's cluster.")
     )
     report = ReportOutput()
-    significant: Result[int] = Result("SIGNIFICANT", tr("Significant stations"))
 
     def run(self) -> None:
-        import numpy as np
-
-        from ....core.arrays import Column
-        from ....core.autocorrelation.moran import CLUSTERS, local_moran, moran
+        from ....core.autocorrelation.moran import CLUSTERS, moran
+        from ....core.autocorrelation.tester import cluster_columns
         from ....core.report import moran as parts
         from ....core.symbology import diverging
         from ...write.output_layer import OutputLayer
 
-        if 2 / (self.permutations + 1) > self.alpha:
-            raise InputError(
-                tr(
-                    "With {count} permutations no p can be as small as {alpha:g}. Use more "
-                    "permutations or a higher significance level.",
-                    count=self.permutations,
-                    alpha=self.alpha,
-                )
-            )
-        values, used, weights = self.prepare(self.field)
-        local = local_moran(
-            values,
-            weights,
-            permutations=self.permutations,
-            seed=self.seed,
-            alpha=self.alpha,
-            correct=self.correct,
-            progress=self.progress,
-        )
-        for note in local.notes:
-            self.progress.warn(note)
-        self.significant = int(np.isin(local.cluster, CLUSTERS).sum())
-
-        def column(name: str, known: Floats | Texts, unit: str = "") -> Column:
-            spread = np.full(len(used), None, dtype=known.dtype)
-            spread[used] = known
-            return Column(name, spread, unit)
-
-        rule = (
-            tr("False discovery rate of {alpha:g}", alpha=self.alpha)
-            if self.correct
-            else tr("Uncorrected p ≤ {alpha:g}", alpha=self.alpha)
-        )
-        statistic, cluster = column("local_i", local.i), column("cluster", local.cluster)
-        columns = [
-            statistic,
-            column("p_sim", local.p_sim),
-            column("p_adjusted", local.p_adjusted),
-            cluster,
-            column("z_score", local.scores, tr("SD")),
-            column("z_lag", local.lag, tr("SD")),
-        ]
-        styles = [parts.cluster_style(cluster, f"{self.field}: {rule}"), diverging(statistic)]
+        sample, local = self.test()
+        values, used, weights = sample
+        self.significant = sum(cluster in CLUSTERS for cluster in local.cluster)
+        statistic, _, _, cluster, *_ = columns = cluster_columns(sample, local)
+        styles = [parts.cluster_style(cluster, f"{self.field}: {self.rule}"), diverging(statistic)]
         self.output.write(OutputLayer(columns, self.layer, styles))
         self.report.write(
             lambda: self.page(
                 [
                     Text(parts.moran_sentence(self.field, moran(values, weights))),
-                    basemap(self.layer).chart(tr("Moran clusters"), styles[0], columns, rule),
+                    basemap(self.layer).chart(tr("Moran clusters"), styles[0], columns, self.rule),
                     parts.moran_scatter(self.field, values, weights, local.cluster),
-                    *parts.cluster_blocks(local, self.layer.names[used], rule),
+                    *parts.cluster_blocks(local, self.layer.names[used], self.rule),
                 ]
             )
         )
 
 
-TOOLS = (MoransI, LocalMoran)
+class HotSpots(LocalTest):
+    id = "hotspots"
+    title = tr("Hot spots (Getis-Ord Gi*)")
+    tags = tr("hot spots, cold spots, clusters, Getis, Ord, Gi*, PySAL, esda")
+    help = tr(
+        "Maps the stations that, together with their neighbours, are higher or lower than chance "
+        "would give.\n\n"
+        "gi_z is Gi* as a z-score. The field spot is Hot spot, Cold spot, Not significant or No "
+        "neighbours, by p_sim adjusted for testing every station. It needs esda."
+    )
+
+    output = LayerOutput("OUTPUT", tr("Hot spots"), help=tr("The input with each station's spot."))
+    report = ReportOutput()
+
+    def run(self) -> None:
+        from ....core.autocorrelation.esda_statistics import SPOTS
+        from ....core.autocorrelation.tester import hot_spot_columns
+        from ....core.report.neighbours import spot_blocks, spot_style
+        from ....core.symbology import diverging
+        from ...write.output_layer import OutputLayer
+
+        statistic, _, _, spot = columns = hot_spot_columns(*self.test())
+        self.significant = sum(value in SPOTS for value in spot.values)
+        styles = [spot_style(spot, f"{self.field}: {self.rule}"), diverging(statistic)]
+        self.output.write(OutputLayer(columns, self.layer, styles))
+        self.report.write(
+            lambda: self.page(
+                [
+                    basemap(self.layer).chart(tr("Hot spots"), styles[0], columns, self.rule),
+                    *spot_blocks(columns, self.layer.names),
+                ]
+            )
+        )
+
+
+TOOLS = (MoransI, Clusters, HotSpots)

@@ -1,11 +1,12 @@
-"""The options that both Moran tools share, and the weights that they define."""
+"""The options that the tests of neighbours share, and the weights that they define."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ....core.i18n import listing, tr
+from ....core.i18n import tr
 from ....core.report.document import (
     Block,
     Caution,
@@ -14,15 +15,24 @@ from ....core.report.document import (
     about_layer,
     settings_table,
 )
-from ...framework.parameters import Choice, Integer, Metres, random_seed
-from ...framework.tool import Job, Maybe, Tool
+from ...framework.inputs import Field
+from ...framework.outputs import FileOutput
+from ...framework.parameters import Choice, File, Integer, Metres, random_seed
+from ...framework.tool import Maybe, Tool
 
 if TYPE_CHECKING:
-    from ....core.arrays import Bools, Floats
-    from ....core.autocorrelation.weights import Weights
+    from ....core.autocorrelation.tester import Kind, Sample, Tester
 
-TOUCHING = 1e-6
-"""Degrees, about 10 cm: the gap that reprojecting can open between polygons that touch."""
+KINDS: dict[Kind, str] = {
+    "nearest": tr("Nearest neighbours"),
+    "queen": tr("Queen contiguity"),
+    "band": tr("Distance band"),
+    "inverse": tr("Inverse distance"),
+    "delaunay": tr("Delaunay triangulation"),
+    "gabriel": tr("Gabriel graph"),
+    "kernel": tr("Gaussian kernel"),
+}
+WEIGHTS_FILES = "GAL (*.gal);;GWT (*.gwt)"
 
 
 class Neighbours(Tool):
@@ -31,15 +41,10 @@ class Neighbours(Tool):
     kind = Choice(
         "WEIGHTS",
         tr("How neighbours are chosen"),
-        {
-            "nearest": tr("Nearest neighbours"),
-            "queen": tr("Queen contiguity"),
-            "band": tr("Distance band"),
-            "inverse": tr("Inverse distance"),
-        },
+        KINDS,
         help=tr(
-            "Nearest neighbours suit stations, whose spacing varies. Queen contiguity links "
-            "polygons that touch or overlap, and can leave some with no neighbour."
+            "Nearest neighbours suit stations, whose spacing varies. Queen contiguity needs "
+            "polygons, and the last three need libpysal."
         ),
     )
     neighbours = Integer(
@@ -52,11 +57,25 @@ class Neighbours(Tool):
     distance = Maybe(
         Metres(
             "DISTANCE",
-            tr("Reach of the distance band or inverse distance"),
-            help=tr(
-                "How far the distance band and inverse distance reach. If empty, the shortest "
-                "distance that gives every station a neighbour."
-            ),
+            tr("Reach of the band, inverse distance or kernel"),
+            help=tr("If empty, the shortest distance that gives every station a neighbour."),
+        )
+    )
+    weights_file = Maybe(
+        File(
+            "WEIGHTS_FILE",
+            tr("Read the neighbours from a file"),
+            kinds=WEIGHTS_FILES,
+            help=tr("A GAL or GWT file from GeoDa or PySAL, in place of the choices above."),
+            advanced=True,
+        )
+    )
+    id_field = Maybe(
+        Field(
+            "ID_FIELD",
+            tr("Station id in weights files"),
+            help=tr("If empty, the field that the file names, or else the rows' numbers."),
+            advanced=True,
         )
     )
     permutations = Integer(
@@ -72,54 +91,34 @@ class Neighbours(Tool):
     )
     seed = random_seed()
 
-    def __init__(self, job: Job) -> None:
-        super().__init__(job)
-        self._weights: dict[bytes, Weights] = {}
+    weights_output = FileOutput(
+        "WEIGHTS_OUTPUT",
+        tr("Weights file"),
+        WEIGHTS_FILES,
+        help=tr("The neighbours that were used, for GeoDa or PySAL."),
+        optional=True,
+    )
 
-    def prepare(self, field: str) -> tuple[Floats, Bools, Weights]:
-        """A field's values, the rows that have one and a position, and the weights among them."""
-        import numpy as np
+    def tester(self) -> Tester:
+        from ....core.autocorrelation.files import read_weights
+        from ....core.autocorrelation.tester import Tester
 
-        from ....core.autocorrelation.moran import require_testable
+        layer, file = self.value_of("INPUT"), self.weights_file
+        links = file and read_weights(Path(file), layer.coordinates, layer.texts, self.id_field)
+        return Tester(
+            coordinates=layer.coordinates, names=layer.names, kind=links or self.kind,
+            polygons=layer.geometries if self.kind == "queen" else None,
+            neighbours=self.neighbours, distance=self.distance or None,
+            permutations=self.permutations, seed=self.seed, progress=self.progress,
+        )  # fmt: skip
 
-        layer = self.value_of("INPUT")
-        values = layer.numbers(field)
-        used = np.isfinite(values) & np.isfinite(layer.coordinates).all(axis=1)
-        if self.kind == "queen":
-            used &= [shape is not None for shape in layer.geometries]
-        require_testable(values[used], field)
-        if not used.all():
-            self.progress.warn(
-                tr(
-                    "{count} rows have no position or no value in “{field}”, and are left out: "
-                    "{stations}.",
-                    count=(~used).sum(),
-                    field=field,
-                    stations=listing(layer.names[~used]),
-                )
-            )
-        if used.tobytes() not in self._weights:
-            self._weights[used.tobytes()] = self._link(used)
-        return values[used], used, self._weights[used.tobytes()]
+    def save_weights(self, sample: Sample) -> None:
+        if self.weights_output:
+            from ....core.autocorrelation.files import ROW_ORDER, write_weights
 
-    def _link(self, used: Bools) -> Weights:
-        from ....core.autocorrelation.weights import distance_band, nearest_neighbours, queen
-
-        layer = self.value_of("INPUT")
-        if self.kind == "nearest":
-            weights = nearest_neighbours(layer.coordinates[used], self.neighbours)
-        elif self.kind == "queen":
-            weights = queen(layer.geometries[used], tolerance=TOUCHING)
-        else:
-            inverse = self.kind == "inverse"
-            weights = distance_band(layer.coordinates[used], self.distance or None, inverse=inverse)
-        self.progress.info(tr("Weights: {weights}.", weights=weights.description))
-        for note in weights.notes:
-            self.progress.warn(note)
-        if weights.islands.any():
-            islands = listing(layer.names[used][weights.islands])
-            self.progress.warn(tr("Stations with no neighbour: {stations}.", stations=islands))
-        return weights
+            path, field = self.job.stage.draft(self.weights_output), self.id_field
+            ids = self.value_of("INPUT").texts(field) if field else None
+            write_weights(path, sample.weights, sample.used, ids, field or ROW_ORDER)
 
     def page(self, blocks: Sequence[Block]) -> Report:
         cautions = [Caution(warning) for warning in self.job.warnings]
