@@ -47,7 +47,6 @@ def packages() -> list[Package]:
         Package("scipy", tr("Every tool"), for_study=True),
         Package("shapely", tr("Station areas, measures and maps"), 2, for_study=True),
         Package("jinja2", tr("Reports"), for_study=True),
-        Package("matplotlib", tr("Charts and maps in reports")),
         Package("threadpoolctl", tr("Using several cores on large models")),
         Package("contourpy", tr("Walksheds")),
         Package("openpyxl", tr("A report's tables as a spreadsheet")),

@@ -40,6 +40,8 @@ class MapClass:
     """Another field, which must have a value."""
     size: float | None = None
     """Overrides the style's."""
+    suffix: str = ""
+    """Follows the field's value where that is shown: "%"."""
 
     def members(self, table: Mapping[str, NDArray[Any]]) -> Bools:
         if self.field is None:

@@ -11,7 +11,7 @@ from ..formatting import Number, number_text
 from ..i18n import tr
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+    from .drawing.canvas import Canvas
 
 
 Cell: TypeAlias = str | int | float | Number | None
@@ -23,8 +23,15 @@ class Text:
 
 
 @dataclass(frozen=True)
+class Lead:
+    """The answer, in larger type."""
+
+    text: str
+
+
+@dataclass(frozen=True)
 class Caution:
-    """A paragraph that the reader must not miss."""
+    """A paragraph that the reader must not miss. A page shows each once, where it first stands."""
 
     text: str
 
@@ -58,9 +65,9 @@ class Chart:
     """A figure, drawn only when it is saved. Narrow ones stand side by side on the page."""
 
     title: str
-    draw: Callable[[Figure], None]
+    draw: Callable[[Canvas], None]
     size: tuple[float, float] = (7.0, 3.2)
-    """Inches; the page is about 10 wide."""
+    """Inches; the page is 12 wide."""
     note: str = ""
 
 
@@ -68,9 +75,11 @@ class Chart:
 class Section:
     title: str
     blocks: Sequence[Block]
+    folded: bool = False
+    """Shown as its title alone until it is clicked or printed."""
 
 
-Block: TypeAlias = Text | Caution | Verbatim | Bullets | Table | Chart | Section
+Block: TypeAlias = Lead | Text | Caution | Verbatim | Bullets | Table | Chart | Section
 
 
 @dataclass(frozen=True)

@@ -1,30 +1,30 @@
-"""Small maps for reports, with a legend and a scale bar."""
+"""Maps for reports and the brief, with a legend, a scale bar, and each station's value on hover."""
 
 from __future__ import annotations
 
+import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from ..arrays import Column, Floats, Geometries
+from ..arrays import Column, Floats, Geometries, Ints, Texts
+from ..formatting import number_text
 from ..space.ground import Plane
-from ..symbology import GREY, Symbology, round_step
+from ..symbology import GREY, NO_DATA, MapClass, Symbology
 from .document import Chart
-from .drawing import INK
+from .drawing.canvas import Canvas, paint, path_data, tip_element
+from .drawing.plot import keys_down
+from .drawing.view import Backdrop, View
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
-    from matplotlib.path import Path
-
-SIZE = (4.9, 3.6)
-MOST_VECTOR_ROWS = 3_000
-"""Beyond this, stations are dots in an embedded image, which keeps the page small."""
-_MAP_SHARE = 0.68
-"""Of the figure's width; the legend has the rest."""
+SIZE = (5.7, 3.9)
+MOST_AREAS = 1_500
+MOST_TIPS = 3_000
+MOST_GREY_TIPS = 600
+"""Beyond these, a page with dozens of maps would grow too large to mail."""
+_LEGEND_WIDTH = 140
 
 
 @dataclass(frozen=True)
@@ -33,12 +33,26 @@ class Basemap:
 
     lonlat: Floats
     areas: Geometries | None = None
+    names: Texts | None = None
+    backdrop: Backdrop | None = None
 
     def chart(
-        self, title: str, style: Symbology, columns: Sequence[Column], note: str = ""
+        self,
+        title: str,
+        style: Symbology,
+        columns: Sequence[Column],
+        note: str = "",
+        *,
+        named: Sequence[int] = (),
+        tips: Sequence[str] | None = None,
     ) -> Chart:
+        """The rows that are ``named`` get their names on the map, as far as there is room.
+
+        ``tips`` follow each row's name on hover, in place of the value that is mapped.
+        """
         table = {column.name: column.values for column in columns}
-        return Chart(title, partial(self._draw, style, table), SIZE, note)
+        heading = style.heading.removeprefix(title).strip()
+        return Chart(title, partial(self._draw, style, heading, table, named, tips), SIZE, note)
 
     @cached_property
     def _plane(self) -> Plane:
@@ -49,8 +63,8 @@ class Basemap:
         return self._plane.to_metres(self.lonlat)
 
     @cached_property
-    def _outlines(self) -> list[Path | None] | None:
-        if self.areas is None or len(self.areas) > MOST_VECTOR_ROWS:
+    def _shapes(self) -> Geometries | None:
+        if self.areas is None or len(self.areas) > MOST_AREAS:
             return None
         import shapely
 
@@ -59,66 +73,95 @@ class Basemap:
         if stations_inside.shape[1] > 1.2 * len(shapes):
             return None
         span = np.ptp(shapely.total_bounds(shapes).reshape(2, 2), axis=0).max()
-        if np.sqrt(np.nanmedian(shapely.area(shapes))) < span / 80:
+        if not np.sqrt(np.nanmedian(shapely.area(shapes))) >= span / 50:
             return None
-        return [
-            _outline(shape) for shape in shapely.normalize(shapely.simplify(shapes, span / 1500))
-        ]
+        return np.asarray(shapely.simplify(shapes, span / 800))
 
-    def _draw(self, style: Symbology, table: Mapping[str, Any], figure: Figure) -> None:
-        from matplotlib.patches import Patch
+    @cached_property
+    def _extent(self) -> Floats:
+        if self._shapes is None:
+            return self.points
+        import shapely
 
-        figure.set_layout_engine("none")
-        axes = figure.add_axes((0, 0, _MAP_SHARE, 1), frameon=False, aspect="equal")
-        axes.set_axis_off()
-        for map_class in reversed(style.classes):
-            self._fill(axes, np.flatnonzero(map_class.members(table)), map_class.colour)
-        self._frame(axes)
-        keys = [Patch(fc=c.colour, ec="#707070", lw=0.4, label=c.label) for c in style.classes]
-        figure.legend(
-            handles=keys, loc="center left", bbox_to_anchor=(_MAP_SHARE - 0.01, 0.5),
-            handlelength=1.1, handletextpad=0.5, labelspacing=0.35, fontsize=8,
-        )  # fmt: skip
+        return np.vstack([self.points, shapely.total_bounds(self._shapes).reshape(2, 2)])
 
-    def _fill(self, axes: Axes, rows: Any, colour: str) -> None:
-        from matplotlib.patches import PathPatch
-        from matplotlib.path import Path
+    @cached_property
+    def _outlines(self) -> dict[tuple[float, ...], dict[str, str]]:
+        """By the place of the map on its canvas: each row's id and element."""
+        return {}
 
-        if self._outlines is not None:
-            if paths := [path for row in rows if (path := self._outlines[row]) is not None]:
-                edge = "#ffffff" if colour == GREY else "#707070"
-                axes.add_artist(
-                    PathPatch(Path.make_compound_path(*paths), fc=colour, ec=edge, lw=0.25)
-                )
+    def _draw(
+        self,
+        style: Symbology,
+        heading: str,
+        table: Mapping[str, Any],
+        named: Sequence[int],
+        tips: Sequence[str] | None,
+        canvas: Canvas,
+    ) -> None:
+        across = canvas.width - _LEGEND_WIDTH
+        view = View(canvas.part(0, 0, across - 8, canvas.height), self._plane, self._extent)
+        members = [(each, np.flatnonzero(each.members(table))) for each in style.classes]
+        members = [(each, rows) for each, rows in members if len(rows)]
+        view.ground(self.backdrop)
+        if self._shapes is None:
+            view.rails(self.backdrop)
+        for each, rows in sorted(members, key=lambda pair: _prominence(*pair)):
+            self._fill(view, each, rows, self._tips(each, rows, table, tips))
+        if self._shapes is not None:
+            view.rails(self.backdrop)
+        if self.names is not None:
+            view.names(self.points[list(named)], self.names[list(named)])
+        view.scale_bar()
+        keys = [(each.label, each.colour) for each, _ in members]
+        keys_down(canvas.part(across, 0, _LEGEND_WIDTH, canvas.height), heading, keys)
+
+    def _tips(
+        self, each: MapClass, rows: Ints, table: Mapping[str, Any], given: Sequence[str] | None
+    ) -> list[str] | None:
+        if len(self.points) > (MOST_GREY_TIPS if each.colour == GREY else MOST_TIPS):
+            return None
+        if given is not None:
+            values = [given[row] for row in rows]
+        elif each.field is None or each.is_null or each.equals is not None:
+            values = [each.label] * len(rows)
+        else:
+            values = [number_text(v) + each.suffix for v in table[each.field][rows].tolist()]
+        if self.names is None:
+            return values
+        return [f"{name}: {value}" for name, value in zip(self.names[rows], values, strict=True)]
+
+    def _fill(self, view: View, each: MapClass, rows: Ints, tips: list[str] | None) -> None:
+        canvas, is_faint = view.canvas, each.colour in (GREY, NO_DATA)
+        if self._shapes is None:
+            size = np.sqrt(canvas.width * canvas.height / len(self.points)) / 3.4
+            size = float(np.clip(size, 2, 9)) * (0.7 if is_faint else 1)
+            edge = "#606060" if size > 3 and each.colour != GREY else None
+            canvas.dots(view.pixels(self.points[rows]), each.colour, size, edge=edge, tips=tips)
             return
-        count = len(self.points)
-        size = float(np.clip(95 / np.sqrt(count), 1.0, 7.0)) * (0.75 if colour == GREY else 1)
-        axes.plot(
-            *self.points[rows].T, "o", ms=size, mfc=colour, mec="#505050",
-            mew=0.25 if size > 2.5 else 0, rasterized=count > MOST_VECTOR_ROWS,
-        )  # fmt: skip
+        outlines = self._outlines_in(view)
+        canvas.shared.update(outlines)
+        ids, hovers = list(outlines), map(tip_element, tips) if tips else [""] * len(rows)
+        uses = "".join(
+            f'<use xlink:href="#{ids[row]}">{tip}</use>'
+            for row, tip in zip(rows, hovers, strict=True)
+        )
+        edge = "#ffffff" if each.colour == GREY else "#707070"
+        canvas.parts.append(f"<g {paint(each.colour, edge, 0.35)}>{uses}</g>")
 
-    def _frame(self, axes: Axes) -> None:
-        """Fit the view, with a strip beneath for the scale bar."""
-        outlines = [path.vertices for path in self._outlines or () if path is not None]
-        corners = np.concatenate([self.points, *outlines])
-        low, high = np.nanmin(corners, axis=0), np.nanmax(corners, axis=0)
-        span = max(float((high - low).max()), 100.0)
-        half = max((high - low)[0] / 2 + 0.03 * span, 0.3 * span)
-        left, bottom = (low + high)[0] / 2 - half, low[1] - 0.1 * span
-        axes.set(xlim=(left, left + 2 * half), ylim=(bottom, high[1] + 0.03 * span))
-        length, x, y = round_step(span / 8, (1, 2, 5)), left + 0.03 * span, bottom + 0.03 * span
-        tick = y + 0.012 * span
-        axes.plot([x, x, x + length, x + length], [tick, y, y, tick], color=INK, lw=0.9)
-        label = f"{length / 1000:g} km" if length >= 1000 else f"{length:g} m"
-        axes.text(x + length + 0.015 * span, y, label, va="baseline", fontsize=8)
-        axes.text(left + 2 * half - 0.02 * span, y, "N ↑", ha="right", fontsize=8)
+    def _outlines_in(self, view: View) -> dict[str, str]:
+        canvas = view.canvas
+        place = (canvas.left, canvas.top, canvas.width, canvas.height)
+        if place not in self._outlines and self._shapes is not None:
+            data = [path_data(map(canvas.placed, r), closed=True) for r in view.rings(self._shapes)]
+            mark = f"{zlib.crc32(''.join(data).encode()):x}"
+            ids = (f"u{mark}{row:x}" for row in range(len(data)))
+            self._outlines[place] = {
+                i: f'<path id="{i}" d="{d}"/>' for i, d in zip(ids, data, strict=True)
+            }
+        return self._outlines[place]
 
 
-def _outline(shape: Any) -> Path | None:
-    import shapely
-    from matplotlib.path import Path
-
-    rings = shapely.get_rings(shapely.get_parts(shape))
-    paths = [Path(shapely.get_coordinates(ring), closed=True) for ring in rings]
-    return Path.make_compound_path(*paths) if paths else None
+def _prominence(each: MapClass, rows: Ints) -> tuple[bool, int]:
+    """Grey lies at the bottom, and the rarest class on top."""
+    return each.colour not in (GREY, NO_DATA), -len(rows)

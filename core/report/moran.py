@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,12 +13,10 @@ from ..formatting import fixed, p_value, percent
 from ..i18n import tr
 from ..symbology import BLUES, GREY, NEAR_ZERO, REDS, Symbology, categories
 from .document import Block, Chart, Table, Text
-from .drawing import ACCENT, INK, MUTED
+from .drawing import ACCENT, INK
+from .drawing.canvas import Canvas
+from .drawing.plot import Axis, Plot, keys_above
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-MOST_VECTOR_POINTS = 2_000
 MOST_LISTED = 200
 MOST_SCATTERS = 40
 
@@ -102,24 +99,22 @@ def moran_scatter(
     lag = weights.matrix @ scores
     slope = scores @ lag / linked.sum()
 
-    def draw(figure: Figure) -> None:
-        axes = figure.subplots()
-        axes.axhline(0, color=MUTED, linewidth=0.6)
-        axes.axvline(0, color=MUTED, linewidth=0.6)
-        kinds = {"": ("", ACCENT)} if clusters is None else cluster_kinds()
-        for kind, (label, colour) in kinds.items():
-            rows = linked if clusters is None else linked & (clusters == kind)
-            if rows.any():
-                axes.scatter(
-                    scores[rows], lag[rows], s=14, color=colour, alpha=0.8, linewidths=0,
-                    label=label, rasterized=len(scores) > MOST_VECTOR_POINTS,
-                )  # fmt: skip
-        ends = np.array([scores.min(), scores.max()])
-        axes.plot(ends, slope * ends, color=INK, linewidth=1.2)
-        axes.set_xlabel(tr("Station (z-score)"))
-        axes.set_ylabel(tr("Mean of its neighbours (z-score)"))
+    def draw(canvas: Canvas) -> None:
+        kinds = {"": ("", ACCENT)}
         if clusters is not None:
-            figure.legend(loc="outside right center")
+            kinds = {
+                kind: look for kind, look in cluster_kinds().items() if kind in clusters[linked]
+            }
+            canvas = keys_above(canvas, list(kinds.values()))
+        ends = np.array([scores.min(), scores.max()])
+        y = Axis.around([*lag[linked], *slope * ends], tr("Mean of its neighbours (z-score)"))
+        plot = Plot(canvas, Axis.around(scores, tr("Station (z-score)")), y)
+        plot.horizontal(0)
+        plot.vertical(0)
+        for kind, (_, colour) in reversed(kinds.items()):
+            rows = linked if clusters is None else linked & (clusters == kind)
+            plot.dots(scores[rows], lag[rows], colour)
+        plot.line(ends, slope * ends, INK)
 
     size = (4.6, 3.6) if clusters is None else (6.4, 3.8)
     note = tr("The line's slope is Moran's I, {i}.", i=fixed(slope).text)

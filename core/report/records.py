@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..arrays import Column, Texts
 from ..formatting import Number, fixed, percent
@@ -15,10 +15,9 @@ from ..symbology import sequential
 from ..tables.dates import to_date
 from ..tables.ledger import Ledger, RowStatus
 from .document import Block, Bullets, Cell, Chart, Section, Table, settings_table
+from .drawing import ACCENT, INK, PALE
+from .drawing.plot import Axis, Plot
 from .maps import Basemap
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 _LISTED_STATIONS = 15
 
@@ -108,16 +107,12 @@ def closing_section(
     return Section(tr("Method"), blocks)
 
 
-def label_hours(axes: Axes) -> None:
-    axes.set_xlim(0, 24)
-    axes.set_xticks(range(0, 25, 3))
-    axes.set_xlabel(tr("Hour of the day"))
-    label_counts(axes)
+def hours_axis() -> Axis:
+    return Axis(0, 24, tr("Hour of the day"), {hour: str(hour) for hour in range(0, 25, 3)})
 
 
-def label_counts(axes: Axes) -> None:
-    from matplotlib.ticker import MaxNLocator
-
-    axes.set_ylim(0, max(1, axes.get_ylim()[1]))
-    axes.yaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
-    axes.yaxis.set_major_formatter("{x:,.0f}")
+def limit_plot(plot: Plot, edges: ArrayLike, counts: ArrayLike, limit: float) -> None:
+    """A histogram that is blue up to a limit."""
+    plot.steps(edges, counts, PALE)
+    plot.steps(edges, np.where(np.asarray(edges)[1:] <= limit, counts, 0), ACCENT)
+    plot.vertical(limit, INK, dashed=True)

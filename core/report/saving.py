@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-import base64
 import re
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from ..i18n import language, tr
-from ..packages import missing_package_message
+from ..i18n import language
 from ..progress import SILENT, Progress
-from .document import Block, Chart, Report, Section, Table, cell_text
-from .drawing import to_svg
+from .document import Block, Caution, Chart, Report, Section, Table, cell_text
+from .drawing.canvas import Canvas
 from .spreadsheet import save_tables
 
 TEMPLATES = Path(__file__).parent / "templates"
+PIXELS_PER_INCH = 96
 
 
 def save_report(
@@ -28,24 +27,21 @@ def save_report(
     """``figures`` gives the path at which to write a figure, from its file name."""
     blocks = list(_flattened(report.sections))
     charts = [block for block in blocks if isinstance(block, Chart)]
-    drawn: dict[int, str] = {}
-    left_out = ""
-    try:
-        for chart, _ in progress.over(charts if page or figures else []):
-            drawn[id(chart)] = to_svg(chart)
-    except ModuleNotFoundError as error:
-        if figures:
-            raise
-        left_out = tr("Charts are left out. {reason}", reason=missing_package_message(error))
-        progress.warn(left_out)
+    drawn = {id(c): drawing_of(c) for c, _ in progress.over(charts if page or figures else [])}
     if page:
-        page.write_text(_html(report, drawn, left_out), encoding="utf-8")
+        page.write_text(_html(report, drawn), encoding="utf-8")
     if tables:
         save_tables([block for block in blocks if isinstance(block, Table)], tables)
     if figures:
         for number, chart in enumerate(charts, start=1):
             name = re.sub(r"\W+", "_", chart.title).strip("_")[:60]
-            figures(f"{number:02}_{name}.svg").write_text(drawn[id(chart)], encoding="utf-8")
+            figures(f"{number:02}_{name}.svg").write_text(drawn[id(chart)].svg(), encoding="utf-8")
+
+
+def drawing_of(chart: Chart) -> Canvas:
+    canvas = Canvas(*(round(PIXELS_PER_INCH * side) for side in chart.size))
+    chart.draw(canvas)
+    return canvas
 
 
 def _flattened(blocks: Sequence[Block]) -> Iterator[Block]:
@@ -53,13 +49,17 @@ def _flattened(blocks: Sequence[Block]) -> Iterator[Block]:
         yield from _flattened(block.blocks) if isinstance(block, Section) else [block]
 
 
-def _html(report: Report, drawn: dict[int, str], left_out: str) -> str:
+def _html(report: Report, drawn: dict[int, Canvas]) -> str:
     import jinja2
 
-    def picture(chart: Chart) -> str:
-        """As an image, a figure's ids and text cannot touch the page."""
-        return base64.b64encode(drawn.get(id(chart), "").encode()).decode()
+    said: set[str] = set()
 
+    def is_new(caution: Caution) -> bool:
+        before = len(said)
+        said.add(caution.text)
+        return len(said) > before
+
+    outlines = {key: path for canvas in drawn.values() for key, path in canvas.shared.items()}
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(TEMPLATES),
         autoescape=True,
@@ -70,8 +70,9 @@ def _html(report: Report, drawn: dict[int, str], left_out: str) -> str:
     return templates.get_template("report.html").render(
         report=report,
         language=language(),
-        left_out=left_out,
-        picture=picture,
+        drawing=lambda chart: drawn[id(chart)],
+        outlines="".join(outlines.values()),
+        is_new=is_new,
         cell_text=cell_text,
         kind=lambda block: type(block).__name__,
     )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,21 +12,20 @@ from ..i18n import tr
 from ..records.transfers import Direction, Transfers
 from ..tables.ledger import RowStatus
 from .document import Block, Caution, Cell, Chart, Report, Section, Table, Text
-from .drawing import ACCENT, INK, MUTED
+from .drawing import ACCENT, PALE
+from .drawing.canvas import Canvas
+from .drawing.plot import Axis, Plot, keys_above
 from .maps import Basemap
 from .records import (
     busiest_stations,
     closing_section,
     date_range,
-    label_counts,
-    label_hours,
+    hours_axis,
     ledger_section,
+    limit_plot,
     sensitivity_table,
     station_maps,
 )
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 
 class _Side(NamedTuple):
@@ -94,16 +93,11 @@ def _summary(result: Transfers, sides: Sequence[_Side], basemap: Basemap) -> lis
 
 
 def _gap_chart(sides: Sequence[_Side]) -> Chart:
-    def draw(figure: Figure) -> None:
-        for axes, side in zip(figure.subplots(1, len(sides), squeeze=False)[0], sides, strict=True):
-            gaps, window = side.counts.gaps, side.counts.window
-            minutes = np.arange(len(gaps) + 1)
-            axes.stairs(gaps, minutes, fill=True, color=MUTED, alpha=0.55)
-            axes.stairs(np.where(minutes[1:] <= window, gaps, 0), minutes, fill=True, color=ACCENT)
-            axes.axvline(window, color=INK, linewidth=0.8, linestyle="--")
-            axes.set(title=side.label, xlabel=side.gap_label, xlim=(0, len(gaps)))
-            axes.set_ylabel(side.taps_label)
-            label_counts(axes)
+    def draw(canvas: Canvas) -> None:
+        for cell, side in zip(canvas.cells(len(sides)), sides, strict=True):
+            gaps = side.counts.gaps
+            x, y = Axis(0, len(gaps), side.gap_label), Axis.counts(gaps, side.taps_label)
+            limit_plot(Plot(cell, x, y, side.label), range(len(gaps) + 1), gaps, side.counts.window)
 
     note = tr(
         "Blue gaps count as transfers. A good window (dashed) lies where the hump has fallen to "
@@ -115,20 +109,12 @@ def _gap_chart(sides: Sequence[_Side]) -> Chart:
 
 
 def _hour_chart(sides: Sequence[_Side]) -> Chart:
-    def draw(figure: Figure) -> None:
-        for axes, side in zip(figure.subplots(1, len(sides), squeeze=False)[0], sides, strict=True):
-            hours, counts = range(25), side.counts
-            axes.stairs(
-                counts.taps_by_hour,
-                hours,
-                fill=True,
-                color=MUTED,
-                alpha=0.55,
-                label=side.taps_label,
-            )
-            axes.stairs(counts.transfers_by_hour, hours, fill=True, color=ACCENT, label=side.label)
-            axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2)
-            label_hours(axes)
+    def draw(canvas: Canvas) -> None:
+        for cell, side in zip(canvas.cells(len(sides)), sides, strict=True):
+            rest = keys_above(cell, [(side.taps_label, PALE), (side.label, ACCENT)])
+            plot = Plot(rest, hours_axis(), Axis.counts(side.counts.taps_by_hour))
+            plot.steps(range(25), side.counts.taps_by_hour, PALE)
+            plot.steps(range(25), side.counts.transfers_by_hour, ACCENT)
 
     return Chart(tr("Metro taps and transfers by hour"), draw, (9.5, 3))
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,21 +11,20 @@ from ..records.trip_scan import ACCESS, EGRESS, LENGTH_STEP
 from ..records.trips import BikeTrips
 from ..tables.ledger import RowStatus
 from .document import Block, Caution, Chart, Report, Section, Table, Text
-from .drawing import ACCENT, INK, MUTED, SECOND
+from .drawing import ACCENT, SECOND
+from .drawing.canvas import Canvas
+from .drawing.plot import Axis, Plot, keys_above
 from .maps import Basemap
 from .records import (
     busiest_stations,
     closing_section,
     date_range,
-    label_counts,
-    label_hours,
+    hours_axis,
     ledger_section,
+    limit_plot,
     sensitivity_table,
     station_maps,
 )
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 
 def trips_report(
@@ -88,13 +86,9 @@ def _length_chart(result: BikeTrips) -> Chart:
     limit, trips = result.rules.max_distance or np.inf, result.lengths[:-1]
     metres = LENGTH_STEP * np.arange(len(trips) + 1)
 
-    def draw(figure: Figure) -> None:
-        axes = figure.subplots()
-        axes.stairs(trips, metres, fill=True, color=MUTED, alpha=0.55)
-        axes.stairs(np.where(metres[1:] <= limit, trips, 0), metres, fill=True, color=ACCENT)
-        axes.axvline(min(limit, 2 * metres[-1]), color=INK, linewidth=0.8, linestyle="--")
-        axes.set(xlabel=tr("Manhattan length (m)"), ylabel=tr("Trips"), xlim=(0, metres[-1]))
-        label_counts(axes)
+    def draw(canvas: Canvas) -> None:
+        x, y = Axis(0, metres[-1], tr("Manhattan length (m)")), Axis.counts(trips, tr("Trips"))
+        limit_plot(Plot(canvas, x, y), metres, trips, min(limit, 2 * metres[-1]))
 
     note = tr(
         "{dropped:.1%} of the trips are longer than the limit. {beyond:.1%} lie beyond the chart.",
@@ -107,20 +101,13 @@ def _length_chart(result: BikeTrips) -> Chart:
 def _hour_chart(result: BikeTrips) -> Chart:
     day_types = _day_types(result)
 
-    def draw(figure: Figure) -> None:
-        panels = figure.subplots(1, len(day_types), sharey=True, squeeze=False)[0]
-        for axes, (weekend, label) in zip(panels, day_types.items(), strict=True):
-            for way, name, colour in (
-                (ACCESS, tr("Access"), ACCENT),
-                (EGRESS, tr("Egress"), SECOND),
-            ):
-                trips = result.per_hour[way, weekend]
-                axes.stairs(trips, range(25), color=colour, linewidth=1.6, label=name)
-            axes.set_title(label)
-        for axes in panels:
-            label_hours(axes)
-        panels[0].set_ylabel(tr("Trips per day"))
-        panels[-1].legend()
+    def draw(canvas: Canvas) -> None:
+        cells = keys_above(canvas, [(tr("Access"), ACCENT), (tr("Egress"), SECOND)])
+        y = Axis.counts(np.nan_to_num(result.per_hour), tr("Trips per day"))
+        for cell, weekend in zip(cells.cells(len(day_types)), day_types, strict=True):
+            plot = Plot(cell, hours_axis(), y, day_types[weekend])
+            for way, colour in ((ACCESS, ACCENT), (EGRESS, SECOND)):
+                plot.steps(range(25), result.per_hour[way, weekend], colour, fill=False)
 
     return Chart(tr("Access and egress trips by the hour of their start"), draw, (9.5, 3))
 

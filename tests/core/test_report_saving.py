@@ -1,6 +1,4 @@
-import base64
 import re
-import sys
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
@@ -8,16 +6,16 @@ import openpyxl
 import pytest
 
 from stationlens.core.formatting import fixed, number_text
-from stationlens.core.progress import Progress
-from stationlens.core.report.document import Bullets, Chart, Report, Section, Table, Text
+from stationlens.core.report.document import Bullets, Caution, Chart, Report, Section, Table, Text
+from stationlens.core.report.drawing.plot import Axis, Plot
 from stationlens.core.report.saving import save_report
 
 HOSTILE = ["</script><script>alert(1)</script>", "=1+1", 'a"b', "$x^2$ {0} 莘庄"]
 
 
 def hostile_report():
-    def draw(figure):
-        figure.add_subplot().set_yticks(range(4), HOSTILE)
+    def draw(canvas):
+        Plot(canvas, Axis(0, 1), Axis.rows(HOSTILE)).dots(0.5, range(4), "#000", tips=HOSTILE)
 
     blocks = [
         Table(HOSTILE[0], HOSTILE, [HOSTILE, [1, 0.123456789, fixed(2.5, 0), None]], HOSTILE[1]),
@@ -47,10 +45,10 @@ def test_users_text_stays_text_in_the_page_the_figures_and_the_spreadsheet(tmp_p
     html = page.read_text(encoding="utf-8")
     assert "script" not in Page(html).tags
     assert set(HOSTILE) <= set(Page(html).texts)
-    assert re.findall(r'(?:src|href)="(\w+):', html) == ["data"]
+    assert not re.findall(r'(?:src|href)="(\w+):', html)
 
     (figure,) = tmp_path.glob("*.svg")
-    assert base64.b64encode(figure.read_bytes()).decode() in html
+    assert figure.read_text(encoding="utf-8") in html
     assert set(HOSTILE) <= {node.text for node in ElementTree.parse(figure).iter()}
 
     rows = list(openpyxl.load_workbook(tables).active.iter_rows())
@@ -58,15 +56,11 @@ def test_users_text_stays_text_in_the_page_the_figures_and_the_spreadsheet(tmp_p
     assert [cell.value for cell in rows[3]] == [1, 0.123456789, 2.5, None]
 
 
-def test_without_matplotlib_the_page_leaves_out_the_charts_and_says_so(tmp_path, monkeypatch):
-    monkeypatch.setitem(sys.modules, "matplotlib", None)
-    warnings = []
-    save_report(hostile_report(), page=tmp_path / "r.html", progress=Progress(warn=warnings.append))
-    page = Page((tmp_path / "r.html").read_text(encoding="utf-8"))
-    assert "table" in page.tags
-    assert "img" not in page.tags
-    assert "“matplotlib”" in warnings[0]
-    assert warnings[0] in page.texts
+def test_a_warning_appears_once(tmp_path):
+    sections = [Section(name, [Caution("Mind the gap"), Caution(name)]) for name in "ab"]
+    save_report(Report("", sections), page=tmp_path / "r.html")
+    html = (tmp_path / "r.html").read_text(encoding="utf-8")
+    assert re.findall('class="caution">(.*)</p>', html) == ["Mind the gap", "a", "b"]
 
 
 @pytest.mark.parametrize(

@@ -5,9 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
-
-import numpy as np
 
 from ...arrays import Column
 from ...decisions.priorities import Priorities
@@ -17,13 +14,12 @@ from ...study.styles import location_caption
 from ...symbology import BLUES, DISTINCT, NEAR_ZERO, REDS, Symbology, categories
 from ..document import Block, Cell, Chart, Report, Section, Table, Text, settings_table
 from ..drawing import ACCENT, MUTED, SECOND
-from ..maps import MOST_VECTOR_ROWS, Basemap
+from ..drawing.canvas import Canvas
+from ..drawing.plot import Axis, Plot
+from ..maps import Basemap
 from ..study.effects import effect
 from ..study.findings import associations_caution
 from ..study.global_model import scale_note
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 LISTED = 20
 
@@ -124,16 +120,14 @@ def _gradients(priorities: Priorities) -> list[Block]:
     return [Text(f"{note} {scale_note(design)}"), *charts]
 
 
-def _gradient(priorities: Priorities, term: int, figure: Figure) -> None:
-    axes = figure.add_subplot(xlabel=tr("Distance from the centre (km)"), ylabel=tr("Coefficient"))
+def _gradient(priorities: Priorities, term: int, canvas: Canvas) -> None:
     values, shown = priorities.coefficients[:, term], priorities.significant[:, term]
+    x = Axis.around(priorities.centre_km, tr("Distance from the centre (km)"))
+    plot = Plot(canvas, x, Axis.around([0, *values], tr("Coefficient")))
     for rows, colour in [
         (~shown, MUTED),
         (shown & (values > 0), SECOND),
         (shown & (values < 0), ACCENT),
     ]:
-        axes.plot(
-            priorities.centre_km[rows], values[rows], "o", ms=2.5, mew=0, color=colour, alpha=0.8,
-            rasterized=np.size(rows) > MOST_VECTOR_ROWS,
-        )  # fmt: skip
-    axes.axhline(0, color=MUTED, lw=0.7)
+        plot.dots(priorities.centre_km[rows], values[rows], colour, 3.5)
+    plot.horizontal(0)

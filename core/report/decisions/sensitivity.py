@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
 from ...arrays import Column
 from ...decisions.sensitivity import FINDINGS, LEAST_SHARE, Catchment, Robustness, Verdict
@@ -12,11 +11,9 @@ from ...formatting import fixed
 from ...i18n import listing, tr
 from ...symbology import BLUES, GREY, NO_DATA, REDS, MapClass, Symbology
 from ..document import Bullets, Caution, Cell, Chart, Report, Section, Table, Text, settings_table
-from ..drawing import INK
+from ..drawing.canvas import Canvas
+from ..drawing.plot import keys_above
 from ..study.findings import associations_caution
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 
 def agreement_style(column: Column, variable: str) -> Symbology:
@@ -113,21 +110,21 @@ def _table(catchments: Sequence[Catchment], labels: Sequence[str]) -> Table:
     )
 
 
-def _grid(labels: Sequence[str], found: Sequence[Robustness], figure: Figure) -> None:
-    from matplotlib.patches import Patch, Rectangle
-
-    axes, looks = figure.add_subplot(frameon=False), _looks()
+def _grid(labels: Sequence[str], found: Sequence[Robustness], canvas: Canvas) -> None:
+    looks, seen = _looks(), {finding.verdict for each in found for finding in each.findings}
+    canvas = keys_above(canvas, [look[:2] for verdict, look in looks.items() if verdict in seen])
+    left = min(max(canvas.text_width(each.variable) for each in found) + 8, canvas.width / 3)
+    width, height = (canvas.width - left) / len(labels), (canvas.height - 30) / len(found)
+    for column, label in enumerate(labels):
+        for line, text in enumerate(label.split("\n")):
+            x = left + (column + 0.5) * width
+            canvas.text(x, 8 + 13 * line, text, size=10, anchor="middle", room=width)
     for row, each in enumerate(found):
+        y = 30 + row * height
+        canvas.text(left - 6, y + height / 2, each.variable, anchor="end", room=left - 6)
         for column, finding in enumerate(each.findings):
-            _, colour, sign = looks[finding.verdict]
-            axes.add_artist(Rectangle((column - 0.47, row - 0.44), 0.94, 0.88, color=colour, lw=0))
+            (_, colour, sign), x = looks[finding.verdict], left + column * width
+            canvas.box(x + 1, y + 1, width - 2, height - 2, colour)
             if finding.verdict in FINDINGS:
                 text = f"{sign} {finding.share:.0%}"
-                axes.text(column, row, text, ha="center", va="center", color=INK, fontsize=8)
-    axes.set(xlim=(-0.5, len(labels) - 0.5), ylim=(len(found) - 0.5, -0.5))
-    axes.set_xticks(range(len(labels)), labels, fontsize=8 if len(labels) <= 12 else 6)
-    axes.set_yticks(range(len(found)), [each.variable for each in found])
-    axes.tick_params(length=0, labeltop=True, labelbottom=False)
-    seen = {finding.verdict for each in found for finding in each.findings}
-    keys = [Patch(fc=c, ec=GREY, label=label) for v, (label, c, _) in looks.items() if v in seen]
-    figure.legend(handles=keys, loc="outside lower center", ncols=4)
+                canvas.text(x + width / 2, y + height / 2, text, anchor="middle")

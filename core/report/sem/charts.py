@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
@@ -13,14 +12,15 @@ from ...sem.bayes import BayesianFit
 from ...sem.convergence import autocorrelation
 from ...sem.study import Group
 from ..document import Chart
-from ..drawing import ACCENT, INK, MUTED, SECOND
-from .panels import Curve, Panel, panel_chart
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+from ..drawing import ACCENT, INK, PALE, SECOND
+from ..drawing.canvas import Canvas
+from ..drawing.plot import Axis, Plot, keys_above
 
 COLOURS = (ACCENT, SECOND, "#1b7837", "#762a83")
 MOST_PANELS = 12
+COLUMNS = 4
+PANEL = (2.8, 1.55)
+"""Inches."""
 
 
 def sampler_charts(fit: BayesianFit, titles: Mapping[int, str]) -> list[Chart]:
@@ -34,31 +34,32 @@ def sampler_charts(fit: BayesianFit, titles: Mapping[int, str]) -> list[Chart]:
     draws = parameters(chains.pooled).reshape(len(rows), *chains.theta.shape[1:])
     prior = parameters(fit.equations.prior_draws(8000, np.random.default_rng(0)))
 
-    def trace(i: int) -> Panel:
+    def trace(i: int, canvas: Canvas, title: str) -> None:
         step = -(-draws.shape[2] // 200)
         iterations = chains.burn_in + chains.thinning * np.arange(1, draws.shape[2] + 1, step)
         shown = draws[i, :3, ::step]
-        curves = [Curve(iterations, y, c, 0.4) for y, c in zip(shown, COLOURS, strict=False)]
-        return Panel(curves, (chains.burn_in, chains.iterations), (shown.min(), shown.max()))
+        plot = Plot(canvas, Axis(chains.burn_in, chains.iterations), Axis.around(shown), title)
+        for chain, colour in zip(shown, COLOURS, strict=False):
+            plot.line(iterations, chain, colour, 0.5)
 
-    def lags(i: int) -> Panel:
+    def lags(i: int, canvas: Canvas, title: str) -> None:
         rho = autocorrelation(draws[i])[:26]
         lag = chains.thinning * np.arange(len(rho))
-        bars = [Curve([x, x], [0, y], ACCENT, 2) for x, y in zip(lag, rho, strict=True)]
-        span = -chains.thinning, lag[-1] + chains.thinning
-        return Panel([Curve(span, [0, 0], MUTED, 0.6), *bars], span, (-0.8, 1.05))
+        x = Axis(-chains.thinning, lag[-1] + chains.thinning)
+        plot = Plot(canvas, x, Axis(-1, 1.05), title)
+        plot.horizontal(0)
+        for at, height in zip(lag, rho, strict=True):
+            plot.line(at, [0, height], ACCENT, 2.6)
 
-    def densities(i: int) -> Panel:
+    def densities(i: int, canvas: Canvas, title: str) -> None:
         ends = [0, *np.quantile(draws[i], [0.001, 0.999]), *np.quantile(prior[i], [0.1, 0.9])]
         span = min(ends), max(ends)
         (grid, before), (_, after) = _density(prior[i], *span), _density(draws[i].ravel(), *span)
         top = 1.05 * max(before.max(), after.max())
-        curves = [
-            Curve(np.r_[grid[0], grid, grid[-1]], np.r_[0, before, 0], "#d5dade", filled=True),
-            Curve([0, 0], [0, top], INK, 0.5),
-            Curve(grid, after, ACCENT, 1.4),
-        ]
-        return Panel(curves, span, (0, top), y_axis=False)
+        plot = Plot(canvas, Axis(*span), Axis(0, top, ticks={}), title)
+        plot.band(grid, 0, before, PALE)
+        plot.vertical(0, INK)
+        plot.line(grid, after, ACCENT, 1.8)
 
     names = [titles[row] for row in rows]
     return [
@@ -88,6 +89,18 @@ def sampler_charts(fit: BayesianFit, titles: Mapping[int, str]) -> list[Chart]:
     ]
 
 
+def panel_chart(
+    title: str, names: Sequence[str], panel: Callable[[int, Canvas, str], None], note: str
+) -> Chart:
+    columns, rows = min(COLUMNS, len(names)), -(-len(names) // COLUMNS)
+
+    def draw(canvas: Canvas) -> None:
+        for i, (name, cell) in enumerate(zip(names, canvas.cells(columns, rows), strict=False)):
+            panel(i, cell, name)
+
+    return Chart(title, draw, (PANEL[0] * columns, PANEL[1] * rows), note)
+
+
 def _density(values: Floats, low: float, high: float) -> tuple[Floats, Floats]:
     """A histogram, smoothed with a normal kernel of Silverman's width."""
     counts, edges = np.histogram(values, 400, (2 * low - high, 2 * high - low))
@@ -102,18 +115,17 @@ def _density(values: Floats, low: float, high: float) -> tuple[Floats, Floats]:
 def side_by_side(groups: Sequence[Group], titles: Mapping[int, str]) -> Chart:
     rows = list(titles)
 
-    def draw(figure: Figure) -> None:
-        axes = figure.subplots()
-        axes.axvline(0, color=MUTED, lw=0.8)
-        marks = []
-        for i, (group, colour) in enumerate(zip(groups, COLOURS, strict=False)):
+    def draw(canvas: Canvas) -> None:
+        shown = list(zip(groups, COLOURS, strict=False))
+        ends = [end[rows] for group in groups for end in (group.fit.lower, group.fit.upper)]
+        canvas = keys_above(canvas, [(group.name, colour) for group, colour in shown])
+        plot = Plot(canvas, Axis.around(np.append(ends, 0)), Axis.rows(list(titles.values())))
+        plot.vertical(0)
+        for i, (group, colour) in enumerate(shown):
             fit, y = group.fit, np.arange(len(rows)) + 0.18 * (i - (len(groups) - 1) / 2)
-            axes.hlines(y, fit.lower[rows], fit.upper[rows], color=colour, lw=1.3)
-            marks += axes.plot(fit.estimate[rows], y, "osD^"[i], color=colour, ms=4)
-        axes.set_yticks(range(len(rows)), [title[:60] for title in titles.values()])
-        axes.invert_yaxis()
-        names = [group.name[:30] for group in groups]
-        figure.legend(marks, names, loc="outside upper center", ncols=len(groups))
+            for row, level in zip(rows, y, strict=True):
+                plot.line([fit.lower[row], fit.upper[row]], level, colour, 1.7)
+            plot.dots(fit.estimate[rows], y, colour, 6)
 
     height = 0.8 + len(rows) * (0.14 + 0.08 * len(groups))
     return Chart(tr("Estimates and 95% intervals, by group"), draw, (7.5, height))

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from ...arrays import Floats
@@ -15,12 +13,9 @@ from ...sem.study import Group
 from ...sem.syntax import LOADING
 from ...symbology import BLUES, REDS
 from ..document import Block, Chart, Text
-from ..drawing import INK, MUTED
+from ..drawing import INK, MUTED, SOFT_INK
+from ..drawing.canvas import Canvas
 from .layout import Node, place_labels, place_nodes, route_links
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
 MOST_ARROWS = 120
 LONGEST_NAME = 26
@@ -52,20 +47,25 @@ def path_diagram(group: Group, wording: Wording) -> Block:
     extent = np.vstack([*corners, *routes])
     low, high = extent.min(axis=0) - MARGIN, extent.max(axis=0) + MARGIN
 
-    def draw(figure: Figure) -> None:
-        figure.set_layout_engine("none")
-        axes = figure.add_axes((0, 0, 1, 1), xlim=(low[0], high[0]), ylim=(low[1], high[1]))
-        axes.set_axis_off()
+    def draw(canvas: Canvas) -> None:
+        scale = canvas.width / (high - low)[0]
+
+        def pixels(inches: Floats) -> Floats:
+            return np.asarray((inches - [low[0], high[1]]) * [scale, -scale])
+
+        looks = [_look(link, float(fit.std[rows[i]]), supported[i]) for i, link in enumerate(links)]
+        for link, route, look in zip(links, routes, looks, strict=True):
+            _draw_arrow(canvas, pixels(route), *look, both_ways=not link.is_coefficient)
         for name, node in nodes.items():
-            _draw_node(axes, node, titles[name], None if node.side else fit.r_squared.get(name))
-        for i, link in enumerate(links):
-            colour, width = _look(link, float(fit.std[rows[i]]), supported[i])
-            _draw_arrow(axes, routes[i], colour, width, both_ways=not link.is_coefficient)
-            axes.text(
-                spots[i][0], spots[i][1], labels[i], ha="center", va="center", size=7.5,
-                color=colour if colour != MUTED else "#5a6773", zorder=4,
-                bbox={"facecolor": "white", "edgecolor": "none", "pad": 0.8},
-            )  # fmt: skip
+            r_squared = None if node.side else fit.r_squared.get(name)
+            width, height = 2 * scale * node.half
+            box = canvas.part(*(pixels(node.centre) - scale * node.half), width, height)
+            _draw_node(box, node, titles[name], r_squared)
+        for spot, label, (colour, _) in zip(spots, labels, looks, strict=True):
+            (x, y), width = pixels(np.asarray(spot)), canvas.text_width(label, 10)
+            canvas.box(x - width / 2 - 1, y - 6, width + 2, 12, "#ffffff")
+            colour = SOFT_INK if colour == MUTED else colour
+            canvas.text(x, y, label, size=10, anchor="middle", colour=colour)
 
     note = tr(
         "Standardised estimates. Ovals are latent, boxes observed, and dashed arrows are "
@@ -94,35 +94,27 @@ def _look(link: Parameter, value: float, supported: bool) -> tuple[str, float]:
     return (REDS if value > 0 else BLUES)[2], 0.9 + 1.3 * min(abs(value), 1)
 
 
-def _draw_node(axes: Axes, node: Node, title: str, r_squared: float | None) -> None:
-    from matplotlib.patches import Ellipse, Rectangle
-
-    (x, y), (width, height) = node.centre, 2 * node.half
-    shape = (
-        Ellipse((x, y), width, height)
-        if node.oval
-        else Rectangle((x - width / 2, y - height / 2), width, height)
-    )
-    shape.set(facecolor="#e3eef8" if node.oval else "#f4f6f8", edgecolor=INK, lw=0.8, zorder=3)
-    axes.add_artist(shape)
+def _draw_node(box: Canvas, node: Node, title: str, r_squared: float | None) -> None:
+    x, y = box.width / 2, box.height / 2
+    if node.oval:
+        box.oval(x, y, x, y, "#e3eef8", INK)
+    else:
+        box.box(0, 0, box.width, box.height, "#f4f6f8", INK)
     if r_squared is not None:
-        axes.text(x, y - 0.1, f"R² {fixed(r_squared, 2).text}", ha="center", va="center", size=6.5)
-        y += 0.055
-    axes.text(x, y, title, ha="center", va="center", size=8)
+        box.text(x, y + 9, f"R² {fixed(r_squared, 2).text}", size=9, anchor="middle")
+        y -= 5
+    box.text(x, y, title, anchor="middle")
 
 
-def _draw_arrow(axes: Axes, points: Floats, colour: str, width: float, *, both_ways: bool) -> None:
-    from matplotlib.lines import Line2D
-    from matplotlib.patches import Polygon
-
-    length = 0.07 + 0.025 * width
+def _draw_arrow(
+    canvas: Canvas, points: Floats, colour: str, width: float, *, both_ways: bool
+) -> None:
+    length = 6.7 + 2.4 * width
     for _ in range(1 + both_ways):
         tip = points[-1]
         shaft = points[np.hypot(*(points - tip).T) >= length]
         points = shaft if len(shaft) > 1 else points[:2]
         across = (tip - points[-1])[::-1] * [0.36, -0.36]
-        head = [tip, points[-1] + across, points[-1] - across]
-        axes.add_artist(Polygon(head, facecolor=colour, zorder=2))
+        canvas.shape([[tip, points[-1] + across, points[-1] - across]], colour)
         points = points[::-1]
-    dashes = (0, (3.5, 2)) if both_ways else "-"
-    axes.add_artist(Line2D(*points.T, color=colour, lw=width, ls=dashes, zorder=1))
+    canvas.line(points, colour, 1.3 * width, dashed=both_ways)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,13 +12,12 @@ from ...i18n import tr
 from ...regression.curves import Curve
 from ...regression.results import Bandwidth
 from ...study.local import LocalResult
-from ...symbology import DISTINCT
+from ...symbology import BLUES, DISTINCT
 from ..document import Block, Cell, Chart, Table, Text
-from ..drawing import ACCENT, INK, MUTED, SECOND
+from ..drawing import INK, PALE, SECOND
+from ..drawing.canvas import Canvas
+from ..drawing.plot import Axis, Plot, keys_above
 from .effects import term_name
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 CRITERIA = {"aicc": "AICc", "cv": "CV", "aic": "AIC", "bic": "BIC"}
 
@@ -93,52 +91,38 @@ def _unit(results: Sequence[LocalResult]) -> str:
     return tr("Neighbours") if results[0].fit.settings.adaptive else tr("Metres")
 
 
-def _bars(results: Sequence[LocalResult], figure: Figure) -> None:
-    axes, rows = figure.add_subplot(), _shown(results[-1])
+def _bars(results: Sequence[LocalResult], canvas: Canvas) -> None:
+    rows, fit = _shown(results[-1]), results[-1].fit
     finite = [bandwidth.value for _, bandwidth, _ in rows if np.isfinite(bandwidth.value)]
-    fit = results[-1].fit
-    widest = fit.design.n if fit.settings.adaptive else max(finite, default=1.0)
+    uppers = [curve.upper for _, _, curve in rows if curve]
+    widest = fit.design.n if fit.settings.adaptive else max([*finite, *uppers], default=1.0)
+    plot = Plot(canvas, Axis(0, widest, _unit(results)), Axis.rows([name for name, _, _ in rows]))
     for row, (_, bandwidth, curve) in enumerate(rows):
-        colour = MUTED if bandwidth.is_global else ACCENT
-        axes.barh(row, min(bandwidth.value, widest), 0.6, color=colour, alpha=0.75)
+        colour = PALE if bandwidth.is_global else BLUES[0]
+        plot.band([0, min(bandwidth.value, widest)], row - 0.3, row + 0.3, colour)
         if curve:
-            axes.plot([curve.lower, curve.upper], [row, row], "|-", color=INK, lw=0.9, ms=5)
+            plot.line([curve.lower, curve.upper], row, INK)
     for result in results[:-1]:
-        axes.axvline(min(_shown(result)[0][1].value, widest), color=SECOND, ls="--", lw=1.2)
-    axes.set_yticks(range(len(rows)), [_short(name) for name, _, _ in rows])
-    axes.set(xlabel=_unit(results), ylim=(len(rows) - 0.4, -0.6))
+        plot.vertical(min(_shown(result)[0][1].value, widest), SECOND, dashed=True)
 
 
-def _curves(results: Sequence[LocalResult], figure: Figure) -> None:
-    axes = figure.add_subplot()
-    lines = []
+def _curves(results: Sequence[LocalResult], canvas: Canvas) -> None:
+    criterion, lines = results[0].fit.settings.criterion, []
     for result in results:
         for index, (name, bandwidth, curve) in enumerate(_shown(result)):
             if curve is None:
                 continue
             scores = np.where(np.isfinite(curve.scores), curve.scores, np.nan)
-            excess = scores - np.nanmin(scores)
-            is_gwr = result.fit.model == "GWR"
-            colour = SECOND if is_gwr else DISTINCT[index % len(DISTINCT)]
-            (line,) = axes.plot(
-                curve.bandwidths, excess, "--" if is_gwr else "-", color=colour, lw=1.1
-            )
-            axes.plot(
-                bandwidth.value,
-                np.interp(bandwidth.value, curve.bandwidths, excess),
-                "o",
-                color=colour,
-                ms=4,
-                clip_on=False,
-            )
-            lines.append((line, "GWR" if is_gwr else _short(name)))
-    axes.set(xlabel=_unit(results), ylabel=f"Δ {CRITERIA[results[0].fit.settings.criterion]}")
-    if results[0].fit.settings.criterion != "cv":
-        axes.set_ylim(-1, min(30, axes.get_ylim()[1]))
-    figure.legend(
-        *zip(*lines, strict=True), loc="outside right center", fontsize=7.5, handlelength=1.4
+            key = name, DISTINCT[index % len(DISTINCT)]
+            key = ("GWR", INK) if result.fit.model == "GWR" else key
+            lines.append((key, curve.bandwidths, scores - np.nanmin(scores), bandwidth.value))
+    highest = max(float(np.nanmax(excess)) for _, _, excess, _ in lines) or 1.0
+    highest = highest if criterion == "cv" else min(highest, 30)
+    plot = Plot(
+        keys_above(canvas, [key for key, *_ in lines]),
+        Axis.around(np.concatenate([x for _, x, _, _ in lines]), _unit(results)),
+        Axis.around([0, highest], f"Δ {CRITERIA[criterion]}"),
     )
-
-
-def _short(name: str) -> str:
-    return name if len(name) <= 24 else name[:23] + "…"
+    for (_, colour), x, excess, chosen in lines:
+        plot.line(x, excess, colour, dashed=colour == INK)
+        plot.dots(chosen, np.interp(chosen, x, excess), colour, 6)
