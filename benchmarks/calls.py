@@ -73,6 +73,7 @@ def inputs(city: Mapping[str, str], fitted: str) -> dict[str, dict[str, Any]]:
         "gwr": model,
         "mgwr": model,
         "comparemodels": {**model, "FOLDS": 2},
+        "study": {**stations, **census, "DEPENDENT": "ridership", "FOLDS": 2},
         "masksignificance": {"INPUT": fitted},
         "moransi": {**units, "FIELDS": VARIABLES},
         "localmoran": {**units, "FIELD": "pop_density"},

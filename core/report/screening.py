@@ -5,8 +5,9 @@ from __future__ import annotations
 import math
 
 from ..formatting import Number, fixed, number_text, p_value
-from ..i18n import listing, tr
+from ..i18n import tr
 from ..selection.screening import Screening, Verdict
+from ..selection.settings import screening_summary
 from .document import Block, Caution, Cell, Table, Text
 
 
@@ -17,23 +18,6 @@ def screening_blocks(screening: Screening) -> list[Block]:
     if screening.steps:
         blocks.append(_steps(screening))
     return blocks
-
-
-def screening_summary(screening: Screening) -> str:
-    """The result in a sentence or two, for the log as well."""
-    counts = tr(
-        "Candidates for “{outcome}”: {candidates}. Dropped for a VIF over {limit:g}: {collinear}. "
-        "Selected: {selected}.",
-        outcome=screening.design.outcome,
-        candidates=len(screening.first_vif),
-        limit=screening.max_vif,
-        collinear=len(screening.collinear),
-        selected=len(screening.selected),
-    )
-    if not screening.selected:
-        return counts
-    names = listing(screening.selected, most=len(screening.selected))
-    return counts + " " + tr("The models use {variables}.", variables=names)
 
 
 def screening_method(screening: Screening) -> str:

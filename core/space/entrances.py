@@ -118,10 +118,23 @@ def access_points(
                 total=len(placed),
             )
         )
-    ways_in = [at_spot.get(spot[row], [stations[row]]) for row in placed]
+    return _listed([at_spot.get(spot[row], [stations[row]]) for row in placed], placed)
+
+
+def access_at(stations: Floats, known: AccessPoints, known_stations: Floats) -> AccessPoints:
+    """The ways into other stations: those known at the same spot, or else their own points."""
+    spots = first_at_same_spot(np.concatenate([known_stations, stations]))[len(known_stations) :]
+    at_spot = defaultdict(list)
+    for point, row in zip(known.lonlat, known.station.tolist(), strict=True):
+        at_spot[row].append(point)
+    placed = np.flatnonzero(np.isfinite(stations).all(axis=1))
+    return _listed([at_spot.get(spots[row], [stations[row]]) for row in placed], placed)
+
+
+def _listed(ways_in: list[list[Floats]], rows: Ints) -> AccessPoints:
     return AccessPoints(
         np.array([point for points in ways_in for point in points]).reshape(-1, 2),
-        np.repeat(placed, [len(points) for points in ways_in]),
+        np.repeat(rows, [len(points) for points in ways_in]),
     )
 
 

@@ -142,6 +142,10 @@ class RasterOutput(Output[Path | None]):
 
 
 class PackageOutput(Output[Package]):
+    def __init__(self, name: str, label: str, *, owner: str = "", **options: Any) -> None:
+        super().__init__(name, label, **options)
+        self.owner = owner
+
     def definition(self) -> QgsProcessingParameterFileDestination:
         return QgsProcessingParameterFileDestination(self.name, self.label, "GeoPackage (*.gpkg)")
 
@@ -152,7 +156,7 @@ class PackageOutput(Output[Package]):
                 tr("“{parameter}” is a GeoPackage. End its name with .gpkg.", parameter=self.label)
             )
         tool.job.stage.check_writable(path)
-        return Package(tool.job, path)
+        return Package(tool.job, path, self.owner)
 
 
 class FolderOutput(Output[Folder | None]):

@@ -20,6 +20,8 @@ Place = tuple[Path, str | None]
 """A file, and a layer of it if one is named."""
 
 EVERY_LAYER = "*"
+STUDY_OWNER = "comparemodels"
+"""In the description of each layer of a stored study, whichever tool wrote it."""
 _SHAPEFILE_PARTS = (".dbf", ".shx", ".prj", ".cpg")
 
 

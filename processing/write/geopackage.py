@@ -14,6 +14,7 @@ from osgeo import gdal, ogr
 
 from ...core.errors import InputError
 from ...core.i18n import tr
+from ..read.sources import STUDY_OWNER
 
 STYLES = "layer_styles"
 _VECTORS = ("features", "attributes", "aspatial")
@@ -88,6 +89,11 @@ def layer_names(path: Path) -> list[str]:
 def descriptions(path: Path) -> dict[str, str]:
     """The description of each table of a GeoPackage, whether it holds features or tiles."""
     return _contents(path, "description")
+
+
+def study_layers(path: Path) -> list[str]:
+    own = f"StationLens {STUDY_OWNER}"
+    return [name for name, text in descriptions(path).items() if text == own]
 
 
 def _contents(path: Path, column: str) -> dict[str, str]:

@@ -37,10 +37,10 @@ class Stage(ExitStack):
     def __enter__(self) -> Stage:
         return self
 
-    def protect(self, path: str) -> None:
+    def protect(self, path: str, layer: str | None = None) -> None:
         """Refuse any output that would replace this input."""
         if path:
-            self._inputs.add((Path(path).resolve(), None))
+            self._inputs.add((Path(path).resolve(), layer))
 
     def protect_layer(self, layer: QgsMapLayer) -> None:
         self._inputs |= files_behind(layer)

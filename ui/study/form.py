@@ -12,7 +12,7 @@ from qgis.PyQt.QtWidgets import QFormLayout, QGroupBox, QSpinBox, QVBoxLayout, Q
 
 from ...core.i18n import tr
 from ...processing.algorithms.measures.base import POI_PRESETS, ROAD_PRESETS
-from ...processing.algorithms.models.compare import CompareModels
+from ...processing.algorithms.study.compare import CompareModels
 from ..memory import project
 from ..widgets import button, choose, combo, form, row, show_row
 from .inputs import Counts, FieldsInput, FlagInput, Grouped, LayerInput, Settings

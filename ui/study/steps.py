@@ -19,7 +19,7 @@ from qgis.PyQt.QtCore import QStandardPaths
 from ...core.errors import InputError
 from ...core.i18n import tr
 from ...processing.algorithms.measures.layers import MapLayers
-from ...processing.algorithms.models.compare import CompareModels
+from ...processing.algorithms.study.compare import CompareModels
 from ...processing.read.sources import file_of
 from ..memory import project, report_of
 from .inputs import Settings

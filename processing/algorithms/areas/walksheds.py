@@ -14,7 +14,7 @@ from .base import AreaTool, Bounded, stations_of, ways_in
 
 if TYPE_CHECKING:
     from ....core.space.network import Junctions
-    from ....core.space.units import Stations, Units
+    from ....core.space.units import Units
     from ...read.layers import Layer
 
 JUNCTIONS: dict[Junctions, str] = {
@@ -122,8 +122,9 @@ class WalkingRules(Tool):
         advanced=True,
     )
 
-    def read_walking(self, layer: Layer, stations: Stations) -> Callable[..., Units]:
-        """Read the layers once. The result is `walksheds`, with all but its sizes filled in."""
+    def read_walking(self, layer: Layer) -> Callable[..., Units]:
+        """Read the layers once. The result is `walksheds`, for any stations and sizes."""
+        from ....core.space.entrances import access_at
         from ....core.space.streets import CLASS_FIELDS, TAG_FIELDS, Streets
         from ....core.space.walksheds import walksheds
         from ...framework.scanning import scan
@@ -142,15 +143,18 @@ class WalkingRules(Tool):
             walk_motorways=self.walk_motorways,
             progress=self.progress,
         )
-        return partial(
+        barriers = scan(self, "BARRIERS").shapes if self.barriers else None
+        rules = partial(
             walksheds,
-            stations,
-            streets,
-            access=access,
-            barriers=scan(self, "BARRIERS").shapes if self.barriers else None,
+            streets=streets,
+            barriers=barriers,
             off_street=self.off_street,
             max_snap=self.max_snap,
             junctions=self.junctions,
+        )
+        own = layer.lonlat
+        return lambda stations, **sizes: rules(
+            stations, access=access and access_at(stations.lonlat, access, own), **sizes
         )
 
 
@@ -184,8 +188,9 @@ class Walksheds(WalkingDistance, WalkingRules, Bounded):
     tags = tr("walkshed, service area, isochrone, network, pedestrian, catchment, station area")
 
     def run(self) -> None:
-        walksheds = self.read_walking(self.stations, stations_of(self.stations))
+        walksheds = self.read_walking(self.stations)
         units = walksheds(
+            stations_of(self.stations),
             distance=self.distance,
             exclusive=self.exclusive,
             boundary=self.read_boundary(),

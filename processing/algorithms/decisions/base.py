@@ -9,7 +9,6 @@ from ...framework.parameters import Choice
 from ...framework.tool import Group
 from ..models.base import ModelTool
 from ..models.options import KernelOptions, MaskOptions
-from ..models.results import fit_summary
 
 if TYPE_CHECKING:
     from ....core.prediction.predictor import Model
@@ -31,6 +30,7 @@ class FromModel(_ModelChoice, MaskOptions, KernelOptions):
     def fit(self) -> Fit:
         from ....core.prediction.predictor import fit_model
         from ....core.regression.results import LocalFit
+        from ....core.study.log import fit_summary
 
         settings = self.local_settings(self.variables)
         fit = fit_model(self.design(), self.model, settings, progress=self.progress.part(0, 0.5))

@@ -164,8 +164,8 @@ class CatchmentSensitivity(
             "thiessen": partial(thiessen_units, stations),
         }
         if "walkshed" in self.kinds:
-            walk = self.read_walking(self.stations, stations)
-            draw["walkshed"] = lambda radius, **options: walk(distance=radius, **options)
+            walk = self.read_walking(self.stations)
+            draw["walkshed"] = lambda radius, **options: walk(stations, distance=radius, **options)
         for (kind, radius), part in progress.part(0.3, 1).over(plan):
             about = self._about(part, kind, radius)
             units = draw[kind](radius=radius, boundary=boundary, progress=about.part(0, 0.5))
@@ -202,7 +202,7 @@ class CatchmentSensitivity(
         varying = [v for v in variables if not (complete.any() and is_constant(table[v][complete]))]
         design = self.design_from(table, self.stations, self.outcome, varying, progress=progress)
         settings = self.local_settings(variables)
-        screening = self.screen(design, progress.quiet(), settings)
+        screening = self.screening().screen(design, settings, progress.quiet())
         return fit_models(
             design, screening=screening, settings=settings, rule=self.rule(), progress=progress
         )

@@ -171,6 +171,11 @@ class MapLayers(PeopleLayers):
         )
     )
 
+    @property
+    def has_map_layers(self) -> bool:
+        optional = (p for p in MapLayers.parameters() if isinstance(p, Maybe))
+        return any(parameter.value(self) is not None for parameter in optional)
+
     def read_map_layers(self, progress: Progress) -> Survey:
         from ....core.measures.survey import Survey
 

@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from qgis.core import Qgis
 
-from ....core.i18n import listing, tr
+from ....core.i18n import tr
 from ...framework.outputs import LayerOutput, ReportOutput, Result
 from .base import ModelTool
 
 if TYPE_CHECKING:
-    from ....core.regression.results import Fit
     from ....core.report.maps import Basemap
     from ....core.study.layers import ResultFields
     from ....core.study.outcome import OutcomeStudy
@@ -40,35 +38,6 @@ def field_labels(stations: Layer) -> dict[str, str]:
     return {f.name(): f.alias() for f in stations.fields if f.alias().startswith(f"{f.name()} (")}
 
 
-def fit_summary(fit: Fit) -> str:
-    from ....core.regression.results import LocalFit
-
-    summary = tr(
-        "{outcome}, {model}: {rows:,} stations, R² {r2:.3f}, adjusted R² {adjusted:.3f}, "
-        "AICc {aicc:.1f}.",
-        outcome=fit.design.outcome,
-        model=fit.model,
-        rows=fit.design.n,
-        r2=fit.r2,
-        adjusted=fit.adj_r2,
-        aicc=fit.aicc,
-    )
-    bandwidths = fit.bandwidths if isinstance(fit, LocalFit) else ()
-    if wide := [t for t, b in zip(fit.design.terms, bandwidths, strict=False) if b.is_global]:
-        summary += " " + tr("These terms are global: {terms}.", terms=listing(wide))
-    return summary
-
-
-def warnings_of(study: OutcomeStudy) -> Sequence[str]:
-    warnings = []
-    for result in study.local:
-        notes = list(result.notes)
-        if result.collinearity and result.collinearity.affected.any():
-            notes.append(result.collinearity.sentence)
-        warnings += [f"{study.design.outcome}, {result.fit.model}: {note}" for note in notes]
-    return warnings
-
-
 class SingleModel(ModelTool):
     """A tool that fits one model, and writes its layer, numbers and report."""
 
@@ -83,6 +52,8 @@ class SingleModel(ModelTool):
     enp: Result[float] = Result("ENP", tr("Effective parameters"))
 
     def finish(self, study: OutcomeStudy, layer: ResultFields) -> None:
+        from ....core.study.log import fit_summary, warnings_of
+
         fit = study.fits[-1]
         self.rows, self.r2, self.adj_r2 = fit.design.n, fit.r2, fit.adj_r2
         self.aicc, self.enp = fit.aicc, fit.hat_trace

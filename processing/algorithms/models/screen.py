@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from ....core.i18n import tr
-from ....core.regression.settings import LocalSettings
 from ....core.report.document import Caution, Report, Section, about_layer, settings_table
 from ...framework.inputs import Fields
 from ...framework.outputs import LayerOutput, ReportOutput, Result
@@ -15,9 +14,8 @@ from .base import ModelTool
 
 if TYPE_CHECKING:
     from ....core.arrays import Column
-    from ....core.progress import Progress
-    from ....core.regression.design import Design
-    from ....core.selection.screening import Screening
+    from ....core.selection.screening import Method, Screening
+    from ....core.selection.settings import ScreeningSettings
 
 
 class ScreeningOptions(Tool):
@@ -27,7 +25,7 @@ class ScreeningOptions(Tool):
         optional=True,
         help=tr("Those that your question is about. They count as explanatory variables too."),
     )
-    selection = Choice(
+    selection: Choice[Method] = Choice(
         "SELECTION",
         tr("How to select variables"),
         {"stepwise": tr("Stepwise, by global fit"), "local": tr("Stepwise, by local fit (GWR)")},
@@ -66,32 +64,16 @@ class ScreeningOptions(Tool):
         """The explanatory variables, and any to keep that are not among them."""
         return list(dict.fromkeys([*variables, *self.keep]))
 
-    def screen(
-        self, design: Design, progress: Progress, settings: LocalSettings | None = None
-    ) -> Screening:
-        """Screen as the user asked, and log the result. ``settings`` are for local fit."""
-        from functools import partial
+    def screening(self) -> ScreeningSettings:
+        from ....core.selection.settings import ScreeningSettings
 
-        from ....core.report.screening import screening_summary
-        from ....core.selection.screening import screen
-
-        method = partial(screen)
-        if self.selection == "local":
-            from ....core.selection.local import select_locally
-
-            method = partial(select_locally, settings=settings or LocalSettings())
-        screening = method(
-            design,
-            keep=self.keep,
+        return ScreeningSettings(
+            method=self.selection,
+            keep=tuple(self.keep),
             max_vif=self.max_vif,
             p_enter=self.p_enter,
             p_remove=self.p_remove,
-            progress=progress,
         )
-        progress.info(screening_summary(screening))
-        for note in screening.notes:
-            progress.warn(note)
-        return screening
 
 
 class ScreenVariables(ModelTool, ScreeningOptions):
@@ -119,7 +101,7 @@ class ScreenVariables(ModelTool, ScreeningOptions):
         from ...write.output_layer import OutputLayer
 
         self.variables[:] = self.with_kept(self.variables)
-        screening = self.screen(self.design(), self.progress)
+        screening = self.screening().screen(self.design(), progress=self.progress)
         self.selected, self.rows = ";".join(screening.selected), screening.design.n
         self.output.write(OutputLayer(_columns(screening)))
         settings = settings_table(self.settings())

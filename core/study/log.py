@@ -1,0 +1,36 @@
+"""What the log says of fitted models."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from ..i18n import listing, tr
+from ..regression.results import Fit, LocalFit
+from .outcome import OutcomeStudy
+
+
+def fit_summary(fit: Fit) -> str:
+    summary = tr(
+        "{outcome}, {model}: {rows:,} stations, R² {r2:.3f}, adjusted R² {adjusted:.3f}, "
+        "AICc {aicc:.1f}.",
+        outcome=fit.design.outcome,
+        model=fit.model,
+        rows=fit.design.n,
+        r2=fit.r2,
+        adjusted=fit.adj_r2,
+        aicc=fit.aicc,
+    )
+    bandwidths = fit.bandwidths if isinstance(fit, LocalFit) else ()
+    if wide := [t for t, b in zip(fit.design.terms, bandwidths, strict=False) if b.is_global]:
+        summary += " " + tr("These terms are global: {terms}.", terms=listing(wide))
+    return summary
+
+
+def warnings_of(study: OutcomeStudy) -> Sequence[str]:
+    warnings = []
+    for result in study.local:
+        notes = list(result.notes)
+        if result.collinearity and result.collinearity.affected.any():
+            notes.append(result.collinearity.sentence)
+        warnings += [f"{study.design.outcome}, {result.fit.model}: {note}" for note in notes]
+    return warnings

@@ -1,0 +1,46 @@
+"""The stations of a study, with their fields as they were given."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from numpy.typing import NDArray
+
+from ..arrays import Floats, Geometries, Texts
+from ..space.ground import ground_coordinates
+from ..wording.labels import Labels
+
+CONTEXT = ("lines", "cbd_km")
+"""Fields that are carried if they are there, to say where in the city an effect holds."""
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class StationTable:
+    """Every row of the input, also those that no model can use."""
+
+    columns: Mapping[str, NDArray[Any]]
+    lonlat: Floats
+    names: Texts
+    labels: Labels = field(default_factory=Labels)
+    name: str = ""
+    """Of the layer."""
+    shapes: Geometries | None = None
+    """The stations' areas in WGS 84, if they have any."""
+    coordinates: Floats | None = None
+    frame: Callable[[Floats], Floats] | None = None
+    """Positions in a projected CRS's metres, and the way there from longitude and latitude.
+    Without them, distances are measured on the ground."""
+
+    def __len__(self) -> int:
+        return len(self.lonlat)
+
+    @property
+    def metres(self) -> Floats:
+        """The positions that models are fitted at."""
+        return self.in_metres(self.lonlat) if self.coordinates is None else self.coordinates
+
+    def in_metres(self, lonlat: Floats) -> Floats:
+        """Any places, in the frame of `metres`."""
+        return self.frame(lonlat) if self.frame else ground_coordinates(lonlat, like=self.lonlat)

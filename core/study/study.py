@@ -1,0 +1,220 @@
+"""A study: the stations, the settings, and the models of each outcome."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from numpy.typing import ArrayLike
+
+from ..arrays import Column, Floats
+from ..errors import InputError
+from ..i18n import listing, tr
+from ..prediction.predictor import Prediction, Predictor, fit_model
+from ..progress import SILENT, Progress
+from ..regression.design import Design
+from ..regression.results import Fit
+from ..regression.settings import settings_for
+from .analysis import analyse, design_of
+from .outcome import OutcomeStudy
+from .settings import StudySettings
+from .stations import StationTable
+from .tables import COMPARISON, TERMS, as_columns, comparison_rows, term_rows
+
+SAME_R2 = 1e-3
+"""Another computer's arithmetic moves a refitted model's R² by less than this."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Choice:
+    """What a study settled for one outcome: enough to fit any one of its models again."""
+
+    best: str | None
+    selected: Sequence[str]
+    r2: Mapping[str, float]
+    """By model."""
+
+    @classmethod
+    def of(cls, result: OutcomeStudy) -> Choice:
+        return cls(
+            best=result.best_fit.model if result.best_fit else None,
+            selected=result.screening.selected if result.screening else result.design.variables,
+            r2={fit.model: fit.r2 for fit in result.fits},
+        )
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Study:
+    """One that was opened from a file has no `results` yet, and fits models as they are needed."""
+
+    stations: StationTable
+    variables: tuple[str, ...]
+    """All that were offered."""
+    settings: StudySettings
+    choices: Mapping[str, Choice]
+    """By outcome."""
+    results: tuple[OutcomeStudy, ...] = ()
+    _fits: dict[tuple[str, str], Fit] = field(default_factory=dict)
+
+    def __repr__(self) -> str:
+        return f"<Study of {', '.join(self.outcomes)} at {len(self.stations)} stations>"
+
+    @property
+    def outcomes(self) -> tuple[str, ...]:
+        return tuple(self.choices)
+
+    def outcome(self, name: str | None = None) -> str:
+        """The outcome's own spelling, given any letter case; by default the first."""
+        wanted = (name or self.outcomes[0]).strip().casefold()
+        for outcome in self.outcomes:
+            if outcome.strip().casefold() == wanted:
+                return outcome
+        raise InputError(
+            tr(
+                "The study has no outcome “{outcome}”. It has {outcomes}.",
+                outcome=name,
+                outcomes=listing(self.outcomes, most=40),
+            )
+        )
+
+    def design(self, outcome: str | None = None) -> Design:
+        """With every variable that was offered."""
+        return design_of(self.stations, self.outcome(outcome), self.variables, self.settings)
+
+    def fit(
+        self, outcome: str | None = None, model: str | None = None, *, progress: Progress = SILENT
+    ) -> Fit:
+        """The outcome's best model, or a named one of those that the study compared."""
+        outcome = self.outcome(outcome)
+        choice = self.choices[outcome]
+        if choice.best is None:
+            raise InputError(
+                tr(
+                    "The study has no model of “{outcome}”, as no variable passed the screening.",
+                    outcome=outcome,
+                )
+            )
+        known = {name.casefold(): name for name in choice.r2}
+        if (found := known.get((model or choice.best).casefold())) is None:
+            raise InputError(
+                tr(
+                    "The study did not fit {model}. It has {models}.",
+                    model=model,
+                    models=listing(choice.r2),
+                )
+            )
+        if (outcome, found) not in self._fits:
+            self._fits[outcome, found] = self._confirmed(self._refit(outcome, found, progress))
+        return self._fits[outcome, found]
+
+    def predict(
+        self,
+        table: Mapping[str, ArrayLike],
+        lonlat: Floats,
+        outcome: str | None = None,
+        model: str | None = None,
+        *,
+        progress: Progress = SILENT,
+    ) -> Prediction:
+        """``table`` has the variables of the places, in their own units."""
+        predictor = Predictor(self.fit(outcome, model, progress=progress), progress=progress)
+        return predictor.at(table, self.stations.in_metres(lonlat))
+
+    def complete(self, progress: Progress = SILENT) -> Study:
+        """With `results`: all the models, their tests and the findings."""
+        if self.results:
+            return self
+        results = []
+        for outcome, part in progress.over(self.outcomes):
+            design = self.design(outcome)
+            if self.settings.screening is None:
+                design = design.with_variables(self.choices[outcome].selected)
+            results.append(analyse(design, self.settings, replace(part.quiet(), show=part.show)))
+        fits = {(f.design.outcome, f.model): self._confirmed(f) for r in results for f in r.fits}
+        return replace(self, results=tuple(results), _fits=fits)
+
+    @property
+    def comparison(self) -> list[Column]:
+        rows = [
+            row
+            for result in self.complete().results
+            for row in comparison_rows(result, self.layer_names(result.design.outcome))
+        ]
+        return as_columns(rows, COMPARISON)
+
+    @property
+    def terms(self) -> list[Column]:
+        rows = [
+            row
+            for result in self.complete().results
+            for local in result.local
+            for row in term_rows(
+                local, result.ols, self.layer_names(result.design.outcome)[local.fit.model]
+            )
+        ]
+        return as_columns(rows, TERMS)
+
+    def layer_names(self, outcome: str) -> dict[str, str]:
+        """What each model's layer is called in the study's GeoPackage."""
+        stem = _stems(self.outcomes)[outcome]
+        return {model: f"{stem}_{model.lower()}" for model in self.choices[outcome].r2}
+
+    def _refit(self, outcome: str, model: str, progress: Progress) -> Fit:
+        design = self.design(outcome).with_variables(self.choices[outcome].selected)
+        settings = settings_for(design.terms, self.settings.local)
+        return fit_model(design, model, settings, progress=progress)
+
+    def _confirmed(self, fit: Fit) -> Fit:
+        stored = self.choices[fit.design.outcome].r2.get(fit.model, fit.r2)
+        if abs(fit.r2 - stored) > SAME_R2:
+            raise InputError(
+                tr(
+                    "{model} of “{outcome}” no longer comes out as the study stored it: R² is "
+                    "{now:.3f}, and was {then:.3f}. Its stations were moved, or it was made by "
+                    "another version of StationLens. Run the study again.",
+                    model=fit.model,
+                    outcome=fit.design.outcome,
+                    now=fit.r2,
+                    then=stored,
+                )
+            )
+        return fit
+
+
+def compare_models(
+    stations: StationTable,
+    outcomes: Sequence[str],
+    variables: Sequence[str],
+    settings: StudySettings | None = None,
+    progress: Progress = SILENT,
+) -> Study:
+    """The whole analysis, for each outcome."""
+    settings = settings or StudySettings()
+    kept = settings.screening.keep if settings.screening else ()
+    variables = tuple(dict.fromkeys([*variables, *kept]))
+    designs = [
+        design_of(stations, outcome, variables, settings, progress)
+        for outcome in dict.fromkeys(outcomes)
+    ]
+    results = tuple(analyse(design, settings, part) for design, part in progress.over(designs))
+    return Study(
+        stations=stations,
+        variables=variables,
+        settings=settings,
+        choices={result.design.outcome: Choice.of(result) for result in results},
+        results=results,
+        _fits={(fit.design.outcome, fit.model): fit for r in results for fit in r.fits},
+    )
+
+
+def _stems(outcomes: Sequence[str]) -> dict[str, str]:
+    """Distinct names that are safe in a layer's source, and not reserved in a GeoPackage."""
+    stems: dict[str, str] = {}
+    for outcome in outcomes:
+        stem = re.sub(r"\W+", "_", outcome).strip("_") or "outcome"
+        stem = re.sub(r"(?i)^(?=gpkg|sqlite|rtree)", "outcome_", stem)
+        while stem.casefold() in map(str.casefold, stems.values()):
+            stem += "_2"
+        stems[outcome] = stem
+    return stems

@@ -1,0 +1,172 @@
+"""What the tools that make a study share: the models' options, and storing the results."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from ....core.i18n import listing, tr
+from ...framework.inputs import Fields
+from ...framework.outputs import FileOutput, PackageOutput, ReportOutput, Result
+from ...framework.parameters import Choice, Flag, Integer
+from ...framework.tool import Group
+from ...read.sources import STUDY_OWNER
+from ..models.base import Scaling
+from ..models.options import CheckOption, KernelOptions, MaskOptions
+from ..models.screen import ScreeningOptions
+
+if TYPE_CHECKING:
+    from ....core.progress import Progress
+    from ....core.study.stations import StationTable
+    from ....core.study.study import Study
+    from ...write.output_layer import OutputLayer
+
+
+class StudyTool(Scaling, ScreeningOptions, MaskOptions, KernelOptions, CheckOption):
+    group = Group.MODELS
+
+    outcomes = Fields(
+        "DEPENDENT", tr("Outcomes"), help=tr("One or more fields. Each gets its own models.")
+    )
+    screens = Flag(
+        "SCREEN",
+        tr("Screen the variables first"),
+        default=True,
+        help=tr("Drops those that repeat others or add too little. If off, all are used."),
+    )
+    validates_up_to: Choice[int | None] = Choice(
+        "VALIDATION",
+        tr("Test predictions on stations left out"),
+        {1000: tr("Up to 1,000 stations"), None: tr("Always"), 0: tr("Never")},
+        advanced=True,
+        help=tr(
+            "Screens and fits everything again without each fold of stations, both random and in "
+            "spatial blocks, and predicts that fold. This takes about twenty times one fit."
+        ),
+    )
+    folds = Integer(
+        "FOLDS",
+        tr("Number of folds"),
+        default=10,
+        minimum=2,
+        maximum=50,
+        advanced=True,
+        help=tr("How many parts the stations are split into for that test."),
+    )
+    multiscale = Flag(
+        "MGWR",
+        tr("Fit MGWR"),
+        default=True,
+        advanced=True,
+        help=tr("Switch off to compare only OLS and GWR, which is quicker for many thousand rows."),
+    )
+    baselines = Flag(
+        "SPATIAL_BASELINES",
+        tr("Also fit spatial lag and error models"),
+        advanced=True,
+        help=tr("Global models that allow for neighbours being alike. They need spreg."),
+    )
+    output = PackageOutput(
+        "OUTPUT",
+        tr("Results"),
+        owner=STUDY_OWNER,
+        help=tr("The stored study: a layer per outcome and model, its tables and its settings."),
+    )
+    report = ReportOutput()
+    project = FileOutput(
+        "PROJECT",
+        tr("QGIS project"),
+        "QGIS (*.qgz *.qgs)",
+        optional=True,
+        help=tr("A project that opens the results as styled maps, to hand on with them."),
+    )
+    best_layer: Result[str] = Result("BEST_LAYER", tr("The first outcome's best model"), "vector")
+    comparison: Result[str] = Result("COMPARISON", tr("Comparison of the models"), "vector")
+
+    def compare(self, table: StationTable, variables: Sequence[str], progress: Progress) -> Study:
+        from ....core.study.settings import StudySettings
+        from ....core.study.study import compare_models
+
+        variables = self.with_kept(list(variables))
+        settings = StudySettings(
+            standardize=self.standardize,
+            log_outcome=self.log_outcome,
+            screening=self.screening() if self.screens else None,
+            local=self.local_settings(variables),
+            rule=self.rule(),
+            multiscale=self.multiscale,
+            baselines=self.baselines,
+            validate_up_to=self.validates_up_to,
+            folds=self.folds,
+            cross_check=self.check_with_mgwr,
+        )
+        return compare_models(table, self.outcomes, variables, settings, progress)
+
+    def store(self, study: Study, stations: OutputLayer, recipe: Mapping[str, Any]) -> None:
+        """``stations`` are the input's rows, with anything that was drawn and measured."""
+        from ....core.study.fields import earlier_results
+        from ....core.study.stored import RECORD, STATIONS, Record
+        from ...write.output_layer import OutputLayer
+
+        self.output.write(STATIONS, stations)
+        self._write_results(
+            study,
+            replace(stations, stale=[*stations.stale, *earlier_results(stations.fields.names())]),
+        )
+        record = Record.of(study, recipe, self.settings())
+        self.output.write(RECORD, OutputLayer(record.columns()))
+        self.output.drop_leftovers()
+        self.progress.step(0.9)
+        self._write_report(study)
+
+    def _write_results(self, study: Study, stations: OutputLayer) -> None:
+        from ....core.study.layers import global_layer, local_layer
+        from ...framework.destinations import save_project_when_done
+        from ...write.output_layer import OutputLayer
+        from ...write.project import Entry
+
+        entries: list[Entry] = []
+        for result in study.results:
+            outcome = result.design.outcome
+            layers = {local.fit.model: local_layer(local) for local in reversed(result.local)}
+            if result.ols:
+                layers["OLS"] = global_layer(result.ols)
+            names, best = study.layer_names(outcome), study.choices[outcome].best
+            for rank, model in enumerate(sorted(layers, key=lambda model: model != best)):
+                title, fields = f"{outcome}: {model}", layers[model]
+                new = {column.name.casefold() for column in fields.columns}
+                measured = [c for c in stations.columns if c.name.casefold() not in new]
+                content = replace(
+                    stations, columns=[*measured, *fields.columns], styles=fields.styles
+                )
+                uri = self.output.write(
+                    names[model], content, title=title, group=outcome, rank=len(layers) - rank,
+                    visible=not entries,
+                )  # fmt: skip
+                entries.append(Entry(outcome, title, uri, fields.styles))
+        self.comparison = self.output.write("comparison", OutputLayer(study.comparison))
+        self.output.write("terms", OutputLayer(study.terms))
+        if entries:
+            self.best_layer = entries[0].uri
+        if self.project:
+            table = Entry("", tr("Comparison of the models"), self.comparison or "", ())
+            save_project_when_done(self.job, self.project, [*entries, table])
+
+    def _write_report(self, study: Study) -> None:
+        from ....core.report.maps import Basemap
+        from ....core.report.study.assembly import study_report
+
+        stations = study.stations
+        self.report.write(
+            lambda: study_report(
+                study.results,
+                Basemap(stations.lonlat, stations.shapes, names=stations.names),
+                title=tr(
+                    "What goes with {outcomes}, and where", outcomes=listing(self.outcomes, 4)
+                ),
+                layer=stations.name,
+                settings=self.settings(),
+                labels=stations.labels.aliases,
+            )
+        )

@@ -1,0 +1,142 @@
+"""The parameters of a study's recipe: its station areas, and the layers measured in them."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from qgis.core import Qgis, QgsProcessingParameterDefinition, QgsProcessingParameterString
+
+from ....core.errors import InputError
+from ....core.i18n import listing, tr
+from ...framework.inputs import Places
+from ...framework.parameters import Choice, Metres
+from ...framework.tool import Maybe, Parameter, Tool
+from ..areas.base import Bounded
+from ..areas.walksheds import WalkingRules, network_parameter
+from ..measures.layers import MapLayers
+from ..measures.network import NetworkLayers
+
+if TYPE_CHECKING:
+    from ....core.progress import Progress
+    from ....core.space.units import Stations, Units
+    from ....core.study.recipe import Draw, Recipe
+
+Area = Literal["thiessen", "buffer", "walkshed", "own"]
+USUAL_RADIUS: dict[Area, int] = {"thiessen": 2000, "buffer": 1000, "walkshed": 800}
+
+
+class Names(Parameter[list[str]]):
+    """Optional names separated by semicolons, of fields that the tool has yet to make."""
+
+    def __init__(self, name: str, label: str, *, help: str, advanced: bool = False) -> None:
+        super().__init__(name, label, help=help, advanced=advanced)
+        self.optional = True
+
+    @classmethod
+    def instead_of(cls, fields: Parameter[list[str]]) -> Names:
+        return cls(fields.name, fields.label, help=fields.help, advanced=True)
+
+    def definition(self) -> QgsProcessingParameterDefinition:
+        return QgsProcessingParameterString(self.name, self.label)
+
+    def read(self, tool: Tool) -> list[str]:
+        job = tool.job
+        given = job.values.get(self.name)
+        if not isinstance(given, list):
+            given = [job.algorithm.parameterAsString(job.values, self.name, job.context)]
+        return list(dict.fromkeys(filter(None, map(str.strip, ";".join(given).split(";")))))
+
+    def shown(self, value: list[str]) -> str:
+        return listing(value, most=len(value))
+
+
+class Surroundings(Bounded, MapLayers, WalkingRules):
+    """For a tool whose ``INPUT`` is the stations."""
+
+    network = Maybe(network_parameter())
+
+    def read_drawing(self, area: Area) -> Draw:
+        """Read the layers once, to draw such areas at any stations and radius."""
+        from ....core.space.buffers import station_buffers, thiessen_units
+
+        boundary = self.read_boundary()
+        if area == "walkshed" and self.network is None:
+            raise InputError(tr("Walksheds need a layer of streets. Choose one, or other areas."))
+        walk = self.read_walking(self.value_of("INPUT")) if area == "walkshed" else None
+
+        def draw(stations: Stations, radius: float, progress: Progress) -> Units:
+            if walk:
+                return walk(stations, distance=radius, boundary=boundary, progress=progress)
+            around = thiessen_units if area == "thiessen" else station_buffers
+            return around(stations, radius=radius, boundary=boundary, progress=progress)
+
+        return draw
+
+
+class _Areas(Tool):
+    stations = Places(
+        "INPUT",
+        tr("Stations"),
+        help=tr("One row for each station, with its outcome as a field."),
+        datum=True,
+    )
+    area: Choice[Area] = Choice(
+        "AREA",
+        tr("Station areas"),
+        {
+            "thiessen": tr("Thiessen units: no overlap"),
+            "buffer": tr("Buffers: a circle each"),
+            "walkshed": tr("Walksheds: along the streets"),
+            "own": tr("The layer's own polygons"),
+        },
+        help=tr("The land around each station in which the map layers are measured."),
+    )
+    radius = Maybe(
+        Metres(
+            "RADIUS",
+            tr("Radius or walking distance"),
+            minimum=50,
+            maximum=100_000,
+            help=tr("If empty, 2,000 m for Thiessen units, 1,000 m for buffers, 800 m on foot."),
+        )
+    )
+
+
+class Measuring(_Areas, Surroundings, NetworkLayers):
+    """A stored study keeps these parameters, and reads its recipe from them again."""
+
+    id = "study"
+
+    def read_recipe(self, progress: Progress) -> Recipe:
+        from ....core.network.survey import NetworkSurvey
+        from ....core.space.units import Stations
+        from ....core.study.recipe import Recipe
+
+        if self.area == "own" and self.stations.shape != Qgis.GeometryType.Polygon:
+            raise InputError(
+                tr(
+                    "Layer “{layer}” has no polygons of its own. Choose other station areas.",
+                    layer=self.stations.name,
+                )
+            )
+        survey = self.read_map_layers(progress) if self.has_map_layers else None
+        only_centre = self.cbd.lonlat[0] if self.cbd and len(self.cbd) == 1 else None
+        network = NetworkSurvey.of(
+            Stations.at(self.stations.lonlat),
+            measures=survey.measures if survey else (),
+            tracks=self.read_tracks(),
+            centre=self.cbd_point or only_centre,
+        )
+        lines = self.lines.name if self.lines else Path(self.feed or "").name
+        recipe = Recipe(survey=survey, network=network, line_layer=lines)
+        if self.area == "own":
+            return recipe
+        walked = (self.network, self.entrances, self.barriers) if self.area == "walkshed" else ()
+        return replace(
+            recipe,
+            drawing=self.read_drawing(self.area),
+            radius=self.radius or USUAL_RADIUS[self.area],
+            area_layers=tuple(layer.name for layer in (self.boundary, *walked) if layer),
+        )

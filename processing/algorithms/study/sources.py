@@ -1,0 +1,169 @@
+"""A recipe's parameters as plain values, and back: above all, where its layers are."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from qgis.core import (
+    Qgis,
+    QgsCoordinateReferenceSystem,
+    QgsMapLayer,
+    QgsProcessingUtils,
+    QgsProviderRegistry,
+    QgsRasterLayer,
+    QgsRasterRange,
+    QgsVectorLayer,
+)
+
+from ....core.errors import InputError
+from ....core.i18n import tr
+from ...framework.inputs import DATUMS, Location, Raster, Rows
+from ...framework.parameters import Choice, Choices, File, Pairs
+from ...framework.tool import Maybe, Parameter, Tool
+from ...read.sources import file_of, same_file
+
+if TYPE_CHECKING:
+    from ...framework.destinations import Package
+
+Stored = dict[str, Any]
+
+
+def stored_values(tool: Tool, parameters: Iterable[Parameter[Any]], package: Package) -> Stored:
+    """Defaults are stored too, as a later version may change them."""
+    stored: Stored = {}
+    for declared in parameters:
+        parameter = declared.inner if isinstance(declared, Maybe) else declared
+        name, value = parameter.name, declared.value(tool)
+        if value is None or name == "INPUT":
+            continue
+        if isinstance(parameter, Rows):
+            stored |= _vector(tool, name, package)
+        elif isinstance(parameter, Raster):
+            stored[name] = _raster(value, package.path)
+        elif isinstance(parameter, File):
+            stored[name] = {"name": Path(value).name, **_whereabouts(Path(value), package.path)}
+        elif isinstance(parameter, Choice):
+            stored[name] = list(parameter.options).index(value)
+        elif isinstance(parameter, Choices):
+            stored[name] = [list(parameter.options).index(each) for each in value]
+        elif isinstance(parameter, Pairs):
+            stored[name] = [cell for pair in value for cell in pair]
+        elif isinstance(parameter, Location):
+            stored[name] = f"{value[0]!r},{value[1]!r} [EPSG:4326]"
+        else:
+            stored[name] = value
+    return stored
+
+
+def restored_values(stored: Mapping[str, Any], study: Path) -> Stored:
+    """With the layers opened afresh, whatever the project holds."""
+    return {
+        name: _restored(value, study) if isinstance(value, dict) else value
+        for name, value in stored.items()
+    }
+
+
+def open_vector(source: str, name: str, provider: str = "ogr") -> QgsVectorLayer:
+    return QgsVectorLayer(
+        source, name, provider, QgsVectorLayer.LayerOptions(loadDefaultStyle=False)
+    )
+
+
+def _vector(tool: Tool, name: str, package: Package) -> Stored:
+    """A saved file is referred to. Any other layer is copied into the study: a scratch layer or a
+    selection will be gone, and the address of a database may hold a password."""
+    from ...write.output_layer import OutputLayer
+
+    layer, (_, origin, is_whole) = tool.value_of(name), tool.job.opened[name]
+    if is_whole and origin is not None and _is_saved(origin):
+        stored = _reference(origin, package.path) | {"encoding": origin.dataProvider().encoding()}
+        datum = list(DATUMS).index(layer.datum)
+        return {name: stored | {"name": layer.name}, f"{name}_DATUM": datum}
+    copy = f"study_source_{name.lower()}"
+    package.write(copy, OutputLayer([], layer))
+    place = _whereabouts(package.path, package.path)
+    return {name: {"name": layer.name, "provider": "ogr", "parts": {"layerName": copy}, **place}}
+
+
+def _is_saved(layer: QgsVectorLayer) -> bool:
+    place, fields = file_of(layer), layer.fields()
+    return (
+        place is not None
+        and layer.providerType() in {"ogr", "delimitedtext"}
+        and place[0].exists()
+        and not place[0].is_relative_to(Path(QgsProcessingUtils.tempFolder()).resolve())
+        and not layer.isModified()
+        and all(fields.fieldOrigin(i) == Qgis.FieldOrigin.Provider for i in range(len(fields)))
+    )
+
+
+def _raster(layer: QgsRasterLayer, study: Path) -> Stored:
+    provider = layer.dataProvider()
+    return _reference(layer, study) | {
+        "no_data": [[span.min(), span.max()] for span in provider.userNoDataValues(1)],
+        "own_no_data": provider.useSourceNoDataValue(1),
+    }
+
+
+def _reference(layer: QgsMapLayer, study: Path) -> Stored:
+    parts = QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source())
+    crs = layer.crs()
+    return {
+        "name": layer.name(),
+        "provider": layer.providerType(),
+        **_whereabouts(Path(parts.pop("path", "")), study),
+        "parts": {key: part for key, part in parts.items() if isinstance(part, str | int | list)},
+        "crs": crs.authid() if crs.authid().startswith("EPSG:") else crs.toWkt(),
+    }
+
+
+def _whereabouts(file: Path, study: Path) -> Stored:
+    file, study = file.resolve(), study.resolve()
+    if same_file(file, study):
+        return {"paths": []}
+    paths = [file.as_posix(), file.name]
+    with suppress(ValueError):  # on another drive
+        paths.insert(0, Path(os.path.relpath(file, study.parent)).as_posix())
+    return {"paths": paths}
+
+
+def _restored(stored: Stored, study: Path) -> QgsMapLayer | str:
+    """Paths are tried in turn: as seen from the study, as they were, and beside the study."""
+    study = study.resolve()
+    paths = [Path(os.path.normpath(study.parent / path)) for path in stored["paths"]] or [study]
+    for path in filter(Path.exists, paths):
+        if "provider" not in stored:
+            return str(path)
+        if (layer := _layer(stored, path)).isValid():
+            return layer
+    raise InputError(
+        tr(
+            "The study measured the layer “{layer}”, which is no longer at {path}. Put its file "
+            "back or beside the study, or run the study again.",
+            layer=stored["name"],
+            path=paths[0],
+        )
+    )
+
+
+def _layer(stored: Stored, path: Path) -> QgsMapLayer:
+    provider, layer = stored["provider"], None
+    parts = stored["parts"] | {"path": str(path)}
+    source = QgsProviderRegistry.instance().encodeUri(provider, parts)
+    if "no_data" in stored:
+        layer = raster = QgsRasterLayer(source, stored["name"], provider)
+        if raster.isValid():
+            spans = [QgsRasterRange(*span) for span in stored["no_data"]]
+            raster.dataProvider().setUserNoDataValue(1, spans)
+            raster.dataProvider().setUseSourceNoDataValue(1, stored["own_no_data"])
+    else:
+        layer = vector = open_vector(source, stored["name"], provider)
+        if stored.get("encoding"):
+            vector.setProviderEncoding(stored["encoding"])
+    if stored.get("crs"):
+        layer.setCrs(QgsCoordinateReferenceSystem(stored["crs"]))
+    return layer

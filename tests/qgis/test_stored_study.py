@@ -1,0 +1,196 @@
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+import pytest
+import shapely
+from qgis.core import (
+    QgsCoordinateTransformContext,
+    QgsProcessingFeatureSourceDefinition,
+    QgsProject,
+    QgsVectorFileWriter,
+)
+
+from stationlens.core.errors import InputError
+from stationlens.core.space.units import Stations
+from stationlens.processing.algorithms.study.stored import open_study
+from stationlens.processing.write.geopackage import layer_names
+from stationlens.tests.support import Log, make_layer, numbers, opened, run
+
+CRS = "EPSG:32651"
+CORNER = np.array([350_000, 3_450_000])
+QUICK = {"VALIDATION": 2, "SCREEN": False}
+
+
+def reopen(path):
+    return open_study(Path(path), QgsCoordinateTransformContext())
+
+
+def saved(layer, path):
+    options = QgsVectorFileWriter.SaveVectorOptions()
+    QgsVectorFileWriter.writeAsVectorFormatV3(
+        layer, str(path), QgsCoordinateTransformContext(), options
+    )
+    return str(path)
+
+
+def shops(seed=1):
+    rng = np.random.default_rng(seed)
+    kinds = rng.choice(["food", "books"], 900)
+    return make_layer(rng.uniform(0, 8000, (900, 2)) + CORNER, CRS, name="shops", kind="Point",
+                      columns={"sort": kinds})  # fmt: skip
+
+
+def stations():
+    rng = np.random.default_rng(2)
+    xy = rng.uniform(500, 7500, (50, 2))
+    exits = rng.normal(size=50)
+    riders = 900 + 80 * exits * xy[:, 0] / 4000 + rng.normal(0, 30, 50)
+    return make_layer(
+        xy + CORNER, CRS, name="stops", riders=riders, other=riders[::-1], exits=exits
+    )
+
+
+def study(folder, log=None, **more):
+    given = {"INPUT": stations(), "DEPENDENT": ["riders"], "STATION_FIELDS": ["exits"], **QUICK}
+    return run("study", log, **given | {"OUTPUT": str(folder / "study.gpkg")} | more)
+
+
+def edit(path, statement):
+    with closing(sqlite3.connect(path)) as database, database:
+        for function in ("ST_IsEmpty", "ST_MinX", "ST_MaxX", "ST_MinY", "ST_MaxY"):
+            database.create_function(function, 1, lambda _: 0)
+        database.execute(statement)
+
+
+@pytest.fixture(scope="module")
+def first(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("first")
+    (folder / "maps").mkdir()
+    study(folder, POIS=saved(shops(), folder / "maps" / "shops.gpkg"), AREA=1, RADIUS=600)
+    return folder
+
+
+@pytest.fixture
+def copied(first, tmp_path):
+    return Path(shutil.copytree(first, tmp_path / "copy"))
+
+
+def test_a_study_measures_what_the_single_tools_do_and_adds_spacing(first):
+    units = run("stationbuffers", INPUT=stations(), RADIUS=600)["OUTPUT"]
+    units = run("builtenvironment", INPUT=units, POIS=shops())["OUTPUT"]
+    stored = reopen(first / "study.gpkg").study
+    assert set(stored.variables) == {"poi_density", "spacing_km", "exits"}
+    np.testing.assert_allclose(
+        stored.stations.columns["poi_density"], numbers(units, "poi_density")
+    )
+
+
+@pytest.mark.parametrize("model", ["ols", "gwr", "mgwr"])
+def test_an_opened_study_gives_the_stored_model_again(first, model):
+    fit = reopen(first / "study.gpkg").study.fit(model=model)
+    stored = numbers(f"{first / 'study.gpkg'}|layername=riders_{model}", "predicted")
+    np.testing.assert_allclose(fit.design.in_outcome_units(fit.fitted), stored, rtol=1e-7)
+
+
+def test_the_recipe_measures_other_stations_after_the_folder_has_moved(tmp_path):
+    (old := tmp_path / "old").mkdir()
+    study(old, POIS=saved(shops(), old / "shops.gpkg"), AREA=1, RADIUS=600)
+    stored = reopen(old.rename(tmp_path / "new") / "study.gpkg")
+    place = np.array([[4000.0, 4000.0]]) + CORNER
+    _, columns = stored.recipe.measure(Stations.at(stored.stations.to_lonlat(place)))
+    points = shapely.from_wkt([f.geometry().asWkt() for f in shops().getFeatures()])
+    near = (shapely.distance(points, shapely.points(place)) < 600).sum()
+    assert next(c.values for c in columns if c.name == "poi_count") == [near]
+
+
+def test_a_source_that_is_gone_is_named_and_the_models_still_open(tmp_path):
+    study(tmp_path, POIS=saved(shops(), tmp_path / "shops.gpkg"))
+    (tmp_path / "shops.gpkg").unlink()
+    stored = reopen(tmp_path / "study.gpkg")
+    assert stored.study.fit().design.n == 50
+    with pytest.raises(InputError, match="“shops”, which is no longer at"):
+        _ = stored.recipe
+
+
+def test_a_source_that_has_changed_is_named(copied):
+    saved(shops(seed=5), copied / "maps" / "shops.gpkg")
+    with pytest.raises(InputError, match=r"changed since .*“shops”.*poi_count"):
+        _ = reopen(copied / "study.gpkg").recipe
+
+
+@pytest.mark.parametrize("kind", ["scratch", "selection", "filter", "shifted"])
+def test_a_layer_that_is_no_whole_file_is_measured_again_as_it_was(tmp_path, kind):
+    project = QgsProject.instance()
+    layer = shops() if kind == "scratch" else opened(saved(shops(), tmp_path / "shops.gpkg"))
+    given = project.addMapLayer(layer).id()
+    if kind == "filter":
+        layer.setSubsetString("sort = 'food'")
+    elif kind != "scratch":
+        layer.selectByExpression("sort = 'food'")
+        given = QgsProcessingFeatureSourceDefinition(given, selectedFeaturesOnly=True)
+    study(tmp_path, POIS=given, POIS_DATUM=int(kind == "shifted"))
+    project.clear()
+    stored = reopen((tmp_path / "study.gpkg").rename(tmp_path / "renamed.gpkg"))
+    _, columns = stored.recipe.measure(Stations.at(stored.stations.lonlat))
+    counts = next(c.values for c in columns if c.name == "poi_count")
+    np.testing.assert_array_equal(counts, stored.study.stations.columns["poi_count"])
+    assert (counts.sum() > 700) == (kind == "scratch")
+
+
+def test_walksheds_rasters_and_a_feed_are_measured_again(example_city, tmp_path):
+    city = example_city.layer
+    few = opened(city("stations"))
+    few.setSubsetString("fid <= 40")
+    run(
+        "study", INPUT=few, DEPENDENT=["ridership"], AREA=2, RADIUS=400, NETWORK=city("streets"),
+        ENTRANCES=city("entrances"), POPULATION_RASTER=example_city["RASTER"],
+        FEED=example_city["GTFS"], CBD=city("cbd"), VALIDATION=2, OUTPUT=str(tmp_path / "s.gpkg"),
+    )  # fmt: skip
+    stored = reopen(tmp_path / "s.gpkg")
+    assert {"pop_density", "pop_served", "centre_minutes"} <= set(stored.study.variables)
+    units, _ = stored.recipe.measure(Stations.at(stored.stations.lonlat[[7, 3]]))
+    areas = stored.study.stations.columns["area_km2"][[7, 3]]
+    np.testing.assert_allclose(units.area_km2, areas, rtol=0.02)
+
+
+@pytest.mark.parametrize(
+    ("statement", "message"),
+    [
+        ("UPDATE study_record SET value = '3' WHERE key = 'format'", "newer StationLens"),
+        ("UPDATE study_record SET value = '{' WHERE key = 'settings'", "is damaged"),
+        ("UPDATE study_record SET value = '[]' WHERE key = 'choices'", "is damaged"),
+        ("DELETE FROM study_record WHERE key = 'variables'", "is damaged"),
+        ("DELETE FROM study_record", "is damaged"),
+        ("DROP TABLE study_stations", "is damaged"),
+        ("UPDATE study_stations SET riders = riders + 1 WHERE fid = 3", "was edited"),
+    ],
+)
+def test_a_damaged_or_newer_study_is_refused(copied, statement, message):
+    edit(copied / "study.gpkg", statement)
+    with pytest.raises(InputError, match=message):
+        reopen(copied / "study.gpkg")
+
+
+def test_a_file_that_is_no_study_is_refused(copied):
+    (cut := copied / "cut.gpkg").write_bytes((copied / "study.gpkg").read_bytes()[:9000])
+    for path, message in [
+        (cut, "damaged"), (copied / "maps" / "shops.gpkg", "holds no study"),
+        (copied / "none.gpkg", "no file"),
+    ]:  # fmt: skip
+        with pytest.raises(InputError, match=message):
+            reopen(path)
+
+
+def test_a_second_study_replaces_the_first_and_nothing_else(tmp_path):
+    path, log = Path(saved(shops(), tmp_path / "study.gpkg")), Log()
+    study(tmp_path, PARKING=shops())
+    run("comparemodels", log, INPUT=stations(), DEPENDENT=["other"], EXPLANATORY=["exits"],
+        OUTPUT=str(path), **QUICK)  # fmt: skip
+    names = layer_names(path)
+    assert "study" in names
+    assert not [name for name in names if name.startswith(("riders", "study_source"))]
+    assert "riders_ols" in log
+    assert reopen(path).study.outcomes == ("other",)
