@@ -12,6 +12,7 @@ from ..arrays import Bools, Column, Floats, Geometries, Ints
 from ..errors import InputError
 from ..i18n import tr
 from ..progress import SILENT, Progress
+from ..space.given import given_shapes, given_values
 from ..space.index import PointIndex
 from ..space.segments import Segments
 from ..space.shapes import equal_area, joined_at_180, present, repaired
@@ -51,6 +52,7 @@ class AreaMeasure(SurfaceMeasure):
         super().__init__(prefix, layer, absent_is_zero=absent_is_zero)
         if is_rate and values is None:
             raise InputError(tr("Choose the field of {layer} to average.", layer=self.layer))
+        polygons = given_shapes(polygons)
         usable = present(polygons)
         if usable.any():
             polygons, self._meridian = joined_at_180(polygons)
@@ -66,11 +68,12 @@ class AreaMeasure(SurfaceMeasure):
                 progress.info(message)
         self._report_unusable(usable, progress)
         if values is not None:
+            values = given_values(values, len(polygons), float)
             usable &= self._with_value(values, progress)
             if not is_rate:
                 self._refuse_negative(values)
         self._groups = Groups.of(
-            None if categories is None else categories[usable],
+            None if categories is None else given_values(categories, len(polygons))[usable],
             groups,
             count=int(usable.sum()),
             layer=self.layer,

@@ -10,6 +10,7 @@ import shapely
 from ..arrays import Column, Floats, Geometries
 from ..i18n import tr
 from ..progress import SILENT, Progress
+from ..space.given import given_shapes
 from ..space.ground import dot, geocentric
 from ..space.places import tree_of
 from ..space.segments import Segments, nearest_fraction
@@ -33,6 +34,7 @@ class DistanceMeasure(Measure):
         self, targets: Geometries, *, prefix: str, layer: str = "", progress: Progress = SILENT
     ) -> None:
         super().__init__(prefix, layer)
+        targets = given_shapes(targets)
         self._report_unusable(present(targets), progress)
         targets, self._meridian = joined_at_180(targets)
         self._polygons = shapely.STRtree(repaired(parts_of(targets, 2)[0])[0])
@@ -64,7 +66,7 @@ class DistanceMeasure(Measure):
                 km=np.nanmin(km),
             )
             progress.warn(message)
-        return [self._column("km", km, "km")]
+        return [self._column("km", km, "km", self.subject.distance)]
 
     def _chord(self, xyz: Floats, tree: KDTree | None) -> float:
         if tree is None:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from ..arrays import Column, Floats, Geometries, Ints
 from ..i18n import tr
 from ..progress import SILENT, Progress
+from ..space.given import given_shapes, given_values
 from ..space.segments import Segments
 from ..space.shapes import joined_at_180, present
 from ..space.units import Units
@@ -38,10 +39,11 @@ class LineMeasure(TallyMeasure):
         progress: Progress = SILENT,
     ) -> None:
         super().__init__(prefix, layer, gapless=gapless)
+        lines = given_shapes(lines)
         usable = present(lines) & (shapely.get_dimensions(lines) == 1)
         self._report_unusable(usable, progress)
         self._groups = Groups.of(
-            None if categories is None else categories[usable],
+            None if categories is None else given_values(categories, len(lines))[usable],
             groups,
             count=int(usable.sum()),
             layer=self.layer,
@@ -65,10 +67,10 @@ class LineMeasure(TallyMeasure):
         total, area = km.sum(axis=1), units.area_km2
         per_area = tr("km per km²")
         return [
-            self._column("km", total, "km"),
-            self._column("density", total / area, per_area),
+            self._column("km", total, "km", self.subject.length),
+            self._column("density", total / area, per_area, self.subject.density()),
             *(
-                self._column(f"{name}_density", length / area, per_area)
+                self._column(f"{name}_density", length / area, per_area, self.subject.density(name))
                 for name, length in zip(groups.names, km.T, strict=False)
             ),
         ]

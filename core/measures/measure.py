@@ -16,6 +16,7 @@ from ..space.segments import Segments
 from ..space.units import Units
 from .dots import Dots
 from .groups import field_word
+from .labels import Subject
 
 MIN_COVER = 0.5
 PIECE = 0.002
@@ -39,6 +40,7 @@ class Measure(ABC):
         if not self.prefix:
             raise InputError(tr("Give a prefix of letters or digits for the new fields."))
         self.layer = layer or self.prefix
+        self.subject = Subject.of(self.prefix)
 
     @abstractmethod
     def measure(self, units: Units, progress: Progress = SILENT) -> list[Column]:
@@ -48,8 +50,8 @@ class Measure(ABC):
         """The layer's counts as points, around some longitudes and latitudes, if it has counts."""
         return None
 
-    def _column(self, name: str, values: Floats, unit: str = "") -> Column:
-        return Column(f"{self.prefix}_{name}", values, unit)
+    def _column(self, name: str, values: Floats, unit: str, label: str) -> Column:
+        return Column(f"{self.prefix}_{name}", values, unit, label)
 
     def _report_unusable(self, usable: Bools, progress: Progress) -> None:
         if not usable.any():

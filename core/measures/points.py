@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,8 +10,8 @@ import shapely
 from numpy.typing import NDArray
 
 from ..arrays import Column, Floats, Geometries, Ints
-from ..i18n import tr
 from ..progress import SILENT, Progress
+from ..space.given import given_lonlat, given_shapes, given_values
 from ..space.shapes import middle_meridian, present, turns
 from ..space.units import Units
 from ..tables.categories import Grouping
@@ -41,10 +42,15 @@ class PointMeasure(TallyMeasure):
     ) -> None:
         super().__init__(prefix, layer, gapless=gapless)
         lonlat, rows = point_coordinates(points)
+        if categories is not None:
+            categories = given_values(categories, len(points))
         sizes = np.bincount(rows, minlength=len(points))
         self._report_unusable(sizes > 0, progress)
         amounts = np.ones(len(rows))
         if weights is not None:
+            weights = given_values(weights, len(points), float)
+            if self.prefix not in {"pop", "job"}:
+                self.subject = replace(self.subject, things="")
             self._refuse_negative(weights)
             known = self._with_value(weights, progress)
             amounts = np.where(known, weights, 0)[rows] / sizes[rows]
@@ -64,16 +70,20 @@ class PointMeasure(TallyMeasure):
         amounts, touched = self._tally(shapes, groups.slots, progress)
         self._require_contact(touched)
         amounts[self._unmapped(units, shapes, progress)] = np.nan
-        total, area = amounts.sum(axis=1), units.area_km2
+        total, area, subject = amounts.sum(axis=1), units.area_km2, self.subject
         columns = [
-            self._column("count", total),
-            self._column("density", total / area, tr("per km²")),
+            self._column("count", total, subject.things, subject.heading),
+            self._column("density", total / area, subject.per_km2, subject.density()),
         ]
         for name, amount in zip(groups.names, amounts.T, strict=False):
-            columns.append(self._column(f"{name}_density", amount / area, tr("per km²")))
-            columns.append(self._column(f"{name}_share", ratio(amount, total), "0–1"))
+            columns += [
+                self._column(
+                    f"{name}_density", amount / area, subject.per_km2, subject.density(name)
+                ),
+                self._column(f"{name}_share", ratio(amount, total), "0–1", subject.share(name)),
+            ]
         if groups.names:
-            columns.append(self._column("mix", groups.mix(amounts), "0–1"))
+            columns.append(self._column("mix", groups.mix(amounts), "0–1", subject.mix))
         return columns
 
     def dots(self, near: Floats) -> Dots:
@@ -82,9 +92,11 @@ class PointMeasure(TallyMeasure):
 
 def point_coordinates(points: NDArray[Any]) -> tuple[Floats, Ints]:
     """Longitude and latitude of every point, (m, 2), and the input row of each."""
-    if points.ndim == 2:
+    if np.ndim(points) == 2:
+        points = given_lonlat(points)
         rows = np.flatnonzero(np.isfinite(points).all(axis=1))
-        return points[rows].astype(float, copy=False), rows
+        return points[rows], rows
+    points = given_shapes(points)
     if (extended := (shapely.get_dimensions(points) > 0) & present(points)).any():
         points = points.copy()
         points[extended] = shapely.point_on_surface(points[extended])

@@ -6,7 +6,7 @@ its ``type`` field, such as ``餐饮服务;中餐厅;川菜``, and not its numer
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -117,6 +117,15 @@ def poi_grouping(
             progress.info(tr("Recognised the POI categories, and sorted them into general groups."))
             return POI_PRESETS["general"]
     return POI_PRESETS.get(preset, [])
+
+
+def with_own_groups(grouping: Grouping, categories: Sequence[str]) -> Grouping:
+    """Make a group of each of some categories that a grouping does not know."""
+    if not grouping or not categories:
+        return grouping
+    found = Categories.of(np.array(categories, object))
+    known = zip(found.labels, found.groups_under(grouping), strict=True)
+    return [*grouping, *((label, label) for label, group in known if group is None)]
 
 
 def road_grouping(

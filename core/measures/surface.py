@@ -60,19 +60,28 @@ class SurfaceMeasure(Measure):
                 names=units.stations.listing(thin),
             )
             progress.warn(message)
+        subject = self.subject
         if is_rate:
-            variables = [("mean", ratio(overlap.total, base), "")]
-        else:
-            total = overlap.total if has_values else overlap.covered
+            variables = [("mean", ratio(overlap.total, base), "", subject.mean)]
+        elif has_values:
             variables = [
-                ("total", total, "" if has_values else "km²"),
-                ("density", ratio(total, base), tr("per km²") if has_values else "0–1"),
+                ("total", overlap.total, subject.things, subject.heading),
+                ("density", ratio(overlap.total, base), subject.per_km2, subject.density()),
+            ]
+        else:
+            variables = [
+                ("total", overlap.covered, "km²", subject.area),
+                ("density", ratio(overlap.covered, base), "0–1", subject.share()),
             ]
         if groups.names:
             for name, area in zip(groups.names, overlap.by_group.T, strict=False):
-                variables.append((f"{name}_share", np.minimum(ratio(area, base), 1), "0–1"))
-            variables.append(("mix", groups.mix(overlap.by_group), "0–1"))
+                share = np.minimum(ratio(area, base), 1)
+                variables.append((f"{name}_share", share, "0–1", subject.land_share(name)))
+            variables.append(("mix", groups.mix(overlap.by_group), "0–1", subject.mix))
         return [
-            *(self._column(name, np.where(thin, np.nan, v), unit) for name, v, unit in variables),
-            self._column("cover", cover, "0–1"),
+            *(
+                self._column(name, np.where(thin, np.nan, v), unit, label)
+                for name, v, unit, label in variables
+            ),
+            self._column("cover", cover, "0–1", subject.cover),
         ]

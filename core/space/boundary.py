@@ -9,6 +9,7 @@ from ..arrays import Geometries
 from ..errors import InputError
 from ..i18n import tr
 from ..progress import SILENT, Progress
+from .given import given_shapes
 from .shapes import joined_at_180, near_meridian, polygons_only, present, repaired
 from .units import Units
 
@@ -32,6 +33,7 @@ def within_boundary(units: Units, boundary: Geometries, progress: Progress = SIL
 def parts_within(units: Units, boundary: Geometries, progress: Progress = SILENT) -> Geometries:
     """Each unit's part inside some polygons, or None."""
     shapes = np.full(len(units), None)
+    boundary = given_shapes(boundary)
     if present(boundary).any():
         boundary, meridian = joined_at_180(boundary)
         boundary, broken = repaired(boundary)

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Floats
+from .given import given_lonlat
 
 EQUATORIAL_RADIUS = 6378137.0
 ECCENTRICITY_SQUARED = 6.69437999014e-3
@@ -102,7 +103,8 @@ def ground_coordinates(lonlat: Floats, like: Floats | None = None) -> Floats:
     The result is (n, 2) for a city and (n, 3) for points too far apart to share a plane.
     With ``like``, it is in the frame that those points would get.
     """
-    like = lonlat if like is None else like
+    lonlat = given_lonlat(lonlat)
+    like = lonlat if like is None else given_lonlat(like)
     plane = Plane.around(like)
     flat = np.nanmax(np.linalg.norm(plane.east_north_up(like), axis=1)) <= PLANE_REACH
     local = plane.east_north_up(lonlat)

@@ -13,6 +13,7 @@ from ..arrays import Bools, Column, Floats, Geometries
 from ..errors import InputError
 from ..i18n import listing, tr
 from ..progress import SILENT, Progress
+from .given import given_lonlat, given_shapes, given_values
 from .shapes import area_km2, joined_at_180, near_meridian, positions, present, repaired, turns
 
 
@@ -28,6 +29,7 @@ class Stations:
         cls, shapes: Geometries, *, names: Sequence[str] | None = None, progress: Progress = SILENT
     ) -> Stations:
         """Stations from shapely points in WGS 84. A multipoint stands at its centroid."""
+        shapes = given_shapes(shapes)
         stations = cls.at(positions(shapes), names=names, progress=progress)
         if (several := shapely.get_num_coordinates(shapes) > 1).any():
             message = tr(
@@ -41,7 +43,7 @@ class Stations:
     def at(
         cls, lonlat: Floats, *, names: Sequence[str] | None = None, progress: Progress = SILENT
     ) -> Stations:
-        stations = cls(lonlat, _names_or_rows(names, len(lonlat)))
+        stations = cls(given_lonlat(lonlat), _names_or_rows(names, len(lonlat)))
         if not stations.placed.any():
             raise InputError(tr("No station has a geometry. Choose a layer of points."))
         if not stations.placed.all():
@@ -80,6 +82,7 @@ class Units:
         progress: Progress = SILENT,
     ) -> Units:
         """Units from any polygons. Centroids stand in where `lonlat` gives no station position."""
+        shapes = given_shapes(shapes)
         drawn = present(shapes)
         if drawn.any():
             shapes, broken = repaired(joined_at_180(shapes)[0])
@@ -93,6 +96,7 @@ class Units:
         centres = positions(shapes)
         shapes = near_meridian(shapes, centres[:, 0])
         if lonlat is not None:
+            lonlat = given_lonlat(lonlat)
             centres = np.where(np.isfinite(lonlat).all(axis=1, keepdims=True), lonlat, centres)
         stations = Stations(centres, _names_or_rows(names, len(shapes)))
         if not drawn.all():
@@ -122,13 +126,13 @@ class Units:
 
     def columns(self) -> list[Column]:
         return [
-            Column("area_km2", self.area_km2, "km²"),
-            Column("station_lon", self.stations.lonlat[:, 0], "°"),
-            Column("station_lat", self.stations.lonlat[:, 1], "°"),
+            Column("area_km2", self.area_km2, "km²", tr("Area of the unit")),
+            Column("station_lon", self.stations.lonlat[:, 0], "°", tr("Station longitude")),
+            Column("station_lat", self.stations.lonlat[:, 1], "°", tr("Station latitude")),
         ]
 
 
 def _names_or_rows(names: Sequence[str] | None, count: int) -> Sequence[str]:
     if names is not None:
-        return names
+        return list(given_values(names, count))
     return [tr("row {number}", number=row + 1) for row in range(count)]

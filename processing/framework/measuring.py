@@ -2,22 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import shapely
 from qgis.core import QgsRasterLayer
 
-from ...core.arrays import Texts
-from ...core.i18n import tr
+from ...core.arrays import Floats, Geometries, Texts
+from ...core.i18n import listing, tr
 from ...core.measures.areas import AreaMeasure
 from ...core.measures.distance import DistanceMeasure
 from ...core.measures.lines import LineMeasure
 from ...core.measures.points import PointMeasure
+from ...core.measures.presets import PoiPreset, poi_grouping, with_own_groups
 from ...core.measures.rasters import Cells, RasterMeasure
 from ...core.tables.categories import Grouping
+from ..read.layers import Layer
 from ..read.rasters import open_band
-from .scanning import Scan
+from .inputs import Opened
+from .scanning import Scan, scan_layer
 from .tool import Tool
 
 Grouper = Callable[[Texts | None], Grouping]
@@ -48,6 +51,43 @@ def point_measure(
         layer=found.layer.name,
         progress=found.layer.progress,
     )
+
+
+def poi_measure(
+    layers: Sequence[tuple[Layer, Opened]],
+    category: str | None,
+    preset: PoiPreset,
+    groups: Grouping,
+) -> PointMeasure:
+    """Several layers as one. A layer without the category field is a category of its own."""
+    points, kinds, own = [], [], []
+    for layer, opened in layers:
+        field = layer.field(category) if category and layer.has(category) else None
+        found = scan_layer(layer, opened, field)
+        points.append(found.points)
+        texts = found.texts(field)
+        kinds.append(np.full(len(found.wkb), layer.name, object) if texts is None else texts)
+        own.append(field is None)
+    if len({each.ndim for each in points}) > 1:
+        points = [each if each.ndim == 1 else _as_shapes(each) for each in points]
+    progress = layers[0][0].progress
+    if not groups:
+        classed = [each for each, is_own in zip(kinds, own, strict=True) if not is_own]
+        groups = poi_grouping(preset, np.concatenate(classed) if classed else None, progress)
+        names = [layer.name for (layer, _), is_own in zip(layers, own, strict=True) if is_own]
+        groups = with_own_groups(groups, names) if preset == "automatic" else groups
+    return PointMeasure(
+        np.concatenate(points),
+        prefix="poi",
+        categories=np.concatenate(kinds) if category or len(layers) > 1 else None,
+        groups=groups,
+        layer=listing(layer.name for layer, _ in layers),
+        progress=progress,
+    )
+
+
+def _as_shapes(lonlat: Floats) -> Geometries:
+    return np.where(np.isnan(lonlat[:, 0]), np.array(None), shapely.points(lonlat))
 
 
 def line_measure(

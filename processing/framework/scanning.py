@@ -26,6 +26,7 @@ from ...core.errors import InputError
 from ...core.i18n import tr
 from ..read.layers import Layer, as_texts
 from ..read.positions import flat_points
+from .inputs import Opened
 from .tool import Tool
 
 _Rows = tuple[list[bytes | None], list[list[Any]]]
@@ -83,9 +84,12 @@ class Scan:
 
 def scan(tool: Tool, parameter: str, *fields: str | None) -> Scan:
     """Read a layer parameter, with its selection, filter and unsaved edits."""
-    layer: Layer = tool.value_of(parameter)
+    return scan_layer(tool.value_of(parameter), tool.job.opened[parameter], *fields)
+
+
+def scan_layer(layer: Layer, opened: Opened, *fields: str | None) -> Scan:
     names = [field for field in dict.fromkeys(fields) if field is not None]
-    origin = _whole_layer(tool, parameter)
+    origin = _whole_layer(opened)
     wkb, columns = (origin and _from_file(layer, origin, names)) or _from_qgis(layer, names)
     if not wkb:
         raise InputError(
@@ -112,9 +116,9 @@ def _from_qgis(layer: Layer, fields: Sequence[str]) -> _Rows:
     return wkb, columns
 
 
-def _whole_layer(tool: Tool, parameter: str) -> QgsVectorLayer | None:
+def _whole_layer(opened: Opened) -> QgsVectorLayer | None:
     """The layer behind a parameter, if its rows are those of a saved file, under any filter."""
-    _, origin, is_whole = tool.job.opened[parameter]
+    _, origin, is_whole = opened
     is_file = is_whole and origin is not None and origin.providerType() == "ogr"
     return origin if is_file and not origin.isEditable() else None
 

@@ -385,3 +385,18 @@ def test_a_small_study_of_variables_does_without_scipy():
     script = "".join(f"import stationlens.core.{name}\n" for name in modules)
     script += "import sys; sys.exit('scipy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
+
+
+def test_several_poi_layers_are_counted_together_under_readable_labels(tmp_path):
+    shops = make_layer([CENTRE + 1, CENTRE + 2], UTM, name="shops", kind_of=["food", "books"])
+    schools = tmp_path / "schools.gpkg"
+    yards = shapely.buffer(shapely.points([CENTRE + 50, CENTRE + 99, CENTRE + 5000]), 9)
+    geopandas.GeoSeries(yards, crs=UTM).to_crs(3857).to_file(schools)
+    given = {"INPUT": buffer(), "POIS": shops, "MORE_POIS": [str(schools)]}
+    layer = run("builtenvironment", **given, POI_CATEGORY="kind_of")["OUTPUT"]
+    assert values(layer, "poi_count") == [4]
+    assert values(layer, "poi_schools_share") == [0.5]
+    assert layer.attributeAliases()["poi_food_density"] == "Food POI density (places per km²)"
+    assert values(run("builtenvironment", **given)["OUTPUT"], "poi_shops_share") == [0.5]
+    with pytest.raises(QgsProcessingException):
+        run("builtenvironment", **given | {"MORE_POIS": [str(tmp_path / "gone.gpkg")]})

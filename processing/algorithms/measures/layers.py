@@ -11,6 +11,7 @@ from ....core.errors import InputError
 from ....core.i18n import tr
 from ...framework.inputs import Features, Field, Lines, Location, Places, Points, Polygons, Raster
 from ...framework.parameters import Choice
+from ...framework.several import Several
 from ...framework.tool import Maybe, Tool
 from .base import AMOUNTS, absent_is_zero, category_field, groups_table, poi_preset, road_preset
 
@@ -24,6 +25,12 @@ if TYPE_CHECKING:
 _COUNTS = tr("Polygons such as census tracts, or points such as addresses or a grid.")
 _COUNT_FIELD = tr("The count for each polygon or point. Without it, each point counts as one.")
 _CELLS = tr("See the data's description: population comes both as counts and as densities.")
+_POIS = Places(
+    "POIS",
+    tr("Diversity: points of interest"),
+    help=tr("Gives their density, and with categories their shares and mix."),
+    datum=True,
+)
 
 
 class PeopleLayers(Tool):
@@ -91,13 +98,15 @@ class PeopleLayers(Tool):
 class MapLayers(PeopleLayers):
     """Every layer is optional. `read_map_layers` reads each of them once."""
 
-    pois = Maybe(
-        Places(
-            "POIS",
-            tr("Diversity: points of interest"),
-            help=tr("Gives their density, and with categories their shares and mix."),
-            datum=True,
-        )
+    pois = Maybe(_POIS)
+    more_pois = Several(
+        "MORE_POIS",
+        tr("Diversity: further POI layers"),
+        like=_POIS,
+        help=tr(
+            "Counted together with the first, in its datum. A layer that lacks the category "
+            "field is a category of its own, named after the layer."
+        ),
     )
     poi_category = category_field("POI_CATEGORY", tr("Diversity: POI category field"), "POIS")
     poi_preset = poi_preset("POI_PRESET", tr("Diversity: ready-made POI grouping"), default=0)
@@ -189,20 +198,14 @@ class MapLayers(PeopleLayers):
         return Survey(measures)
 
     def _measures(self) -> Iterator[Measure]:
-        from ....core.measures.presets import poi_grouping, road_grouping
+        from ....core.measures.presets import road_grouping
         from ...framework import measuring as measuring
         from ...framework.scanning import scan
 
         yield from self.read_people()
-        if self.pois:
-            yield measuring.point_measure(
-                scan(self, "POIS", self.poi_category),
-                "poi",
-                category=self.poi_category,
-                grouper=lambda seen: (
-                    self.poi_groups or poi_grouping(self.poi_preset, seen, self.progress)
-                ),
-            )
+        first = [(self.pois, self.job.opened["POIS"])] if self.pois else []
+        if pois := [*first, *self.more_pois]:
+            yield measuring.poi_measure(pois, self.poi_category, self.poi_preset, self.poi_groups)
         if self.land_use:
             found = scan(self, "LAND_USE", self.land_use_category)
             yield measuring.area_measure(

@@ -1,0 +1,54 @@
+"""A parameter that takes any number of layers of one kind."""
+
+from __future__ import annotations
+
+from copy import copy
+from typing import TYPE_CHECKING, Any
+
+from qgis.core import (
+    Qgis,
+    QgsProcessingAlgorithm,
+    QgsProcessingContext,
+    QgsProcessingParameterDefinition,
+    QgsProcessingParameterMultipleLayers,
+)
+
+from ...core.i18n import listing
+from .inputs import Opened, Rows
+from .tool import Parameter, Tool
+
+if TYPE_CHECKING:
+    from ..read.layers import Layer
+
+
+class Several(Parameter[list[tuple["Layer", Opened]]]):
+    """Further layers that are each read as `like` is, with its datum. None is an empty list."""
+
+    def __init__(self, name: str, label: str, *, like: Rows, help: str) -> None:
+        super().__init__(name, label, help=help)
+        self.optional, self._like = True, like
+
+    def definition(self) -> QgsProcessingParameterDefinition:
+        kind = Qgis.ProcessingSourceType.VectorAnyGeometry
+        return QgsProcessingParameterMultipleLayers(self.name, self.label, kind, optional=True)
+
+    def open(
+        self, algorithm: QgsProcessingAlgorithm, values: Any, context: QgsProcessingContext
+    ) -> list[Opened | None]:
+        given = values.get(self.name) or []
+        if not isinstance(given, list | tuple):
+            given = algorithm.parameterAsLayerList(values, self.name, context) or [given]
+        return [self._like.open(algorithm, {self._like.name: each}, context) for each in given]
+
+    def read(self, tool: Tool) -> list[tuple[Layer, Opened]]:
+        layers = []
+        for number, opened in enumerate(tool.job.opened[self.name]):
+            one = copy(self._like)
+            one.name, one.label = f"{self.name} {number}", self.label
+            tool.job.opened[one.name] = opened
+            layers.append((one.read(tool), opened))
+            del tool.job.opened[one.name]
+        return layers
+
+    def shown(self, value: list[tuple[Layer, Opened]]) -> str:
+        return listing((layer.name for layer, _ in value), most=len(value))
