@@ -23,7 +23,7 @@ class Subject:
             "pop": cls(tr("Population"), tr("population"), tr("residents")),
             "job": cls(tr("Jobs"), tr("job"), tr("jobs")),
             "poi": cls(tr("Points of interest"), tr("POI"), tr("places")),
-            "landuse": cls(tr("Land use"), tr("land use")),
+            "landuse": cls(tr("Land use"), tr("land-use")),
             "road": cls(tr("Roads"), tr("road")),
             "bike": cls(tr("Bike lanes"), tr("bike lane")),
             "parking": cls(tr("Car parks"), tr("car park"), tr("car parks")),

@@ -22,11 +22,16 @@ if TYPE_CHECKING:
 
 
 class Several(Parameter[list[tuple["Layer", Opened]]]):
-    """Further layers that are each read as `like` is, with its datum. None is an empty list."""
+    """Layers that are each read as `each` is, in one datum. None is an empty list."""
 
-    def __init__(self, name: str, label: str, *, like: Rows, help: str) -> None:
-        super().__init__(name, label, help=help)
-        self.optional, self._like = True, like
+    def __init__(self, each: Rows) -> None:
+        super().__init__(each.name, each.label, help=each.help)
+        self.optional, self._each = True, each
+
+    def declare(self, algorithm: QgsProcessingAlgorithm) -> None:
+        super().declare(algorithm)
+        if self._each.datum:
+            self._each.datum.declare(algorithm)
 
     def definition(self) -> QgsProcessingParameterDefinition:
         kind = Qgis.ProcessingSourceType.VectorAnyGeometry
@@ -38,13 +43,13 @@ class Several(Parameter[list[tuple["Layer", Opened]]]):
         given = values.get(self.name) or []
         if not isinstance(given, list | tuple):
             given = algorithm.parameterAsLayerList(values, self.name, context) or [given]
-        return [self._like.open(algorithm, {self._like.name: each}, context) for each in given]
+        return [self._each.open(algorithm, {self.name: one}, context) for one in given]
 
     def read(self, tool: Tool) -> list[tuple[Layer, Opened]]:
         layers = []
         for number, opened in enumerate(tool.job.opened[self.name]):
-            one = copy(self._like)
-            one.name, one.label = f"{self.name} {number}", self.label
+            one = copy(self._each)
+            one.name = f"{self.name} {number}"
             tool.job.opened[one.name] = opened
             layers.append((one.read(tool), opened))
             del tool.job.opened[one.name]

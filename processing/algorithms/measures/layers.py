@@ -25,12 +25,6 @@ if TYPE_CHECKING:
 _COUNTS = tr("Polygons such as census tracts, or points such as addresses or a grid.")
 _COUNT_FIELD = tr("The count for each polygon or point. Without it, each point counts as one.")
 _CELLS = tr("See the data's description: population comes both as counts and as densities.")
-_POIS = Places(
-    "POIS",
-    tr("Diversity: points of interest"),
-    help=tr("Gives their density, and with categories their shares and mix."),
-    datum=True,
-)
 
 
 class PeopleLayers(Tool):
@@ -98,15 +92,24 @@ class PeopleLayers(Tool):
 class MapLayers(PeopleLayers):
     """Every layer is optional. `read_map_layers` reads each of them once."""
 
-    pois = Maybe(_POIS)
+    pois = Maybe(
+        Places(
+            "POIS",
+            tr("Diversity: points of interest"),
+            help=tr("Gives their density, and with categories their shares and mix."),
+            datum=True,
+        )
+    )
     more_pois = Several(
-        "MORE_POIS",
-        tr("Diversity: further POI layers"),
-        like=_POIS,
-        help=tr(
-            "Counted together with the first, in its datum. A layer that lacks the category "
-            "field is a category of its own, named after the layer."
-        ),
+        Places(
+            "MORE_POIS",
+            tr("Diversity: further POI layers"),
+            help=tr(
+                "Counted together with the first. A layer that lacks the category field is a "
+                "category of its own, named after the layer."
+            ),
+            datum=True,
+        )
     )
     poi_category = category_field("POI_CATEGORY", tr("Diversity: POI category field"), "POIS")
     poi_preset = poi_preset("POI_PRESET", tr("Diversity: ready-made POI grouping"), default=0)

@@ -21,13 +21,15 @@ from qgis.core import (
 
 from ....core.errors import InputError
 from ....core.i18n import tr
-from ...framework.inputs import DATUMS, Location, Raster, Rows
+from ...framework.inputs import DATUMS, Location, Opened, Raster, Rows
 from ...framework.parameters import Choice, Choices, File, Pairs
+from ...framework.several import Several
 from ...framework.tool import Maybe, Parameter, Tool
 from ...read.sources import file_of, same_file
 
 if TYPE_CHECKING:
     from ...framework.destinations import Package
+    from ...read.layers import Layer
 
 Stored = dict[str, Any]
 
@@ -41,7 +43,9 @@ def stored_values(tool: Tool, parameters: Iterable[Parameter[Any]], package: Pac
         if value is None or name == "INPUT":
             continue
         if isinstance(parameter, Rows):
-            stored |= _vector(tool, name, package)
+            stored |= _vector(name, value, tool.job.opened[name], package)
+        elif isinstance(parameter, Several):
+            stored[name] = [_one_of(f"{name}_{n}", *each, package) for n, each in enumerate(value)]
         elif isinstance(parameter, Raster):
             stored[name] = _raster(value, package.path)
         elif isinstance(parameter, File):
@@ -61,10 +65,13 @@ def stored_values(tool: Tool, parameters: Iterable[Parameter[Any]], package: Pac
 
 def restored_values(stored: Mapping[str, Any], study: Path) -> Stored:
     """With the layers opened afresh, whatever the project holds."""
-    return {
-        name: _restored(value, study) if isinstance(value, dict) else value
-        for name, value in stored.items()
-    }
+
+    def restored(value: Any) -> Any:
+        if isinstance(value, list):
+            return list(map(restored, value))
+        return _restored(value, study) if isinstance(value, dict) else value
+
+    return {name: restored(value) for name, value in stored.items()}
 
 
 def open_vector(source: str, name: str, provider: str = "ogr") -> QgsVectorLayer:
@@ -73,12 +80,12 @@ def open_vector(source: str, name: str, provider: str = "ogr") -> QgsVectorLayer
     )
 
 
-def _vector(tool: Tool, name: str, package: Package) -> Stored:
+def _vector(name: str, layer: Layer, opened: Opened, package: Package) -> Stored:
     """A saved file is referred to. Any other layer is copied into the study: a scratch layer or a
     selection will be gone, and the address of a database may hold a password."""
     from ...write.output_layer import OutputLayer
 
-    layer, (_, origin, is_whole) = tool.value_of(name), tool.job.opened[name]
+    _, origin, is_whole = opened
     if is_whole and origin is not None and _is_saved(origin):
         stored = _reference(origin, package.path) | {"encoding": origin.dataProvider().encoding()}
         datum = list(DATUMS).index(layer.datum)
@@ -87,6 +94,12 @@ def _vector(tool: Tool, name: str, package: Package) -> Stored:
     package.write(copy, OutputLayer([], layer))
     place = _whereabouts(package.path, package.path)
     return {name: {"name": layer.name, "provider": "ogr", "parts": {"layerName": copy}, **place}}
+
+
+def _one_of(name: str, layer: Layer, opened: Opened, package: Package) -> Any:
+    """Several layers share a datum option, so those in a shifted datum are copied in WGS 84."""
+    opened = opened._replace(is_whole=opened.is_whole and layer.datum == "wgs84")
+    return _vector(name, layer, opened, package)[name]
 
 
 def _is_saved(layer: QgsVectorLayer) -> bool:
