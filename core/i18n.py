@@ -38,3 +38,8 @@ def listing(items: Iterable[object], most: int = 10) -> str:
     if len(names) <= most:
         return shown
     return tr("{shown} and {count} more", shown=shown, count=len(names) - most)
+
+
+def sentences(parts: Iterable[str]) -> str:
+    """Join those that are not empty. Chinese has no space after its full stop."""
+    return " ".join(filter(None, parts)).replace("。 ", "。")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
@@ -23,6 +23,8 @@ DISTINCT = ("#332288", "#88ccee", "#44aa99", "#117733", "#999933", "#cc6677", "#
 NEAR_ZERO = "#f5ebd0"
 GREY = "#c9c9c9"
 NO_DATA = "#ffffff"
+SLIVER = 0.02
+"""A class with a smaller share of the coloured rows joins its neighbour."""
 
 
 @dataclass(frozen=True)
@@ -71,6 +73,10 @@ class Symbology:
     """Millimetres: a point's diameter or a line's width, where the usual one does not suit."""
     outline: bool = True
 
+    def shows_pattern(self, table: Mapping[str, NDArray[Any]]) -> bool:
+        """Whether a map has two colours or more, and so says what a sentence could not."""
+        return len({c.colour for c in self.classes if c.members(table).any()} - {NO_DATA}) > 1
+
 
 def plain(name: str, colour: str, *, opacity: float = 1.0, size: float | None = None) -> Symbology:
     return Symbology(name, "", [MapClass(name, colour)], opacity, size)
@@ -93,8 +99,14 @@ def sequential(column: Column, heading: str = "") -> Symbology:
     return Symbology(column.name, heading or column.title, [*classes, *_gaps(column)])
 
 
-def diverging(column: Column, heading: str = "", *, masked_from: Column | None = None) -> Symbology:
-    """Equal steps either side of zero: red above, blue below.
+def diverging(
+    column: Column,
+    heading: str = "",
+    *,
+    masked_from: Column | None = None,
+    text: Callable[[float], str] = number_text,
+) -> Symbology:
+    """Round steps over the values' range: red above zero, blue below.
 
     With ``masked_from``, rows that have a value there and none in ``column`` are drawn grey.
     """
@@ -102,16 +114,25 @@ def diverging(column: Column, heading: str = "", *, masked_from: Column | None =
     known = values[np.isfinite(values)]
     classes = []
     if len(known):
-        # Nearly equal values get a middle shade: the darkest would make a small effect look large.
-        reach = max(float(np.quantile(np.abs(known), 0.98)), 2 * float(np.abs(known).min()))
-        step = round_step(reach / len(REDS))
-        first, last = np.clip(np.ceil([known.min() / step, known.max() / step]), -3, 4).astype(int)
-        for k in range(last, first - 1, -1):
-            low, high = _round((k - 1) * step), _round(k * step)
-            label = _span(known.min() if k == first else low, known.max() if k == last else high)
-            colour = REDS[k - 1] if k > 0 else BLUES[-k]
-            bounds = None if k == first else low, None if k == last else high
-            classes.append(MapClass(label, colour, column.name, *bounds))
+        low, high = np.quantile(known, [0.02, 0.98])
+        reach, both_signs = max(-low, high), known.min() <= 0 < known.max()
+        # Nearly equal values get one middle shade: more would make a trifle look like a pattern.
+        is_even = not both_signs and high - low < 0.1 * reach
+        step = round_step((reach if both_signs else high - low) / len(REDS))
+        for sign, shades in ((1, REDS), (-1, BLUES)):
+            side = known[(known > 0) == (sign > 0)]
+            if not len(side):
+                continue
+            edges = [] if is_even else _edges(side, step, max(2, SLIVER * len(known)))
+            bounds = [0.0 if sign > 0 else None, *edges, None if sign > 0 else 0.0]
+            ends = list(pairwise([side.min(), *edges, side.max()]))
+            depths = np.linspace(0, 3, len(ends)).round()[::sign] if edges else np.ones(1)
+            if both_signs and edges:
+                depths = np.arange(len(ends))[::sign]
+            for (above, up_to), span, depth in zip(pairwise(bounds), ends, depths, strict=True):
+                label = _span(span[0], span[1], text)
+                classes.append(MapClass(label, shades[int(depth)], column.name, above, up_to))
+        classes.sort(key=lambda each: np.inf if each.above is None else -each.above)
     if masked_from is not None:
         label = tr("Not significant")
         classes.append(MapClass(label, GREY, column.name, is_null=True, given=masked_from.name))
@@ -141,6 +162,20 @@ def categories(
     return Symbology(column.name, heading or column.title, [*classes, *_gaps(column)])
 
 
+def _edges(values: Floats, step: float, least: float) -> list[float]:
+    """At most three multiples of the step, between which no class is narrow or nearly empty."""
+    low, high = np.quantile(values, [0.02, 0.98])
+    counts = range(int(np.ceil(low / step)), int(np.floor(high / step)) + 1)
+    edges = [float(f"{k * step:.12g}") for k in counts[:6]]
+    edges = [e for e in edges if values.min() + step / 4 <= e <= values.max() - step / 4]
+    while edges:
+        held = np.bincount(np.searchsorted(edges, values), minlength=len(edges) + 1)
+        if held.min() >= least and len(edges) < len(REDS):
+            break
+        del edges[min(int(held.argmin()), len(edges) - 1)]
+    return edges
+
+
 def _is_null(values: NDArray[Any]) -> Bools:
     if values.dtype == object:
         return np.array([value is None for value in values], dtype=bool)
@@ -152,8 +187,8 @@ def _gaps(column: Column) -> list[MapClass]:
     return [gap] if _is_null(column.values).any() else []
 
 
-def _span(low: float, high: float) -> str:
-    start, end = number_text(low), number_text(high)
+def _span(low: float, high: float, text: Callable[[float], str] = number_text) -> str:
+    start, end = text(low), text(high)
     return start if start == end else tr("{low} to {high}", low=start, high=end)
 
 

@@ -24,6 +24,15 @@ class Label:
     def title(self) -> str:
         return f"{self.text} ({self.unit})" if self.unit else self.text
 
+    @property
+    def in_sentence(self) -> str:
+        """Without a heading's capital, unless it may be a name or an abbreviation."""
+        first, *rest = self.text.split(" ")
+        is_word = first.isalpha() and first.istitle() and len(first) > 1
+        if is_word and not any(word.istitle() for word in rest[:1]):
+            return " ".join([first.lower(), *rest])
+        return self.text
+
     @classmethod
     def from_alias(cls, alias: str) -> Label:
         """A last bracket is the unit, unless it has a figure, as "(2020)" and "(800 m)" do."""

@@ -27,9 +27,16 @@ class Step:
     start: float
     end: float
 
+    @property
+    def is_proportional(self) -> bool:
+        return self.text == tr("10% more")
+
 
 def natural_step(values: Floats, label: Label, *, logged: bool = False) -> Step:
-    """``values`` are in their own units; ``logged`` if the model takes their logarithm."""
+    """``values`` are in their own units; ``logged`` if the model takes their logarithm.
+
+    The label gives only the words.
+    """
     known = values[np.isfinite(values)]
     levels = np.unique(known)
     if set(levels.tolist()) <= {0.0, 1.0}:
@@ -37,18 +44,17 @@ def natural_step(values: Floats, label: Label, *, logged: bool = False) -> Step:
     if len(levels) == 2:
         return _against(float(levels[0]), float(levels[1]), label)
     is_count = bool((known == known.round()).all())
-    is_share = label.unit == SHARE
     typical = float(np.quantile(known, 0.5, method="lower"))
     size = _round_size(float(known.std()))
     size = max(size, 1.0) if is_count else size
     if not logged:
         return Step(_more(size, label), typical, typical + size)
-    positive = float(np.quantile(known[known > 0], 0.5, method="lower"))
+    positive = float(np.quantile(np.abs(known[known != 0]), 0.5, method="lower"))
     if is_count and positive < _SMALL_COUNT:
         return _against(typical, typical + 1, label)
-    if is_share:
-        # "10% more" of a share would be read as ten points.
-        start = max(round(typical / size), 1) * size
+    if levels[0] < 0 or levels[-1] <= 1:
+        # "10% more" of a share would be read as ten points, and means nothing below zero.
+        start = float(f"{round(typical / size) * size:.12g}")
         return _against(start, start + size, label)
     return Step(tr("10% more"), positive, 1.1 * positive)
 
@@ -72,12 +78,12 @@ def effect_text(effect: float, *, relative: bool, signed: bool = True) -> str:
     return sign + number_text(shown, 3 if 99 < -shown < 100 else 2) + "%" * relative
 
 
-def effect_heading(outcome: Label, step: Step, *, relative: bool) -> str:
-    """What the numbers of a legend or an axis are."""
-    change = tr("% change in {outcome}", outcome=outcome.text)
-    if not relative:
-        change = tr("Change in {outcome}", outcome=outcome.title)
-    return tr("{change}, for {step}", change=change, step=step.text)
+def change_title(outcome: Label, *, relative: bool) -> str:
+    """What the numbers of a legend or an axis are. Nothing is said to change: stations differ."""
+    if relative:
+        return tr("Difference in {outcome} (%)", outcome=outcome.in_sentence)
+    unit = f" ({outcome.unit})" if outcome.unit else ""
+    return tr("Difference in {outcome}", outcome=outcome.in_sentence) + unit
 
 
 def amount_text(value: float, label: Label) -> str:

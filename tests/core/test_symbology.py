@@ -31,3 +31,20 @@ def test_the_diverging_ramp_turns_at_zero_and_masked_rows_are_grey(values):
     for colour, estimate, value in zip(drawn, beta, shown, strict=True):
         assert (colour in REDS, colour in BLUES) == (value > 0, value <= 0)
         assert (colour == GREY) == (np.isnan(value) and not np.isnan(estimate))
+
+
+@given(st.integers(0, 500), st.floats(-3, 3), st.sampled_from([0.3, 1, 3]))
+def test_no_class_is_a_sliver_or_shares_its_colour(seed, middle, spread):
+    values = middle + spread * np.random.default_rng(seed).standard_t(3, 200)
+    classes = diverging(Column("x", values)).classes
+    assert len({c.colour for c in classes}) == len(classes)
+    for each in classes:
+        inside = values[each.members({"x": values})]
+        is_whole_side = len(inside) == ((values > 0) == (inside[0] > 0)).sum()
+        assert is_whole_side or len(inside) >= 4
+
+
+def test_a_gentle_gradient_shows_and_a_trifle_does_not():
+    for high, shows in ((0.40, True), (0.305, False)):
+        column = Column("x", np.linspace(0.30, high, 100))
+        assert diverging(column).shows_pattern({"x": column.values}) == shows
