@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import Literal, TypeAlias
@@ -14,30 +15,88 @@ from ..arrays import Bools, Ints
 from ..errors import InputError
 from ..i18n import listing, tr
 from ..tables.dates import EPOCH, parse_date
+from ..tables.names import plain_name
 from .times import DAY
 
 DayType: TypeAlias = Literal["all", "weekday", "weekend"]
+Spans: TypeAlias = tuple[tuple[int, int], ...]
+"""Minutes after midnight, from the first up to but not including the second."""
+
+MINUTES, MOST_PARTS = 24 * 60, 48
 
 _SPAN = re.compile(r"(\d\d?)(?::([0-5]\d))?\s*(?:[-–—~]|to)\s*(\d\d?)(?::([0-5]\d))?")
 _LONGEST_HOLIDAY = 366
 
 
 @dataclass(frozen=True)
+class DayPart:
+    """Named hours, such as the morning peak, that get fields of their own."""
+
+    name: str
+    hours: Spans
+
+    @property
+    def label(self) -> str:
+        return listing(_clock_spans(self.hours))
+
+    @property
+    def minutes(self) -> Bools:
+        """Which of the day's 1,440 minutes it holds."""
+        return _minutes(self.hours)
+
+    def contains(self, seconds: Ints) -> Bools:
+        return np.asarray(self.minutes[seconds % DAY // 60])
+
+
+PEAKS = DayPart("am", ((7 * 60, 10 * 60),)), DayPart("pm", ((16 * 60, 19 * 60),))
+
+
+def day_parts(pairs: Sequence[tuple[str, str]]) -> tuple[DayPart, ...]:
+    """From pairs such as ``("am", "7-10")``; the `PEAKS` if there are none.
+
+    Rows that share a name are one part, so that ``peak`` can hold both rush hours.
+    """
+    spans: dict[str, Spans] = {}
+    for name, hours in pairs:
+        key = re.sub(r"\W+", "_", plain_name(name)).strip("_")
+        if not key or not _items(hours):
+            raise InputError(
+                tr("Each period (PERIODS) needs a name and its hours, such as am and 7-10.")
+            )
+        spans[key] = (*spans.get(key, ()), *map(_span, _items(hours)))
+    if len(spans) > MOST_PARTS:
+        raise InputError(tr("Give at most {most} periods (PERIODS).", most=MOST_PARTS))
+    return tuple(DayPart(*item) for item in spans.items()) or PEAKS
+
+
+@dataclass(frozen=True)
 class Period:
     days: DayType = "all"
-    hours: tuple[tuple[int, int], ...] = ()
-    """Minutes after midnight, from the first up to but not including the second; none for all."""
+    hours: Spans = ()
+    """None for all."""
     holidays: frozenset[date] = frozenset()
     """Count as weekend days."""
     workdays: frozenset[date] = frozenset()
     """Saturdays and Sundays that count as weekdays, as those do that China swaps for holidays."""
+    parts: tuple[DayPart, ...] = ()
 
     @classmethod
     def parse(
-        cls, *, days: DayType = "all", hours: str = "", holidays: str = "", workdays: str = ""
+        cls,
+        *,
+        days: DayType = "all",
+        hours: str = "",
+        holidays: str = "",
+        workdays: str = "",
+        parts: Sequence[tuple[str, str]] = (),
     ) -> Period:
-        """From texts such as ``7-9, 17:30-19:30`` and ``2017-05-01, 2017-05-28..2017-05-30``."""
-        period = cls(days, tuple(map(_span, _items(hours))), _dates(holidays), _dates(workdays))
+        """From texts such as ``7-9, 17:30-19:30`` and ``2017-05-01, 2017-05-28..2017-05-30``.
+
+        Without `hours`, the `parts` are the peaks by default.
+        """
+        spans = tuple(map(_span, _items(hours)))
+        named = day_parts(parts) if parts or not spans else ()
+        period = cls(days, spans, _dates(holidays), _dates(workdays), named)
         if both := period.holidays & period.workdays:
             raise InputError(
                 tr(
@@ -46,6 +105,10 @@ class Period:
                 )
             )
         return period
+
+    @property
+    def minutes(self) -> Bools:
+        return _minutes(self.hours or ((0, MINUTES),))
 
     def is_weekend(self, days: Ints) -> Bools:
         """For days counted from 1970, which began on a Thursday."""
@@ -63,16 +126,23 @@ class Period:
         if self.days != "all":
             inside &= self.is_weekend(seconds // DAY) == (self.days == "weekend")
         if self.hours:
-            minutes = np.zeros(2 * 24 * 60, dtype=bool)
-            for start, end in self.hours:
-                minutes[start : end if end > start else end + 24 * 60] = True
-            inside &= minutes.reshape(2, -1).any(axis=0)[seconds % DAY // 60]
+            inside &= self.minutes[seconds % DAY // 60]
         return inside
 
     def describe(self) -> str:
         days = {"all": tr("all days"), "weekday": tr("weekdays"), "weekend": tr("weekend days")}
-        spans = ["–".join(f"{m // 60:02}:{m % 60:02}" for m in span) for span in self.hours]
-        return listing([days[self.days], *(spans or [tr("all hours")])])
+        return listing([days[self.days], *(_clock_spans(self.hours) or [tr("all hours")])])
+
+
+def _minutes(hours: Spans) -> Bools:
+    minutes = np.zeros(2 * MINUTES, dtype=bool)
+    for start, end in hours:
+        minutes[start : end if end > start else end + MINUTES] = True
+    return np.asarray(minutes.reshape(2, -1).any(axis=0))
+
+
+def _clock_spans(hours: Spans) -> list[str]:
+    return ["–".join(f"{m // 60:02}:{m % 60:02}" for m in span) for span in hours]
 
 
 def _items(text: str) -> list[str]:

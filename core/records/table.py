@@ -5,11 +5,12 @@ from __future__ import annotations
 import codecs
 import os
 from collections import Counter, deque
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Collection, Generator, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from itertools import compress
 from pathlib import Path
 from typing import IO, Any, TypeAlias, TypeVar
 
@@ -20,10 +21,11 @@ from ..errors import InputError
 from ..i18n import tr
 from ..progress import SILENT, Progress
 from ..tables.cells import flags, lengths, texts
-from ..tables.delimited import not_a_table, parse_block, whole_rows
+from ..tables.delimited import LONGEST_ROW, parse_block, row_too_long, whole_rows
 from ..tables.files import Source, find_sources
 from ..tables.layout import HEAD_BYTES, Layout, find_layout
 from ..tables.ledger import Ledger, RowStatus
+from ..tables.numbers import NumberFormat
 
 T = TypeVar("T")
 Columns: TypeAlias = Sequence[pa.Array]
@@ -31,6 +33,7 @@ Columns: TypeAlias = Sequence[pa.Array]
 _Parse: TypeAlias = Callable[[], tuple[Columns, Ledger]]
 
 BLOCK_BYTES = 4 << 20
+_FEWEST_LINES = 4
 _THREADS = min(4, os.cpu_count() or 1)
 
 
@@ -43,10 +46,18 @@ class Records:
     """As `codecs` names it."""
     ragged: bool = False
     """Whether a row that has most of the columns may leave out the last ones, as empty."""
+    number_format: NumberFormat = "auto"
+    private: bool = False
+    """Whether the tables hold card numbers, so that no message may quote an unknown cell."""
 
     @classmethod
     def at(
-        cls, location: str | Path, *, encoding: str = "UTF-8", first_only: bool = False
+        cls,
+        location: str | Path,
+        *,
+        encoding: str = "UTF-8",
+        number_format: NumberFormat = "auto",
+        first_only: bool = False,
     ) -> Records:
         """The tables at a file, a folder or a wildcard."""
         encoding = encoding.strip() or "UTF-8"
@@ -60,22 +71,22 @@ class Records:
                     encoding=encoding,
                 )
             ) from None
-        return cls(find_sources(location, first_only=first_only), codecs.lookup(encoding).name)
+        sources = find_sources(location, first_only=first_only)
+        return cls(sources, codecs.lookup(encoding).name, number_format=number_format)
 
     def layout(self, source: Source, named: Sequence[str] = ()) -> Layout:
         with source.open() as (stream, _):
-            if not source.is_parquet:
-                return find_layout(
-                    self._in_utf8(stream).read(HEAD_BYTES), named, ragged=self.ragged
-                )
-            file = _parquet(stream)
-            names, first = (
-                file.schema_arrow.names,
-                next(file.iter_batches(20, use_threads=False), None),
-            )
-            cells = zip(*(first.columns if first else []), strict=True)
-            rows = [[str(cell) if cell.is_valid else "" for cell in row] for row in cells]
-            return Layout(len(names), names, first_rows=rows)
+            if source.is_parquet:
+                return _parquet_layout(stream)
+            text = self._in_utf8(stream)
+            head = text.read(HEAD_BYTES)
+            if len(head.splitlines()) < _FEWEST_LINES:
+                head += text.read(LONGEST_ROW)
+                if max(map(len, head.splitlines()), default=0) > LONGEST_ROW:
+                    raise row_too_long(source)
+                if HEAD_BYTES <= len(head) < HEAD_BYTES + LONGEST_ROW:
+                    head += b"\n"  # the last row is whole
+            return replace(find_layout(head, named, ragged=self.ragged), private=self.private)
 
     def refuse_copies(self) -> None:
         """A folder often holds an archive beside the file that was unpacked from it."""
@@ -100,11 +111,13 @@ class Records:
         work: Callable[[Columns], T],
         ledger: Ledger,
         *,
+        optional: Collection[str] = (),
         progress: Progress = SILENT,
     ) -> Generator[T, None, None]:
         """Apply `work` to batches of the columns, on threads, and yield its results in order.
 
-        Headers, empty rows and rows of the wrong width are booked in the `ledger` instead.
+        Headers, empty rows and rows of the wrong width are booked in the `ledger` instead. Those
+        of the columns that are `optional` are empty where a file lacks them.
         """
 
         def run(parse: _Parse) -> tuple[list[T], Ledger]:
@@ -121,7 +134,7 @@ class Records:
                 ledger.update(skipped)
                 yield from results
 
-        blocks = self._blocks(columns, ledger, progress)
+        blocks = self._blocks(columns, optional, ledger, progress)
         with ThreadPoolExecutor(_THREADS) as pool, closing(blocks):
             for parse in blocks:
                 pending.append(pool.submit(run, parse))
@@ -129,34 +142,36 @@ class Records:
             yield from finished(keep=0)
 
     def _blocks(
-        self, columns: Sequence[str], ledger: Ledger, progress: Progress
+        self, columns: Sequence[str], optional: Collection[str], ledger: Ledger, progress: Progress
     ) -> Generator[_Parse, None, None]:
         # Check every file's columns before the long read.
         tables = []
         for source in self.sources:
             progress.check()
-            layout = self.layout(source, columns)
-            if layout.width:
-                tables.append((source, layout, [layout.position(c, source.name) for c in columns]))
-            elif source.size > HEAD_BYTES:
-                raise not_a_table(source)
-            else:
+            layout = self.layout(source, [column for column in columns if column not in optional])
+            if not layout.width:
                 progress.warn(tr("{file} is empty.", file=source.name))
-        done, total = 0, sum(source.size for source, _, _ in tables)
-        for source, layout, positions in tables:
+                continue
+            present = [column not in optional or bool(layout.find(column)) for column in columns]
+            positions = [layout.position(c, source.name) for c in compress(columns, present)]
+            tables.append((source, layout, positions, present))
+        done, total = 0, sum(source.size for source, *_ in tables)
+        for source, layout, positions, present in tables:
             part = progress.part(done / total, (done + source.size) / total)
             done += source.size
             ledger[RowStatus.HEADER] += layout.lines_above
             with source.open() as (stream, share_read):
                 if source.is_parquet:
                     names = [layout.header[position] for position in positions]
-                    yield from _parquet_blocks(stream, names, BLOCK_BYTES // 64, part)
+                    for parse in _parquet_blocks(stream, names, BLOCK_BYTES // 64, part):
+                        yield partial(_with_absent, parse, present)
                     continue
                 text = self._in_utf8(stream)
                 text.read(layout.bytes_above)
                 for block in whole_rows(text, BLOCK_BYTES, source):
                     part.step(share_read())
-                    yield partial(parse_block, block, layout, positions, source, self.ragged)
+                    parse = partial(parse_block, block, layout, positions, source, self.ragged)
+                    yield partial(_with_absent, parse, present)
 
     def _in_utf8(self, stream: IO[bytes]) -> IO[bytes]:
         if self.encoding == "utf-8":
@@ -171,6 +186,25 @@ def _parquet(stream: IO[bytes]) -> Any:
     import pyarrow.parquet
 
     return pyarrow.parquet.ParquetFile(stream, buffer_size=1 << 20)
+
+
+def _parquet_layout(stream: IO[bytes]) -> Layout:
+    file = _parquet(stream)
+    first = next(file.iter_batches(200, use_threads=False), None)
+    columns = []
+    for column in first.columns if first else []:
+        try:
+            columns.append(texts(column).to_pylist())
+        except InputError:
+            columns.append([""] * len(column))
+    names = file.schema_arrow.names
+    return Layout(len(names), names, first_rows=list(zip(*columns, strict=True)))
+
+
+def _with_absent(parse: _Parse, present: Sequence[bool]) -> tuple[Columns, Ledger]:
+    columns, skipped = parse()
+    found = iter(columns)
+    return [next(found) if has else pa.repeat("", len(columns[0])) for has in present], skipped
 
 
 def _parquet_blocks(

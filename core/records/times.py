@@ -11,27 +11,21 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from ..arrays import Floats
 from ..errors import InputError
 from ..i18n import tr
 from ..progress import SILENT, Progress
-from ..tables.cells import categories, flags, lengths, numbers, texts, trimmed
+from ..tables.cells import categories, flags, lengths, texts, trimmed
 from ..tables.dates import EPOCH, SPREADSHEET_EPOCH, DateOrder, parse_date, proven_order, year_last
 from ..tables.privacy import shape
+from .numbers import decimals
+from .spelling import Written, split_times
 from .table import Columns, Records
 
 DAY = 86_400
-_EARLIEST, _LATEST = 10 * 365 * DAY, 130 * 365 * DAY
+_EARLIEST, _LATEST = 10.0 * 365 * DAY, 130.0 * 365 * DAY
 """1980 to 2099. Outside lie the zero dates that databases write for "unknown"."""
-
-_TIME = (
-    r"(?i)^(?P<before>上午|下午)?\s*(?P<hour>\d\d?):(?P<minute>[0-5]?\d)"
-    r"(?::(?P<second>[0-5]?\d)(?:[.,]\d+)?)?\s*(?P<after>[ap]\.?m\.?)?"
-    r"\s*(?P<zone>Z|UTC|GMT|[-+][01]\d(?::?[0-5]\d)?)?$"
-)
-_DATE_THEN_TIME = r"^(?P<date>.*?)(?:(?:[\s,:_日]+|T|\b)(?P<time>(?:[上下]午\s*)?\d\d?:.*))?$"
 
 
 class Clock:
@@ -60,7 +54,7 @@ class Clock:
     def seconds(self, columns: Columns) -> Floats:
         """Whole seconds since 1970 on the local clock; NaN where the time is unreadable."""
         if len(columns) == 2:
-            seconds = self._from_parts(*columns)
+            seconds = self._local_clock(self.days(columns[0]), _time_of_day(columns[1]))
         elif pa.types.is_timestamp(columns[0].type):
             seconds = self._from_timestamps(columns[0])
         else:
@@ -68,10 +62,14 @@ class Clock:
         readable = (seconds >= _EARLIEST) & (seconds < _LATEST)
         if not self._unreadable and not readable.all():
             row = int(readable.argmin())
-            self._unreadable = shape(
-                " ".join(texts(column[row : row + 1])[0].as_py() for column in columns)
-            )
+            cells = (texts(column[row : row + 1])[0].as_py() for column in columns)
+            self._unreadable = shape(" ".join(cells))
         return np.where(readable, seconds, np.nan)
+
+    def days(self, column: pa.Array) -> Floats:
+        """Days since 1970 of dates as they are written, with or without a time; else NaN."""
+        distinct, rows = categories(column)
+        return np.asarray(self._days(split_times(distinct, dated=True).dates)[rows])
 
     def advice(self) -> str:
         return tr(
@@ -91,13 +89,11 @@ class Clock:
         if lengths(column).min() >= 16:
             with suppress(pa.ArrowInvalid):
                 return self._from_timestamps(column.cast(pa.timestamp("us")))
-        distinct, rows = categories(column)
-        distinct = pc.replace_substring_regex(
-            distinct, r"^(\d{8})[ T]?(\d\d)(\d\d)(\d\d)$", r"\1 \2:\3:\4"
-        )
-        seconds = self._from_parts(*_split(distinct))
+        written = split_times(column, dated=True)
         # A few numbers among written times are damage, not another format.
-        return (self._from_numbers(numbers(distinct)) if np.isnan(seconds).all() else seconds)[rows]
+        if np.isnan(written.seconds).all():
+            return self._from_numbers(decimals(column))
+        return self._local_clock(self._days(written.dates), written)
 
     def _from_numbers(self, values: Floats) -> Floats:
         """Spreadsheet days, or Unix seconds or milliseconds."""
@@ -108,11 +104,12 @@ class Clock:
             seconds[universal] = self._local(unix[universal])
         return seconds
 
-    def _from_parts(self, dates: pa.Array, times: pa.Array) -> Floats:
+    def _days(self, dates: pa.Array) -> Floats:
         distinct, rows = categories(dates)
-        days = np.array([self._day(text) for text in _split(distinct)[0].to_pylist()])
-        of_day, offsets = _time_of_day(times)
-        seconds: Floats = days[rows] * DAY + of_day
+        return np.array([self._day(text) for text in distinct.to_pylist()], dtype=float)[rows]
+
+    def _local_clock(self, days: Floats, times: Written) -> Floats:
+        seconds, offsets = days * DAY + times.seconds, times.offsets
         if offsets is not None:
             convert = np.isfinite(seconds + offsets) if self._zone else offsets == 0
             if convert.any():
@@ -162,7 +159,7 @@ class Clock:
         """Read on, through all the files if need be, to a date with a day above 12."""
 
         def dates(columns: Columns) -> list[str]:
-            return list(_split(categories(columns[0])[0])[0].unique().to_pylist())
+            return list(split_times(texts(columns[0]), dated=True).dates.unique().to_pylist())
 
         scan = self._records.scan(self._columns, dates, Counter(), progress=self._progress.quiet())
         with closing(scan):
@@ -177,56 +174,10 @@ def _whole_seconds(column: pa.Array) -> Floats:
     return np.where(flags(column.is_valid()), seconds, np.nan) if column.null_count else seconds
 
 
-def _split(column: pa.Array) -> tuple[pa.Array, pa.Array]:
-    parts = pc.extract_regex(pc.utf8_trim_whitespace(column), _DATE_THEN_TIME)
-    return texts(parts.field("date")), texts(parts.field("time"))
-
-
-def _time_of_day(column: pa.Array) -> tuple[Floats, Floats | None]:
-    """Seconds after midnight, and after UTC where that is stated. 24:10 is in the next day."""
+def _time_of_day(column: pa.Array) -> Written:
     if pa.types.is_duration(column.type):
-        return _whole_seconds(column), None
-    column = trimmed(column)
-    seconds = _plain_times(column)
-    left = np.flatnonzero(np.isnan(seconds))
-    if not len(left):
-        return seconds, None
-    distinct, rows = categories(column.take(left))
-    distinct = pc.utf8_normalize(distinct, "NFKC")
-    distinct = pc.replace_substring_regex(distinct, r"^(\d\d?)(\d\d)(\d\d)$", r"\1:\2:\3")
-    parts = pc.extract_regex(distinct, _TIME)
-    hour, minute, second = (numbers(parts.field(name)) for name in ("hour", "minute", "second"))
-    halves, half = categories(
-        pc.binary_join_element_wise(parts.field("before"), parts.field("after"), "")
-    )
-    noon = [{"": np.nan, "a": 0, "上": 0}.get(text[:1].lower(), 12) for text in halves.to_pylist()]
-    added = np.array(noon)[half]
-    hour[hour > np.where(np.isnan(added), 47, np.maximum(12, 11 + added))] = np.nan
-    hour = np.where(np.isnan(added), hour, hour % 12 + added)
-    seconds[left] = (hour * 3600 + minute * 60 + np.nan_to_num(second))[rows]
-    zones, zone = categories(parts.field("zone"))
-    offsets = np.full(len(column), np.nan)
-    offsets[left] = np.array([_offset(text) for text in zones.to_pylist()])[zone][rows]
-    return seconds, offsets
-
-
-def _plain_times(column: pa.Array) -> Floats:
-    """The usual HH:MM:SS, from its bytes: a regular expression would be the slowest step."""
-    fits = pc.equal(pc.binary_length(column), 8)
-    fixed = (pc.if_else(fits, column, "-" * 8) if fits.false_count else column).cast(pa.binary(8))
-    cells = np.frombuffer(fixed.buffers()[1], np.uint8, 8 * len(fixed), 8 * fixed.offset)
-    digits = (
-        np.ascontiguousarray(cells.reshape(-1, 8).T) - np.frombuffer(b"00:00:00", np.uint8)[:, None]
-    )
-    valid = (digits <= np.array([3, 9, 0, 5, 9, 0, 5, 9], np.uint8)[:, None]).all(axis=0)
-    hour, minute, second = (digits[0::3] * 10 + digits[1::3]).astype(np.int32)
-    return np.where(valid, hour * 3600 + minute * 60 + second, np.nan)
-
-
-def _offset(zone: str) -> float:
-    if not zone or zone[0] not in "+-":
-        return 0 if zone else np.nan
-    return int(zone[0] + "1") * (int(zone[1:3]) * 3600 + int(zone[3:].lstrip(":") or 0) * 60)
+        return Written(column[:0], _whole_seconds(column), None)
+    return split_times(column, dated=False)
 
 
 def _known_zone(zone: str) -> str:

@@ -118,7 +118,7 @@ def count_transfers(
             egress.add(places[exits], seconds[exits], before_bus[exits])
 
     names = NameAudit(seen, stations)
-    advice = {RowStatus.BAD_TIME: reader.clock.advice(), **names.advice(form)}
+    advice = reader.advice(seen) | names.advice()
     _stop_if_unusable(ledger, seen, max_dropped, advice)
     if not has_clock:
         raise InputError(

@@ -2,40 +2,32 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import chain
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
-from ..arrays import Column, Floats
+from ..arrays import Bools, Column, Floats
 from ..errors import InputError
 from ..i18n import tr
 from ..progress import SILENT, Progress
-from ..tables.cells import flags, trimmed
-from ..tables.coordinates import PairOrder, coordinate_columns, read_coordinates
-from ..tables.layout import Layout
+from ..tables.cells import flags, shapes, texts, trimmed
+from ..tables.coordinates import PairOrder, coordinate_columns, known_positions, read_pairs
+from ..tables.layout import Layout, field_names
 from ..tables.ledger import Ledger, RowStatus, data_rows
-from ..tables.numbers import check_points
-from ..tables.totals import total_rows
+from ..tables.numbers import Surroundings
+from ..tables.totals import is_total_label, total_rows
+from .column_types import typed
+from .numbers import decimals
 from .table import Columns, Records
 
 MOST_ROWS, MOST_CELLS = 5_000_000, 50_000_000
 MOST_COLUMNS = 1900
 """A GeoPackage holds just under 2,000."""
-
-# A leading zero, or more digits than a float holds, marks a code, which must stay as written.
-_WHOLE = r"^-?(0|[1-9]\d{0,14})$"
-_DECIMAL = r"^-?(0|[1-9]\d{0,14})(\.\d+)?$"
-_MAYBE_THOUSANDS = r"^-?\d{1,3}(\.\d{3})?$"
-_KEYS = re.compile("fid|geom", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -54,56 +46,56 @@ def read_table(
 ) -> Table:
     """Every column of the files. Without `coordinates`, columns with the usual names are used."""
     records = replace(records, ragged=True)
-    records.refuse_copies()
     source = records.sources[0]
     layout = records.layout(source, coordinates)
     if not coordinates:
         # A header that holds a number, such as a year, is first taken for a row of data.
         candidates = [layout.header, *layout.first_rows[:5]]
-        coordinates = next(filter(None, map(coordinate_columns, candidates)), [])
+        found = (coordinate_columns(row, layout.first_rows) for row in candidates)
+        coordinates = next(filter(None, found), [])
         layout = records.layout(source, coordinates)
+    if len(coordinates) > 2:
+        raise InputError(tr("Give two columns of coordinates as lon,lat, or one that holds both."))
     positions = [layout.position(column, source.name) for column in coordinates]
-    cells = _cells(records, layout, progress)
+    header, cells = read_cells(records, coordinates, progress)
     if not layout.header:
         progress.warn(tr("No header was found, so the fields are named by their numbers."))
-    header = layout.header or [""] * layout.width
-    for title, column in zip(header, cells, strict=True):
-        if _all_match(column, _MAYBE_THOUSANDS) and pc.match_substring(column, ".").true_count:
-            commas = (other.filter(pc.match_substring(other, ",")).to_pylist() for other in cells)
-            check_points(column.unique().to_pylist(), chain.from_iterable(commas), title)
-    typed = list(map(_typed, cells))
     placed = np.full(len(cells[0]), bool(positions))
     for position in positions:
-        placed &= flags(pc.match_substring_regex(cells[position], r"\d").fill_null(False))
-    if (totals := total_rows(typed, placed, source.name, progress)).any():
-        cells = [column.filter(~totals) for column in cells]
-        typed = list(map(_typed, cells))
+        forms, rows = shapes(texts(cells[position]))
+        placed &= np.array(["9" in form for form in forms])[rows]
+    cells = _without_totals(cells, placed, source.name, progress)
+
+    def distinct() -> Iterator[list[str]]:
+        return (column[:1000].unique().to_pylist() for column in cells)
+
+    around = Surroundings(records.number_format, layout.separator, distinct)
+    names = field_names(header)
     columns = [
-        Column(name, values)
-        for name, values, title, column in zip(
-            _field_names(header), typed, header, cells, strict=True
-        )
-        if title or column.null_count < len(column)
+        Column(name, typed(column, name, around, is_position=n in positions))
+        for n, (name, column) in enumerate(zip(names, cells, strict=True))
+        if header[n] or column.null_count < len(column)
     ]
-    chosen = {header[p] or str(p + 1): cells[p].to_numpy(zero_copy_only=False) for p in positions}
-    return Table(columns, read_coordinates(chosen, order, progress) if chosen else None)
+    if not positions:
+        return Table(columns, None)
+    if len(positions) == 2:
+        xy = np.column_stack([decimals(cells[p], records.number_format) for p in positions])
+    else:
+        xy = read_pairs(names[positions[0]], cells[positions[0]].to_pylist(), order)
+    return Table(columns, known_positions(xy, [names[p] for p in positions], progress))
 
 
-def _cells(records: Records, layout: Layout, progress: Progress) -> list[pa.Array]:
-    """Each column as text, with null for an empty cell."""
-    if layout.width > MOST_COLUMNS:
-        raise InputError(
-            tr(
-                "The table has over {columns:,} columns. Save it with only those that you need.",
-                columns=MOST_COLUMNS,
-            )
-        )
-    if not layout.width:
-        raise InputError(tr("The files have no rows of data."))
-    wanted = layout.options
+def read_cells(
+    records: Records, named: Sequence[str] = (), progress: Progress = SILENT
+) -> tuple[list[str], list[pa.Array]]:
+    """The header, and each column of any of the files as text, with null for an empty cell."""
+    records = replace(records, ragged=True)
+    records.refuse_copies()
+    header, wanted, shared = _all_columns([records.layout(s, named) for s in records.sources])
     ledger: Ledger = Counter()
     batches, rows = [], 0
-    for batch in records.scan(wanted, partial(_tidy, layout.header), ledger, progress=progress):
+    tidy, optional = partial(_tidy, header), set(wanted) - shared
+    for batch in records.scan(wanted, tidy, ledger, optional=optional, progress=progress):
         batches.append(batch)
         rows += len(batch[0])
         if rows > MOST_ROWS or rows * len(wanted) > MOST_CELLS:
@@ -121,44 +113,52 @@ def _cells(records: Records, layout: Layout, progress: Progress) -> list[pa.Arra
     if lost := data_rows(ledger):
         progress.warn(tr("Dropped: {rows:,} ({fate}).", rows=lost, fate=RowStatus.MALFORMED.label))
     joined = (pa.concat_arrays(parts) for parts in zip(*batches, strict=True))
-    return [pc.if_else(pc.equal(column, ""), None, column) for column in joined]
+    return header, [pc.if_else(pc.equal(column, ""), None, column) for column in joined]
+
+
+def _all_columns(layouts: Sequence[Layout]) -> tuple[list[str], list[str], set[str]]:
+    """The first file's columns, then further ones; how to ask for each; those all must have."""
+    layouts = [layout for layout in layouts if layout.width]
+    if not layouts:
+        raise InputError(tr("The files have no rows of data."))
+    first = layouts[0]
+    header, wanted = list(first.header or [""] * first.width), first.options
+    for layout in layouts[1:]:
+        known = Layout(len(header), header)
+        further = [name for name in layout.header if name and not known.find(name)]
+        if first.header:
+            header, wanted = header + further, wanted + further
+    if len(header) > MOST_COLUMNS:
+        raise InputError(
+            tr(
+                "The table has over {columns:,} columns. Save it with only those that you need.",
+                columns=MOST_COLUMNS,
+            )
+        )
+    own = wanted[: first.width]
+    shared = {name for name in own if all(layout.find(name) for layout in layouts[1:])}
+    # Files that share so little are different tables, and the reader names what one lacks.
+    return header, wanted, shared if 2 * len(shared) >= len(own) else set(own)
+
+
+def _without_totals(
+    cells: list[pa.Array], placed: Bools, name: str, progress: Progress
+) -> list[pa.Array]:
+    # Among placed rows only the last can be a total, which a label or a gap would give away.
+    last = [column[-1].as_py() for column in cells]
+    gaps = (cell is None and column.null_count == 1 for cell, column in zip(last, cells, strict=True))
+    if placed.all() and not any(gaps) and not any(map(is_total_label, filter(None, last))):
+        return cells
+    columns = [column.to_numpy(zero_copy_only=False) for column in cells]
+    totals = total_rows(columns, placed, name, progress)
+    return [column.filter(~totals) for column in cells] if totals.any() else cells
 
 
 def _tidy(header: Sequence[str], batch: Columns) -> Columns:
     """Trimmed, and without the headers of files that were pasted together."""
     columns = list(map(trimmed, batch))
-    is_header = np.full(len(columns[0]), bool(header))
-    for title, column in zip(header, columns, strict=False):
+    is_header = np.full(len(columns[0]), any(header))
+    for title, column in zip(header, columns, strict=True):
         if is_header.any():
             is_header &= flags(pc.equal(column, title))
     return [column.filter(~is_header) for column in columns] if is_header.any() else columns
-
-
-def _typed(column: pa.Array) -> NDArray[Any]:
-    """Numbers in any other spelling stay text, which every tool reads as numbers too."""
-    if _all_match(column, _WHOLE):
-        column = column.cast(pa.int64())
-        if column.null_count:
-            return np.array(column.to_pylist(), dtype=object)
-    elif _all_match(column, _DECIMAL):
-        column = column.cast(pa.float64())
-    return np.asarray(column.to_numpy(zero_copy_only=False))
-
-
-def _all_match(column: pa.Array, pattern: str) -> bool:
-    """The first cells settle most columns."""
-    parts = column[:100], column
-    return column.null_count < len(column) and not any(
-        pc.match_substring_regex(part, pattern).false_count for part in parts
-    )
-
-
-def _field_names(header: Sequence[str]) -> list[str]:
-    """Distinct in any letter case, and not the names that a GeoPackage keeps for itself."""
-    names: dict[str, str] = {}
-    for number, title in enumerate(header, start=1):
-        name = " ".join(title.split()) or f"column_{number}"
-        while name.casefold() in names or _KEYS.fullmatch(name):
-            name = f"{name}_{number}"
-        names[name.casefold()] = name
-    return list(names.values())

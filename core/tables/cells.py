@@ -1,4 +1,4 @@
-"""Columns of cells as texts, numbers and categories."""
+"""Columns of cells as texts, categories and shapes."""
 
 from __future__ import annotations
 
@@ -9,28 +9,21 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from ..arrays import Bools, Floats, Ints
+from ..arrays import Bools, Ints
 from ..errors import InputError
 from ..i18n import tr
 
-# Bounded, since pyarrow raises an error that quotes the cell where a number overflows.
-_NUMBER = r"^[-+]?(\d{1,99}(\.\d{0,99})?|\.\d{1,99})([eE][-+]?0?\d\d?)?$"
 _LOW_BYTES = np.array([(1 << 8 * count) - 1 for count in range(9)], dtype=np.uint64)
-_RESPELLINGS = (
-    (r"\s(\d{3})\b", r"\1"),
-    (r"[\d.,][\s\x00¥$€£元]+[\d.,]", "?"),
-    (r"[\s\x00¥$€£元]", ""),
-    ("−", "-"),
-    (r"^\((.*)\)$", r"-\1"),
-    (r"^(.*)-$", r"-\1"),
-    (r"\.(\d{3},)|,(\d{3}\.)", r"\1\2"),
-    (",", "."),
-)
+_ALL_NINES = bytes.maketrans(b"012345678", b"9" * 9)
 
 
 def texts(column: pa.Array) -> pa.Array:
     """Any column as text, empty where it has no value."""
     try:
+        if pa.types.is_timestamp(column.type) and column.type.tz:
+            # Writing a zone's own clock takes a database that pyarrow lacks on Windows.
+            universal = column.cast(pa.timestamp(column.type.unit)).cast(pa.string())
+            column = pc.binary_join_element_wise(universal, "Z", "")
         if pa.types.is_floating(column.type):
             column = pc.if_else(pc.is_nan(column), None, column)
             whole = pc.and_(pc.equal(pc.floor(column), column), pc.less(pc.abs(column), 2.0**53))
@@ -83,24 +76,35 @@ def words(column: pa.Array) -> Iterator[NDArray[np.uint64]]:
             yield at_any_byte[starts + done] & _LOW_BYTES.take(sizes - done, mode="clip")
 
 
-def numbers(column: pa.Array) -> Floats:
-    """Finite numbers, else NaN. Decimal commas and accountants' negatives are understood."""
-    if not pa.types.is_floating(column.type):
-        column = texts(column)
-        try:
-            column = _to_floats(column, pc.greater(pc.binary_length(column), 0))
-        except pa.ArrowInvalid:
-            column = pc.utf8_normalize(pc.replace_substring_regex(column, r"\p{No}", "?"), "NFKC")
-            for pattern, replacement in _RESPELLINGS:
-                column = pc.replace_substring_regex(column, pattern, replacement)
-            column = _to_floats(column, pc.match_substring_regex(column, _NUMBER))
-    values = np.asarray(column.to_numpy(zero_copy_only=False), dtype=np.float64)
-    return np.where(np.isfinite(values), values, np.nan)
+def characters(column: pa.Array) -> tuple[NDArray[np.uint8], NDArray[np.int32]]:
+    """All the texts' bytes, and where each text starts and the last one ends."""
+    edges = _edges(column)
+    stored = np.frombuffer(column.buffers()[2] or b"", np.uint8)
+    return stored[edges[0] : edges[-1]], edges - edges[0]
+
+
+def shapes(column: pa.Array) -> tuple[list[str], Ints]:
+    """The distinct texts with 9 for every digit, and each row's place among them.
+
+    A million times or numbers have a handful of shapes, so Python's regular expressions can
+    work on those. pyarrow's own are missing from the QGIS installer for Windows.
+    """
+    stored, edges = characters(column)
+    found, rows = categories(_from_bytes(stored.tobytes().translate(_ALL_NINES), edges))
+    return found.to_pylist(), rows
+
+
+def prefixes(column: pa.Array, sizes: NDArray[np.int32]) -> pa.Array:
+    """The first so many bytes of each text."""
+    stored, edges = characters(column)
+    cuts = np.column_stack([edges[:-1], edges[:-1] + sizes]).ravel()
+    return _from_bytes(stored, cuts).take(np.arange(0, len(cuts), 2))
+
+
+def _from_bytes(stored: object, edges: NDArray[np.int32]) -> pa.Array:
+    buffers = [None, pa.py_buffer(edges), pa.py_buffer(stored)]
+    return pa.Array.from_buffers(pa.string(), len(edges) - 1, buffers)
 
 
 def _edges(column: pa.Array) -> NDArray[np.int32]:
     return np.frombuffer(column.buffers()[1], np.int32, len(column) + 1, 4 * column.offset)
-
-
-def _to_floats(column: pa.Array, present: pa.Array) -> pa.Array:
-    return (pc.if_else(present, column, None) if present.false_count else column).cast(pa.float64())

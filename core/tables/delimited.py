@@ -18,7 +18,7 @@ from .files import Source, readable
 from .layout import Layout
 from .ledger import Ledger, RowStatus
 
-_LONGEST_ROW = 4 << 20
+LONGEST_ROW = 4 << 20
 
 
 def whole_rows(stream: IO[bytes], size: int, source: Source) -> Iterator[bytearray]:
@@ -28,8 +28,8 @@ def whole_rows(stream: IO[bytes], size: int, source: Source) -> Iterator[bytearr
         block = rest + more
         end = _last_row_end(block)
         rest = block[end:]
-        if len(rest) > _LONGEST_ROW:
-            raise not_a_table(source)
+        if len(rest) > LONGEST_ROW:
+            raise row_too_long(source)
         del block[end:]
         if block:
             yield block
@@ -130,5 +130,11 @@ def _refuse_unclosed_quote(block: bytearray, layout: Layout, source: Source) -> 
         )
 
 
-def not_a_table(source: Source) -> InputError:
-    return InputError(tr("{file} is no table: it has no rows that end.", file=source.name))
+def row_too_long(source: Source) -> InputError:
+    return InputError(
+        tr(
+            "{file} is no table, or has a row of over {limit} MB, which is the limit.",
+            file=source.name,
+            limit=LONGEST_ROW >> 20,
+        )
+    )

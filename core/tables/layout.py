@@ -6,20 +6,29 @@ import codecs
 import csv
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import product
 
 from ..errors import InputError
 from ..i18n import listing, tr
 from .names import plain_name
-from .privacy import shape
+from .privacy import shape, shown_header
 
 HEAD_BYTES = 1 << 16
-_SEPARATORS = ",\t;|"
+_SEPARATORS = ",\t;|\x01"
 _TOP_ROWS = 50
 _NUMBER_OR_TIME = re.compile(r"^[-+−(]?\d[\d\s.,:/+\-)eTZ年月日]*$|\d:\d\d")
 _DECIMAL_COMMA = re.compile(r"[-+−]?\d[\d.]*,\d+")
 _PERIOD = re.compile(r"(19|20)\d\d([-/年]\d\d?){0,2}[年月日]?")
+_TRIP_COLUMN = re.compile(
+    r"(?:trip|ride|rental)?(?:(?P<start>start(?:ed)?|from|origin|begin)|"
+    r"(?P<end>end(?:ed)?|stop|to|dest(?:ination)?))(?:station|dock|location|point)?"
+    r"(?:(?P<lon>lng|lon|long|longitude)|(?P<lat>lat|latitude)|(?P<time>at|time|datetime|date)|"
+    r"(?P<id>id|number|code))"
+)
 
 
 @dataclass(frozen=True)
@@ -32,13 +41,19 @@ class Layout:
     """Titles, notes and the header."""
     bytes_above: int = 0
     first_rows: Sequence[Sequence[str]] = ()
+    private: bool = False
+    """Whether the table holds card numbers, and so may its supposed header."""
+
+    @property
+    def shown_header(self) -> Sequence[str]:
+        return shown_header(self.header, self.first_rows) if self.private else self.header
 
     @property
     def options(self) -> list[str]:
         """How to ask for each column: by name, or by number where the name would not do."""
         counts, taken = Counter(self.header), set(map(_column_key, self.header))
         options = []
-        for number, name in enumerate(self.header or [""] * self.width, start=1):
+        for number, name in enumerate(self.shown_header or [""] * self.width, start=1):
             option = str(number)
             while option in taken:
                 option = "0" + option
@@ -46,31 +61,52 @@ class Layout:
             options.append(name if is_plain else option)
         return options
 
-    def position(self, column: str, file: str) -> int:
-        """Where a column is, given its name or its number from 1."""
-        for key in (str.strip, _column_key):
-            found = [index for index, name in enumerate(self.header) if key(name) == key(column)]
-            if len(found) == 1:
-                return found[0]
-            if found:
-                raise InputError(
-                    tr(
-                        "{file} has several columns named “{column}”. Give its number instead: "
-                        "{numbers}.",
-                        file=file,
-                        column=column,
-                        numbers=listing(index + 1 for index in found),
-                    )
-                )
+    def find(self, column: str) -> list[int]:
+        """The places of the columns that go by a name, or by a number from 1.
+
+        ``old|new`` gives several names. Operators' usual renamings need none.
+        """
+        for key, name in product((str.strip, _column_key), (column, *column.split("|"))):
+            if found := [n for n, own in enumerate(self._keys(key)) if own == key(name)]:
+                return found
         if column.isdecimal() and len(column) < 20 and 1 <= int(column) <= self.width:
-            return int(column) - 1
+            return [int(column) - 1]
+        meaning = _meaning(column)
+        return [n for n, own in enumerate(self._keys(_meaning)) if meaning and own == meaning]
+
+    def _keys(self, key: Callable[[str], object]) -> Sequence[object]:
+        return _keys(tuple(self.header), key)
+
+    def position(self, column: str, file: str) -> int:
+        """The one place that `find` gives."""
+        found = self.find(column)
+        if len(found) == 1:
+            return found[0]
+        if found:
+            raise InputError(
+                tr(
+                    "{file} has several columns named “{column}”. Give its number instead: "
+                    "{numbers}.",
+                    file=file,
+                    column=column,
+                    numbers=listing(index + 1 for index in found),
+                )
+            )
+        if self.width == 1 and self.private:
+            raise InputError(
+                tr(
+                    "{file} has no columns that commas, semicolons, tabs or bars separate. Save "
+                    "it as CSV.",
+                    file=file,
+                )
+            )
         if self.header:
             raise InputError(
                 tr(
                     "{file} has no column “{column}”. Its columns are: {columns}.",
                     file=file,
                     column=column,
-                    columns=listing(self.header, 60),
+                    columns=listing(self.shown_header, 60),
                 )
             )
         cells = self.first_rows[0] if self.first_rows else ()
@@ -94,7 +130,7 @@ def find_layout(head: bytes, named: Sequence[str] = (), *, ragged: bool = False)
     """
     mark = len(codecs.BOM_UTF8) if head.startswith(codecs.BOM_UTF8) else 0
     raw_lines = head[mark:].splitlines(keepends=True)
-    if len(head) >= HEAD_BYTES:
+    if len(head) >= HEAD_BYTES and not head.endswith(b"\n"):
         raw_lines = raw_lines[:-1]
     lines = [line.decode().replace("\0", "") for line in raw_lines[: 4 * _TOP_ROWS]]
     readings = {separator: _read(lines, separator) for separator in _SEPARATORS}
@@ -105,7 +141,7 @@ def find_layout(head: bytes, named: Sequence[str] = (), *, ragged: bool = False)
     wanted = {_column_key(name) for name in named if not name.isdecimal()}
     top = enumerate(rows[:_TOP_ROWS])
     found = next((n for n, row in top if wanted and wanted <= set(map(_column_key, row))), None)
-    start, has_header = _likeliest_start(rows) if found is None else (found + 1, True)
+    start, has_header = likeliest_start(rows) if found is None else (found + 1, True)
 
     lines_above = line_ends[start - 1] if start else 0
     header = rows[start - 1] if has_header else []
@@ -126,14 +162,28 @@ def split_columns(text: str) -> list[str]:
     return [name.strip() for name in names if name.strip()]
 
 
+def field_names(header: Sequence[str]) -> list[str]:
+    """Distinct in any letter case, and not the names that a GeoPackage keeps for itself."""
+    names: dict[str, str] = {}
+    for number, title in enumerate(header, start=1):
+        name = " ".join(title.split()) or f"column_{number}"
+        while name.casefold() in {"fid", "geom"} or name.casefold() in names:
+            name = f"{name}_{number}"
+        names[name.casefold()] = name
+    return list(names.values())
+
+
 def _read(lines: Sequence[str], separator: str) -> tuple[list[list[str]], list[int]]:
     """Rows, and the number of the line on which each ends."""
     reader = csv.reader(lines, delimiter=separator)
-    rows = [([cell.strip() for cell in row], reader.line_num) for row in reader]
+    rows = []
+    with suppress(csv.Error):  # a cell past the module's limit, which pyarrow reads
+        for row in reader:
+            rows.append(([cell.strip() for cell in row], reader.line_num))
     return [row for row, _ in rows], [end for _, end in rows]
 
 
-def _likeliest_start(rows: Sequence[Sequence[str]]) -> tuple[int, bool]:
+def likeliest_start(rows: Sequence[Sequence[str]]) -> tuple[int, bool]:
     """The first row of data, and whether the one before is a header.
 
     That is the fullest row above the first with numbers, unless it is a mere title. In a table of
@@ -160,17 +210,35 @@ def _names_periods(row: Sequence[str], below: Sequence[str]) -> bool:
     return all(_PERIOD.fullmatch(cell) for cell, _ in pairs) and 2 * len(unlike) > len(pairs)
 
 
-def _plausibility(rows: Sequence[Sequence[str]]) -> int:
-    """A separator that leaves cells such as 31,5 explains their commas as well."""
+def _plausibility(rows: Sequence[Sequence[str]]) -> tuple[int, int]:
+    """The rows that agree with a header; then the separators, and cells such as 31,5, whose
+    commas this separator explains as well."""
     separators, width = _regularity(rows)
-    cells = (cell for row in rows if len(row) == width > 1 for cell in row)
-    return separators + sum(1 for cell in cells if _DECIMAL_COMMA.fullmatch(cell))
+    regular = [row for row in rows if len(row) == width > 1]
+    start, has_header = likeliest_start(rows) if regular else (0, False)
+    is_headed = has_header and len(rows[start - 1]) == width
+    agreeing = len(regular) * (is_headed and 2 * len(regular) > sum(map(any, rows)))
+    commas = sum(1 for row in regular for cell in row if _DECIMAL_COMMA.fullmatch(cell))
+    return agreeing, separators + commas
 
 
 def _regularity(rows: Sequence[Sequence[str]]) -> tuple[int, int]:
     """How many separators lie in rows of the prevailing width, and that width."""
     widths = Counter(len(row) for row in rows if any(row))
     return max((((width - 1) * count, width) for width, count in widths.items()), default=(0, 0))
+
+
+@lru_cache(maxsize=16)
+def _keys(header: tuple[str, ...], key: Callable[[str], object]) -> list[object]:
+    return list(map(key, header))
+
+
+def _meaning(name: str) -> tuple[str, str] | None:
+    """Which end of a trip a column is about, and what it says of it."""
+    if match := _TRIP_COLUMN.fullmatch(_column_key(name)):
+        end, fact = (key for key, text in match.groupdict().items() if text)
+        return end, fact
+    return None
 
 
 def _column_key(name: str) -> str:

@@ -85,18 +85,32 @@ class Rows(Parameter["Layer"]):
         return Opened(source, origin, is_whole)
 
     def read(self, tool: Tool) -> Layer:
+        from ..read.headers import text_file, with_header
         from ..read.layers import Layer
 
         job = tool.job
         if job.opened[self.name] is None:
             raise InputError(_unreadable(self))
-        source, origin, _ = job.opened[self.name]
+        source, origin, is_whole = job.opened[self.name]
         if origin is not None:
             job.stage.protect_layer(origin)
         name = "" if origin is None else layer_name(origin)
         datum = self.datum.read(tool) if self.datum else "wgs84"
+        file = None if origin is None else text_file(origin)
+        is_table = not self.shapes and source.wkbType() == Qgis.WkbType.NoGeometry
+        if is_table and origin is not None and is_whole and not origin.subsetString():
+            encoding = origin.dataProvider().encoding().replace("System", "")
+            source = with_header(source, file, encoding, self._named_fields(tool))
+        has_format = any(parameter.name == "NUMBER_FORMAT" for parameter in tool.parameters())
         layer = Layer(
-            source, job.context.transformContext(), job.progress, datum, name, self.most_rows
+            source,
+            job.context.transformContext(),
+            job.progress,
+            datum,
+            name,
+            self.most_rows,
+            tool.value_of("NUMBER_FORMAT") if has_format else "auto",
+            file[1].separator if file else "",
         )
         if self.shapes and layer.shape == Qgis.GeometryType.Null:
             raise InputError(
@@ -120,6 +134,13 @@ class Rows(Parameter["Layer"]):
                 )
             )
         return layer
+
+    def _named_fields(self, tool: Tool) -> list[str]:
+        job = tool.job
+        inner = [getattr(parameter, "inner", parameter) for parameter in tool.parameters()]
+        own = [p.name for p in inner if isinstance(p, Field | Fields) and p.of == self.name]
+        given = (job.algorithm.parameterAsStrings(job.values, name, job.context) for name in own)
+        return [field.strip() for fields in given for field in fields if field.strip()]
 
     def shown(self, value: Layer) -> str:
         return value.name if value.datum == "wgs84" else f"{value.name}, {DATUMS[value.datum]}"

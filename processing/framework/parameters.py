@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sequence
 from pathlib import PurePath
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 from qgis.core import (
     Qgis,
@@ -155,6 +155,17 @@ class Choice(Parameter[T]):
 
     def shown(self, value: T) -> str:
         return self.options[value]
+
+
+def number_format_option() -> Choice[Literal["auto", "point", "comma"]]:
+    """The tool's layers obey it by themselves."""
+    return Choice(
+        "NUMBER_FORMAT",
+        tr("Number format"),
+        {"auto": tr("As the numbers show"), "point": "1,234.5", "comma": "1.234,5"},
+        help=tr("Needed only where the table leaves it open whether 1.234 is over a thousand."),
+        advanced=True,
+    )
 
 
 class Choices(Parameter[list[T]]):

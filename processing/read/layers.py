@@ -28,7 +28,7 @@ from ...core.progress import Progress
 from ...core.regression.design import row_names
 from ...core.space.datum import convert
 from ...core.space.ground import ground_coordinates
-from ...core.tables.numbers import check_points, parse_numbers
+from ...core.tables.numbers import UNKNOWN, NumberFormat, Surroundings, parse_numbers
 from ...core.wording.labels import Labels
 from .crs import Projection, alive
 from .positions import centres, never_placed
@@ -52,9 +52,11 @@ class Layer:
         datum: Datum = "wgs84",
         name: str = "",
         most_rows: float = np.inf,
+        number_format: NumberFormat = "auto",
+        separator: str = "",
     ) -> None:
         self.source, self.progress, self.datum = source, progress, datum
-        self._most_rows = most_rows
+        self._most_rows, self._number_format, self._separator = most_rows, number_format, separator
         self.name = name or source.sourceName()
         self.fields = source.fields()
         self.crs = alive(source.sourceCrs())
@@ -138,14 +140,13 @@ class Layer:
 
     def to_numbers(self, values: Sequence[Any], field: str) -> Floats:
         """A field's values as numbers, however they were read."""
-        if self.fields.field(self.field(field)).type() == QMetaType.Type.QString:
-            check_points(values, self._cells(), field)
-        return as_numbers(values, field, self.progress)
+        around = Surroundings(self._number_format, self._separator, self._first_cells)
+        return as_numbers(values, field, self.progress, around)
 
-    def _cells(self) -> Iterator[Any]:
-        """Read only if a column is ambiguous, and not kept."""
-        for feature in self.source.getFeatures(QgsFeatureRequest()):
-            yield from feature.attributes()
+    def _first_cells(self) -> Iterator[Sequence[Any]]:
+        """By column. Read only if a column is ambiguous, and not kept."""
+        features: Any = self.source.getFeatures(QgsFeatureRequest().setLimit(5000))
+        return zip(*(feature.attributes() for feature in features), strict=True)
 
     def table(self, fields: Sequence[str]) -> dict[str, Floats]:
         return {field: self.numbers(field) for field in fields}
@@ -270,11 +271,11 @@ def as_texts(values: Sequence[Any]) -> Texts:
     return np.array([value if type(value) is str else _text(value) for value in values], object)
 
 
-def as_numbers(values: Sequence[Any], field: str, progress: Progress) -> Floats:
+def as_numbers(values: Sequence[Any], field: str, progress: Progress, around: Surroundings = UNKNOWN) -> Floats:
     """Attribute values as numbers, with NaN for NULL and infinity. Text is read as numbers."""
     kinds = set(map(type, values))
     if not kinds <= {int, float, bool, QVariant, type(None)}:
-        return parse_numbers(as_texts(values), field, progress)
+        return parse_numbers(as_texts(values), field, progress, around)
     if QVariant in kinds:
         values = [None if isinstance(value, QVariant) else value for value in values]
     numbers = np.array(values, dtype=float)

@@ -16,7 +16,8 @@ from ...space import geohash
 from ...space.datum import Datum, convert
 from ...space.entrances import AccessPoints, first_at_same_spot
 from ...space.ground import degree_lengths, geocentric
-from ...tables.cells import is_blank, lengths, numbers, texts, trimmed, words
+from ...tables.cells import is_blank, lengths, texts, trimmed, words
+from ..numbers import decimals
 from ..table import Columns
 
 _SHORTEST_GEOHASH = 7
@@ -93,7 +94,7 @@ class Locator:
         return self._placed(lonlat, is_empty, sizes < _SHORTEST_GEOHASH, np.zeros(len(sizes), int))
 
     def _coordinates(self, columns: Columns) -> TripEnds:
-        lon, lat = (numbers(column) for column in columns)
+        lon, lat = map(decimals, columns)
         is_empty = (lon == 0) & (lat == 0)
         invalid = np.flatnonzero(~((np.abs(lon) <= 180) & (np.abs(lat) <= 90)))
         is_empty[invalid] = is_blank(columns[0].take(invalid)) | is_blank(columns[1].take(invalid))

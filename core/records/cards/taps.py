@@ -6,24 +6,24 @@ import re
 from collections import Counter
 from collections.abc import Callable
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from ...arrays import Bools, Ints
 from ...errors import InputError
 from ...i18n import tr
 from ...progress import Progress
 from ...stations.matching import AMBIGUOUS, NO_NAME, UNMATCHED, StationFinder
-from ...tables.cells import categories, numbers, trimmed
+from ...tables.cells import categories, lengths, shapes, trimmed
 from ...tables.dates import DateOrder
 from ...tables.layout import split_columns
 from ...tables.ledger import Ledger, RowStatus, Sieve
 from ...tables.names import plain_name
-from ...tables.privacy import quote
+from ...tables.privacy import CardForms, quotable, quote
+from ..numbers import decimals
 from ..table import Columns, Records
 from ..times import Clock
 from .chains import Chains, Hashes
@@ -66,6 +66,7 @@ class Seen:
 
     kinds: Counter[str]
     names: Counter[str]
+    cards: CardForms
 
 
 def unpack(events: Ints) -> tuple[Ints, Ints, Ints]:
@@ -77,6 +78,7 @@ class TapReader:
     def __init__(
         self, records: Records, form: TapFormat, stations: StationFinder, progress: Progress
     ) -> None:
+        records = replace(records, private=True)
         self._records, self._form, self._progress = records, form, progress
         self._find = cache(stations.find)
         self._kinds = _kinds_by_value(form)
@@ -89,7 +91,7 @@ class TapReader:
         )
 
     def read_into(self, chains: Chains, ledger: Ledger) -> Seen:
-        seen = Seen(Counter(), Counter())
+        seen = Seen(Counter(), Counter(), CardForms())
         placeholders = chains.hashes(pa.array(_NO_CARD))
         batches = self._records.scan(
             self._columns,
@@ -103,6 +105,7 @@ class TapReader:
                 ledger.update(booked)
                 seen.kinds.update(found.kinds)
                 seen.names.update(found.names)
+                seen.cards.update(found.cards)
                 _refuse_endless_values(self._form.kind, len(seen.kinds))
                 _refuse_endless_values(self._form.station, len(seen.names))
         return seen
@@ -118,14 +121,29 @@ class TapReader:
                 "No row has “{value}” in column “{column}”. Its values are: {values}.",
                 value=option,
                 column=self._form.kind,
-                values=quote(seen.kinds),
+                values=self._quoted_kinds(seen, seen.kinds),
             )
             if others:
                 raise InputError(message)
             self._progress.warn(message)
         if others:
             rows = Counter({v: n for v, n in seen.kinds.items() if _value_key(v) in others})
-            self._progress.info(tr("Neither bus nor metro: {values}.", values=quote(rows)))
+            self._progress.info(tr("Neither bus nor metro: {values}.", values=self._quoted_kinds(seen, rows)))
+
+    def advice(self, seen: Seen) -> dict[RowStatus, str]:
+        return {
+            RowStatus.BAD_TIME: self.clock.advice(),
+            RowStatus.OTHER_KIND: tr(
+                "Column “{column}” holds: {values}.",
+                column=self._form.kind,
+                values=self._quoted_kinds(seen, seen.kinds),
+            ),
+        }
+
+    def _quoted_kinds(self, seen: Seen, rows: Counter[str]) -> str:
+        expected = sum(count for value, count in seen.kinds.items() if self._kind(value) != _OTHER)
+        confirmed = 2 * expected > seen.kinds.total()
+        return quote(rows, quotable(seen.kinds, seen.cards, confirmed=confirmed))
 
     def has_bus(self, seen: Seen) -> bool:
         return BUS in map(self._kind, seen.kinds)
@@ -140,11 +158,12 @@ class TapReader:
 
         kinds, kind_values = self._looked_up(kind_texts, sieve.kept, self._form.kind, self._kind)
         sieve.book(RowStatus.OTHER_KIND, kinds == _OTHER)
-        cards = hashes(_intact_cards(card_texts))
+        card_texts = _intact_cards(card_texts)
+        cards = hashes(card_texts)
         sieve.book(RowStatus.NO_CARD, np.isin(cards, placeholders))
         if self._has_fare:
             distinct, rows = categories(rest[0])
-            fares = numbers(distinct)[rows]
+            fares = decimals(distinct)[rows]
             sieve.book(RowStatus.REFUND, fares < 0)
             shared = kinds == _ENTRY_OR_EXIT
             sieve.book(RowStatus.BAD_FARE, shared & np.isnan(fares))
@@ -159,7 +178,7 @@ class TapReader:
         sieve.book(RowStatus.AMBIGUOUS, places == AMBIGUOUS)
         rest_of_event = kinds << _PLACE_BITS | np.where(places < 0, NOWHERE, places)
         events = seconds[kept].astype(np.int64) << _PLACE_BITS + 2 | rest_of_event[kept]
-        return cards[kept], events, sieve.ledger, Seen(kind_values, names)
+        return cards[kept], events, sieve.ledger, Seen(kind_values, names, _forms(card_texts))
 
     def _kind(self, value: str) -> int:
         return self._kinds.get(_value_key(value), _OTHER)
@@ -208,7 +227,7 @@ def _value_key(value: str) -> str:
 
 def _intact_cards(column: pa.Array) -> pa.Array:
     cards = trimmed(column)
-    if pc.match_substring_regex(cards[:1000], r"^\d([.,]\d+)?[eE]\+\d+$").true_count:
+    if any(re.fullmatch(r"9([.,]9+)?[eE]\+9+", shape) for shape in shapes(cards[:1000])[0]):
         raise InputError(
             tr(
                 "Card numbers are written like 1.2E+15: a spreadsheet has rounded them, and "
@@ -216,6 +235,15 @@ def _intact_cards(column: pa.Array) -> pa.Array:
             )
         )
     return cards
+
+
+def _forms(cards: pa.Array) -> CardForms:
+    """From an even sample, and one card of each length."""
+    sizes = lengths(cards)
+    of_length = np.zeros(sizes.max() + 1, dtype=np.int64)
+    of_length[sizes] = np.arange(len(sizes))
+    sample = np.append(np.arange(0, len(sizes), 1 + len(sizes) // 200), of_length)
+    return CardForms(cards.take(sample).to_pylist())
 
 
 def _refuse_endless_values(column: str, count: int) -> None:

@@ -10,7 +10,7 @@ from ...progress import Progress
 from ...stations.matching import AMBIGUOUS, UNMATCHED, StationFinder
 from ...tables.ledger import RowStatus
 from ...tables.privacy import commonest, digits_in, quotable, quote
-from .taps import Seen, TapFormat
+from .taps import Seen
 
 _MOST_SUGGESTIONS = 200
 
@@ -38,7 +38,8 @@ class NameAudit:
         self._digits = max([3, *digits])
         self._idle = stations.idle_rows(self._places.values())
         lost = self._lost[UNMATCHED] + self._lost[AMBIGUOUS]
-        safe = commonest(quotable(lost, confirmed=self._confirmed, digits=self._digits))
+        self._safe = quotable(lost, seen.cards, confirmed=self._confirmed, digits=self._digits)
+        safe = commonest(self._safe)
         similar = {name: stations.closest(name, self._idle) for name, _ in safe[:_MOST_SUGGESTIONS]}
         self.unmatched = [
             UnmatchedName(name, taps, True, "")
@@ -50,13 +51,8 @@ class NameAudit:
         self.unknown = [row for row in self._idle if stations.names[row] in suspects]
         """The rows of the layer that no tap names, though an unmatched name is like theirs."""
 
-    def advice(self, form: TapFormat) -> dict[RowStatus, str]:
+    def advice(self) -> dict[RowStatus, str]:
         return {
-            RowStatus.OTHER_KIND: tr(
-                "Column “{column}” holds: {values}.",
-                column=form.kind,
-                values=quote(self._seen.kinds),
-            ),
             RowStatus.NO_CARD: tr("Check the card column."),
             RowStatus.BAD_FARE: tr("Check the fare column."),
             RowStatus.NO_NAME: tr("Check the station column."),
@@ -106,4 +102,4 @@ class NameAudit:
         )
 
     def _quoted(self, code: int) -> str:
-        return quote(self._lost[code], confirmed=self._confirmed, digits=self._digits)
+        return quote(self._lost[code], self._safe)

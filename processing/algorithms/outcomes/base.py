@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Literal
 
 from ....core.i18n import tr
-from ...framework.parameters import Choice, File, Number, Text
+from ...framework.parameters import Choice, File, Number, Pairs, Text
 from ...framework.tool import Group, Maybe, Tool
 
 if TYPE_CHECKING:
@@ -25,13 +25,15 @@ DATE_ORDERS: dict[Literal["auto", "dmy", "mdy", "ymd"], str] = {
 
 
 class RecordFiles(File):
-    def __init__(self, name: str, label: str) -> None:
+    def __init__(self, name: str, label: str, *, private: bool = False) -> None:
         help = tr(
             "CSV or TSV (plain, zipped or gzipped) or Parquet. Give one file, or type the path of "
             "a folder or a wildcard such as data/2015-04-*.csv."
         )
         kinds = tr("Tables") + " (*.csv *.tsv *.txt *.zip *.gz *.parquet)"
         super().__init__(name, label, help=help, kinds=kinds)
+        self.private = private
+        """Whether the files hold card numbers, which a preview must not show."""
 
     def read(self, tool: Tool) -> str:
         from ....core.tables.files import find_sources
@@ -69,6 +71,15 @@ def encoding_option() -> Text:
             "UTF-8, GBK (usual for Chinese exports), GB18030, windows-1252, UTF-16 or another."
         ),
         default="UTF-8",
+    )
+
+
+def periods_option() -> Pairs:
+    return Pairs(
+        "PERIODS",
+        tr("Periods with fields of their own"),
+        (tr("Name"), tr("Hours, such as 7-10")),
+        help=tr("Each name is appended to further fields. If empty, am is 7-10 and pm is 16-19."),
     )
 
 

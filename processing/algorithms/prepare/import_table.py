@@ -15,7 +15,7 @@ from ....core.errors import InputError
 from ....core.i18n import tr
 from ...framework.inputs import DATUMS
 from ...framework.outputs import LayerOutput
-from ...framework.parameters import Choice
+from ...framework.parameters import Choice, number_format_option
 from ...framework.tool import Group, Maybe, Parameter, Tool
 from ..outcomes.base import FileColumn, RecordFiles, encoding_option
 
@@ -83,6 +83,7 @@ class ImportTable(Tool):
         help=tr("For one column that holds both coordinates, where either could be the latitude."),
         advanced=True,
     )
+    number_format = number_format_option()
     output = LayerOutput(
         "OUTPUT", tr("Imported"), "table", help=tr("Every row and column of the file.")
     )
@@ -99,7 +100,7 @@ class ImportTable(Tool):
         from ...read.crs import Projection
         from ...write.output_layer import OutputLayer
 
-        records = Records.at(self.files, encoding=self.encoding)
+        records = Records.at(self.files, encoding=self.encoding, number_format=self.number_format)
         table = read_table(
             records,
             coordinates=split_columns(self.coordinates) if self.coordinates else (),

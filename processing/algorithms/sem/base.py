@@ -8,7 +8,7 @@ from ....core.errors import InputError
 from ....core.i18n import tr
 from ...framework.inputs import Field, Rows
 from ...framework.outputs import LayerOutput, ReportOutput
-from ...framework.parameters import Flag
+from ...framework.parameters import Flag, number_format_option
 from ...framework.tool import Group, Maybe, Tool
 
 if TYPE_CHECKING:
@@ -48,6 +48,7 @@ class TableTool(Tool):
             "merely rise together then no longer look related. Needs a time field."
         ),
     )
+    number_format = number_format_option()
 
     def columns(self, model: Model) -> dict[str, Floats]:
         if not any(map(self.layer.has, model.observed)):
