@@ -19,7 +19,9 @@ from ..arrays import Floats
 from ..tables.cells import characters, prefixes, shapes, trimmed
 
 _LONGEST = 100
-_DATE_THEN_TIME = re.compile(r"(.*?)(?:(?:[\s,:_日]+|T|\b)((?:[上下]午\s*)?\d\d?:.*))?", re.A | re.S)
+_DATE_THEN_TIME = re.compile(
+    r"(.*?)(?:(?:[\s,:_日]+|T|\b)((?:[上下]午\s*)?\d\d?:.*))?", re.A | re.S
+)
 _COMPACT_MOMENT = re.compile(r"(\d{8})[ T]?(\d{6}Z?)")
 _ZONE = r"\s*(?:(?P<utc>Z|UTC|GMT)|(?P<sign>[-+])(?P<zone_hour>\d\d)(?::?(?P<zone_minute>\d\d))?)?"
 _TIME = re.compile(

@@ -20,7 +20,7 @@ from ..tables.coordinates import PairOrder, coordinate_columns, known_positions,
 from ..tables.layout import Layout, field_names
 from ..tables.ledger import Ledger, RowStatus, data_rows
 from ..tables.numbers import Surroundings
-from ..tables.totals import is_total_label, total_rows
+from ..tables.totals import total_rows
 from .column_types import typed
 from .numbers import decimals
 from .table import Columns, Records
@@ -146,8 +146,10 @@ def _without_totals(
 ) -> list[pa.Array]:
     # Among placed rows only the last can be a total, which a label or a gap would give away.
     last = [column[-1].as_py() for column in cells]
-    gaps = (cell is None and column.null_count == 1 for cell, column in zip(last, cells, strict=True))
-    if placed.all() and not any(gaps) and not any(map(is_total_label, filter(None, last))):
+    gaps = (
+        cell is None and column.null_count == 1 for cell, column in zip(last, cells, strict=True)
+    )
+    if placed.all() and not any(gaps):
         return cells
     columns = [column.to_numpy(zero_copy_only=False) for column in cells]
     totals = total_rows(columns, placed, name, progress)

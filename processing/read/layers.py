@@ -19,7 +19,7 @@ from qgis.core import (
     QgsGeometry,
     QgsWkbTypes,
 )
-from qgis.PyQt.QtCore import QDate, QDateTime, QMetaType, Qt, QTime, QVariant
+from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QTime, QVariant
 
 from ...core.arrays import Floats, Geometries, Texts
 from ...core.errors import InputError
@@ -271,7 +271,9 @@ def as_texts(values: Sequence[Any]) -> Texts:
     return np.array([value if type(value) is str else _text(value) for value in values], object)
 
 
-def as_numbers(values: Sequence[Any], field: str, progress: Progress, around: Surroundings = UNKNOWN) -> Floats:
+def as_numbers(
+    values: Sequence[Any], field: str, progress: Progress, around: Surroundings = UNKNOWN
+) -> Floats:
     """Attribute values as numbers, with NaN for NULL and infinity. Text is read as numbers."""
     kinds = set(map(type, values))
     if not kinds <= {int, float, bool, QVariant, type(None)}:

@@ -16,6 +16,7 @@ from hypothesis import strategies as st
 from stationlens.core.errors import InputError
 from stationlens.core.gtfs.network import import_gtfs
 from stationlens.core.records import table
+from stationlens.core.records.numbers import decimals
 from stationlens.core.records.period import Period
 from stationlens.core.records.table import Records
 from stationlens.core.records.times import Clock
@@ -24,7 +25,6 @@ from stationlens.core.sem.expressions import read_expression
 from stationlens.core.sem.tokens import Tokens
 from stationlens.core.sem.trends import read_times
 from stationlens.core.space import geohash
-from stationlens.core.tables.cells import numbers
 from stationlens.core.tables.names import name_keys
 from stationlens.core.tables.numbers import parse_numbers
 from stationlens.tests.core.test_gtfs import FEED, counts, write
@@ -86,7 +86,7 @@ def test_any_text_gives_a_time_in_range_or_none(cells, order, columns):
 
 @given(pieced("1", "23", "456", *".,-()% '²①$", "\u00a0", most=6))
 def test_a_number_never_joins_digits_that_stood_apart(cell):
-    found = numbers(pa.array([cell, "x"]))[:1]
+    found = decimals(pa.array([cell, "x"]))[:1]
     with contextlib.suppress(InputError):
         found = np.append(found, parse_numbers([cell, "1", "2"], "x")[0])
     apart = re.search(r"[²①]|\d[%$()]+\d|\d[\s']+(?!\d{3}(?!\d))\d", cell)

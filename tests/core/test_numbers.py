@@ -32,7 +32,7 @@ def test_spellings(texts, expected):
     np.testing.assert_array_equal(parse_numbers(texts, "x"), expected)
 
 
-@pytest.mark.parametrize("texts", [["1,234", "950"], ["1,5", "2.5"]])
+@pytest.mark.parametrize("texts", [["1,234", "2,345"], ["15.497", "950", "1.204"], ["1,5", "2.5"]])
 def test_an_ambiguous_comma_is_not_guessed(texts):
     with pytest.raises(InputError, match="In “riders”, it is unclear"):
         parse_numbers(texts, "riders")

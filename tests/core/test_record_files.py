@@ -15,11 +15,12 @@ from hypothesis import strategies as st
 
 from stationlens.core.errors import InputError
 from stationlens.core.records import table
+from stationlens.core.records.numbers import decimals
 from stationlens.core.records.period import Period
 from stationlens.core.records.table import Records
 from stationlens.core.records.times import Clock
 from stationlens.core.tables import files
-from stationlens.core.tables.cells import numbers, texts
+from stationlens.core.tables.cells import texts
 from stationlens.core.tables.ledger import RowStatus
 
 ROWS = [
@@ -205,8 +206,8 @@ def test_numbers_as_spreadsheets_write_them():
         "¥1,234.5",
         "1.234,5",
     ]
-    assert numbers(pa.array(cells)).tolist() == [-87.5] * 7 + [1234.5] * 2
-    assert np.isnan(numbers(pa.array(["", "n/a", "inf", "#DIV/0!", "about 4", "87e4321"]))).all()
+    assert decimals(pa.array(cells)).tolist() == [-87.5] * 7 + [1234.5] * 2
+    assert np.isnan(decimals(pa.array(["", "n/a", "inf", "#DIV/0!", "about 4", "87e4321"]))).all()
 
 
 def clock_times(location, columns=("time",), **options):

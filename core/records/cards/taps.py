@@ -128,7 +128,9 @@ class TapReader:
             self._progress.warn(message)
         if others:
             rows = Counter({v: n for v, n in seen.kinds.items() if _value_key(v) in others})
-            self._progress.info(tr("Neither bus nor metro: {values}.", values=self._quoted_kinds(seen, rows)))
+            self._progress.info(
+                tr("Neither bus nor metro: {values}.", values=self._quoted_kinds(seen, rows))
+            )
 
     def advice(self, seen: Seen) -> dict[RowStatus, str]:
         return {
