@@ -20,7 +20,7 @@ _DATE_OR_CLOCK = re.compile(
     r"(?:(?:19|20)\d\d[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](?:19|20)\d\d)?"
     r"(?:[ T]?\d\d?:\d\d(?::\d\d(?:\.\d{1,9})?)?(?: ?[AP]M|Z|[-+]\d\d:?\d\d)?)?"
 )
-_TOKEN = re.compile(r"[A-Za-z0-9]+")
+_TOKEN = re.compile(r"[A-Za-z0-9]{4,}")
 _LOWER, _UPPER = string.ascii_lowercase, string.ascii_uppercase
 _ALPHABETS = {
     letter: alphabet

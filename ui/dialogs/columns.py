@@ -55,7 +55,7 @@ def dialog_with_columns(
     # QGIS 4.4 has a method in place of the dictionary.
     wrapper = getattr(panel, "wrapper", None) or panel.wrappers.get
     edits = {name: wrapper(name).wrappedWidget() for name in ("ENCODING", *columns, *values)}
-    preview = FilePreview(wrapper(files).parameterValue, edits["ENCODING"].text)
+    preview = FilePreview(wrapper(files).parameterValue, edits["ENCODING"].text, "CARD" in columns)
     layout = edits["ENCODING"].parentWidget().layout()
     layout.insertWidget(layout.indexOf(edits["ENCODING"]) + 1, preview)
     for name in (files, "ENCODING"):
@@ -83,9 +83,12 @@ def _stock_dialog(algorithm: QgsProcessingAlgorithm, parent: QWidget | None) -> 
 
 
 class FilePreview(QWidget):
-    def __init__(self, location: Callable[[], object], encoding: Callable[[], str]) -> None:
+    def __init__(
+        self, location: Callable[[], object], encoding: Callable[[], str], private: bool
+    ) -> None:
         super().__init__()
         self._location, self._encoding = location, encoding
+        self.private = private
         self._preview: Preview | None = None
         self.note = QLabel()
         self.note.setTextFormat(Qt.TextFormat.PlainText)
@@ -142,7 +145,7 @@ class FilePreview(QWidget):
         try:
             from ...core.records.preview import preview
 
-            found = preview(str(self._location()), self._encoding())
+            found = preview(str(self._location()), self._encoding(), private=self.private)
         except InputError as error:
             return None, str(error)
         except ModuleNotFoundError as error:

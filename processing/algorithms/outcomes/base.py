@@ -25,15 +25,13 @@ DATE_ORDERS: dict[Literal["auto", "dmy", "mdy", "ymd"], str] = {
 
 
 class RecordFiles(File):
-    def __init__(self, name: str, label: str, *, private: bool = False) -> None:
+    def __init__(self, name: str, label: str) -> None:
         help = tr(
             "CSV or TSV (plain, zipped or gzipped) or Parquet. Give one file, or type the path of "
             "a folder or a wildcard such as data/2015-04-*.csv."
         )
         kinds = tr("Tables") + " (*.csv *.tsv *.txt *.zip *.gz *.parquet)"
         super().__init__(name, label, help=help, kinds=kinds)
-        self.private = private
-        """Whether the files hold card numbers, which a preview must not show."""
 
     def read(self, tool: Tool) -> str:
         from ....core.tables.files import find_sources

@@ -19,7 +19,7 @@ class _TapInputs(Tool):
         help=tr("The names, or the ids, by which the taps know the stations."),
         suggest="name",
     )
-    taps = RecordFiles("TAPS", tr("Card taps"), private=True)
+    taps = RecordFiles("TAPS", tr("Card taps"))
     encoding = encoding_option()
     card = FileColumn(
         "CARD",
