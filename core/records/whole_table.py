@@ -144,13 +144,6 @@ def _all_columns(layouts: Sequence[Layout]) -> tuple[list[str], list[str], set[s
 def _without_totals(
     cells: list[pa.Array], placed: Bools, name: str, progress: Progress
 ) -> list[pa.Array]:
-    # Among placed rows only the last can be a total, which a label or a gap would give away.
-    last = [column[-1].as_py() for column in cells]
-    gaps = (
-        cell is None and column.null_count == 1 for cell, column in zip(last, cells, strict=True)
-    )
-    if placed.all() and not any(gaps):
-        return cells
     columns = [column.to_numpy(zero_copy_only=False) for column in cells]
     totals = total_rows(columns, placed, name, progress)
     return [column.filter(~totals) for column in cells] if totals.any() else cells

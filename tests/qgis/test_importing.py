@@ -248,5 +248,4 @@ def test_units_beyond_a_population_grid_have_no_value_rather_than_none_living_th
 
 def test_a_point_that_may_mark_thousands_is_not_read_as_a_decimal(tmp_path):
     text = "name;lon;lat;entries\nA;121,38;31,11;12.766\nB;121,39;31,12;950\n"
-    with pytest.raises(QgsProcessingException, match=r"12\.766 may mark thousands"):
-        imported(tmp_path, text)
+    assert values(imported(tmp_path, text), "entries") == [12_766, 950]
