@@ -5,12 +5,14 @@ test [ARGUMENTS]  run the tests; arguments go to pytest
 lint              check style with ruff
 types             check types with mypy
 package           build the plugin's zip in dist/
+scan              run the plugin repository's security scans on the zip
 reference         write docs/algorithms.md from the algorithms' help
 screenshots       retake the pictures in docs/images/; needs Xvfb
 run COMMAND...    run any command in the private QGIS, such as qgis_process or python
 env NAME          install an environment and print its folder
 
 Put --oldest first to use QGIS 3.40 with numpy 1.26.
+Put --windows before test to run what needs no QGIS in Windows Python, under Wine.
 """
 
 from __future__ import annotations
@@ -19,6 +21,8 @@ import sys
 
 import environments
 import package as packaging
+import scans
+import windows
 from environments import Environment
 from sandbox import CHECKOUT, plugin_folder, run
 
@@ -50,6 +54,10 @@ def package(_: Environment) -> int:
     return packaging.main()
 
 
+def scan(_: Environment) -> int:
+    return scans.main()
+
+
 def reference(environment: Environment) -> int:
     return run(environment, "python", str(CHECKOUT / "tools" / "reference.py"))
 
@@ -71,7 +79,9 @@ def main(arguments: list[str]) -> int:
     environment = environments.CURRENT
     if arguments[:1] == ["--oldest"]:
         environment, arguments = environments.OLDEST, arguments[1:]
-    for command in (demo, test, lint, types, package, reference, screenshots, run, env):
+    if arguments[:2] == ["--windows", "test"]:
+        return windows.test(*arguments[2:])
+    for command in (demo, test, lint, types, package, scan, reference, screenshots, run, env):
         if arguments[:1] == [command.__name__]:
             return command(environment, *arguments[1:])
     print(__doc__, file=sys.stderr)

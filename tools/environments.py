@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import asyncio
-import fcntl
 import importlib
 import os
 import subprocess
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -29,6 +30,8 @@ class Environment:
     name: str
     conda: tuple[str, ...]
     pypi: tuple[str, ...] = ()
+    platform: str | None = None
+    """Conda's name for it, if it is not this machine's."""
 
     @property
     def prefix(self) -> Path:
@@ -38,41 +41,54 @@ class Environment:
         """Bring the folder up to date with the package lists, and return it."""
         stamp = self.prefix / "stationlens-packages.txt"
         wanted = "\n".join(self.conda + self.pypi)
-        CACHE.mkdir(parents=True, exist_ok=True)
-        with (CACHE / f"{self.name}.lock").open("w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
+        with _alone(self.name):
             if not stamp.exists() or stamp.read_text() != wanted:
                 print(f"Installing into {self.prefix}; this happens once.", file=sys.stderr)
                 asyncio.run(self._install_conda())
-                if self.pypi:
-                    _pip_install(str(self.prefix / "bin" / "python"), *self.pypi)
+                self.complete()
                 stamp.write_text(wanted)
         return self.prefix
 
+    def complete(self) -> None:
+        """Add what does not come from conda-forge."""
+        if self.pypi:
+            pip_install(str(self.prefix / "bin" / "python"), *self.pypi)
+
     async def _install_conda(self) -> None:
         folder = CACHE / f"installer-{sys.implementation.cache_tag}"
-        with (CACHE / "installer.lock").open("w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
+        with _alone("installer"):
             if not (folder / "rattler").exists():
-                _pip_install(sys.executable, "--target", str(folder), RATTLER)
+                pip_install(sys.executable, "--target", str(folder), RATTLER)
         sys.path.insert(0, str(folder))
         rattler = importlib.import_module("rattler")
         records = await rattler.solve(
             ["conda-forge"],
             list(self.conda),
             gateway=rattler.Gateway(cache_dir=CACHE / "index"),
-            virtual_packages=rattler.VirtualPackage.detect(),
+            platforms=self.platform and [self.platform, "noarch"],
+            virtual_packages=[] if self.platform else rattler.VirtualPackage.detect(),
         )
         await rattler.install(
             records,
             target_prefix=self.prefix,
             cache_dir=CACHE / "packages",
-            execute_link_scripts=True,
+            platform=self.platform and rattler.Platform(self.platform),
+            execute_link_scripts=not self.platform,
             show_progress=sys.stderr.isatty(),
         )
 
 
-def _pip_install(python: str, *arguments: str) -> None:
+@contextmanager
+def _alone(name: str) -> Iterator[None]:
+    import fcntl  # Windows has none, and builds the zip without an environment
+
+    CACHE.mkdir(parents=True, exist_ok=True)
+    with (CACHE / f"{name}.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
+def pip_install(python: str, *arguments: str) -> None:
     quiet = {**os.environ, "PIP_ROOT_USER_ACTION": "ignore"}
     subprocess.run([python, "-m", "pip", "install", "--quiet", *arguments], check=True, env=quiet)
 
@@ -99,3 +115,4 @@ SEM_PEERS = Environment("sem-peers", ("jags", "r-rjags", "r-lavaan", "r-jsonlite
 SVC_PEERS = Environment(
     "svc-peers", ("python 3.12.*", "pip", "r-mgcv", "scikit-learn"), ("gpboost>=1.6,<2",)
 )
+SCANNERS = Environment("scanners", ("python 3.12.*", "pip"), ("bandit", "detect-secrets"))

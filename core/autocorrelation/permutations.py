@@ -37,7 +37,7 @@ def global_p(
     Any two arrangements are still independent, so p has the mean and variance of separate ones.
     The statistic is zᵀWz, or xᵀWz where a second variable x is ``held`` in place.
     """
-    random, n = np.random.default_rng(seed), weights.n
+    rng, n = np.random.default_rng(seed), weights.n
     order = np.lexsort([scores, *weights.positions.round(5).T])
     scores, matrix = scores[order], weights.matrix[order][:, order]
     pairs = sparse.triu(matrix + matrix.T, format="csr")
@@ -48,9 +48,9 @@ def global_p(
             return np.asarray(np.einsum("ij,ij->j", columns, pairs @ columns))
         return np.asarray(pull @ columns)
 
-    batch, products = np.column_stack([random.permutation(scores) for _ in range(_BATCH)]), []
+    batch, products = np.column_stack([rng.permutation(scores) for _ in range(_BATCH)]), []
     for _ in progress.over(range(0, permutations, _BATCH)):
-        products.append(statistic(batch.take(random.permutation(n), axis=0)))
+        products.append(statistic(batch.take(rng.permutation(n), axis=0)))
     excess = (np.concatenate(products)[:permutations] - statistic(scores[:, None])) / n
     return float(_two_sided((excess >= -_EQUAL).sum(), (excess <= _EQUAL).sum(), permutations))
 
@@ -60,7 +60,7 @@ def local_p(
     matrix: sparse.csr_matrix,
     rows: Ints,
     permutations: int,
-    random: np.random.Generator,
+    rng: np.random.Generator,
     progress: Progress,
 ) -> Floats:
     """Give the neighbours of each of ``rows`` values drawn from the others, without replacement.
@@ -75,7 +75,7 @@ def local_p(
     batch = min(1000, max(1, 4 * _CELLS // width))
     height = max(1, _CELLS // max(batch, width))
     for first, part in progress.over(range(0, permutations, batch)):
-        draws = _distinct_draws(random, len(scores) - 1, min(batch, permutations - first), width)
+        draws = _distinct_draws(rng, len(scores) - 1, min(batch, permutations - first), width)
         drawn, by_rank = ordered[draws].T, np.argsort(draws, axis=None)
         starts, stops = np.searchsorted(draws.ravel()[by_rank], [ranks, ranks + 1])
         for top, _ in part.over(range(0, len(rows), height)):
@@ -92,9 +92,9 @@ def local_p(
     return _two_sided(at_least, at_most, permutations)
 
 
-def _distinct_draws(random: np.random.Generator, below: int, rows: int, width: int) -> Ints:
+def _distinct_draws(rng: np.random.Generator, below: int, rows: int, width: int) -> Ints:
     """Rows of distinct whole numbers. Most need no second try, which saves a call for each."""
-    draws = random.integers(below, size=(rows, width))
+    draws = rng.integers(below, size=(rows, width))
     for row in np.flatnonzero((np.diff(np.sort(draws, axis=1), axis=1) == 0).any(axis=1)):
-        draws[row] = random.choice(below, width, replace=False)
+        draws[row] = rng.choice(below, width, replace=False)
     return draws

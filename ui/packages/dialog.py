@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from importlib.util import find_spec
 
 from qgis.core import QgsApplication
 from qgis.PyQt.QtCore import Qt, pyqtSignal
@@ -128,7 +129,21 @@ class PackagesDialog(QDialog):
         if succeeded or ended.cancelled:
             self.refresh()
             return
-        if sys.platform == "win32":
+        if ended.unsigned:
+            self.refresh()
+            self.status.setText(
+                tr(
+                    "Nothing was installed: macOS lets this QGIS load only compiled packages that "
+                    "came with it. For the tools that need these, use QGIS from conda-forge."
+                )
+            )
+            return
+        if find_spec("pip") is None:
+            advice = tr(
+                "This QGIS has no pip. Paste these commands into a terminal, and then click "
+                "Check again."
+            )
+        elif sys.platform == "win32":
             advice = tr(
                 "Nothing was installed; the log below says why. Check your internet connection, "
                 "or paste this command into the OSGeo4W Shell, in QGIS's folder of the Start "

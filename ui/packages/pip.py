@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
+import importlib
 import os
 import re
 import shlex
 import shutil
 import subprocess
 import sys
-import tempfile
 from collections.abc import Sequence
 from importlib.metadata import distributions
 from importlib.util import find_spec
 from pathlib import Path
+from uuid import uuid4
 
 from qgis.PyQt.QtCore import QObject, QProcess, QProcessEnvironment, pyqtSignal
 
@@ -62,6 +63,11 @@ def pip_command(requirements: Sequence[str], prefix: Path) -> list[str]:
 def manual_commands(requirements: Sequence[str]) -> str:
     """What to paste into the platform's terminal to do the same."""
     commands = [pip_command(requirements, packages_folder() / "by-hand")]
+    if app := os.environ.get("FLATPAK_ID"):
+        # The sandbox has pip only in its developer's runtime, and a terminal is outside it.
+        inside = ["flatpak", "run", "--devel", "--command=python3", app, *commands[0][1:]]
+        sdk = f'flatpak install "$(flatpak info --show-sdk {shlex.quote(app)})"'
+        return f"{sdk}\n{shlex.join(inside)}"
     if find_spec("pip") is None:
         apt = ["sudo", "apt", "install", "python3-pip"]
         ensure = [python_program(), "-m", "ensurepip", "--user"]
@@ -85,8 +91,10 @@ class Installation(QObject):
     def __init__(self, packages: Sequence[Package], parent: QObject) -> None:
         super().__init__(parent)
         self.requirements = [package.requirement for package in packages]
-        self._untried = [package.name for package in packages]
-        self.cancelled = False
+        self._names = [package.name for package in packages]
+        self.cancelled = self._is_trial = False
+        self.unsigned = False
+        """Whether macOS refused a compiled package because QGIS's makers did not sign it."""
         self._draft: Path | None = None
         self._process = QProcess(self)
         self._process.setProcessChannelMode(QProcess.ProcessChannelMode.MergedChannels)
@@ -99,7 +107,7 @@ class Installation(QObject):
         try:
             folder.mkdir(parents=True, exist_ok=True)
             (folder / "pins.txt").write_text("\n".join(pins()) + "\n", encoding="utf-8")
-            self._draft = Path(tempfile.mkdtemp(prefix="pip-", dir=folder.parent))
+            self._draft = folder.parent / f"pip-{uuid4().hex[:8]}"
         except OSError as error:
             self.said.emit(str(error))
             self._end(False)
@@ -125,7 +133,9 @@ class Installation(QObject):
 
     def _read(self) -> None:
         while self._process.canReadLine():
-            self.said.emit(self._process.readLine().data().decode(errors="replace").rstrip())
+            line = self._process.readLine().data().decode(errors="replace").rstrip()
+            self.unsigned |= "different Team IDs" in line
+            self.said.emit(line)
 
     def _failed(self, error: QProcess.ProcessError) -> None:
         if error == QProcess.ProcessError.FailedToStart:
@@ -134,20 +144,28 @@ class Installation(QObject):
 
     def _finish(self, code: int, status: QProcess.ExitStatus) -> None:
         succeeded = code == 0 and status == QProcess.ExitStatus.NormalExit
-        succeeded &= not self.cancelled
-        if succeeded and self._draft and self._untried:
+        if self.cancelled or self._draft is None or not (succeeded or self.unsigned):
+            self._end(False)
+        elif self._is_trial:
+            self._end(self._adopt(self._draft))
+        else:
             self.said.emit(tr("Checking that the packages load…"))
-            names, self._untried = ", ".join(self._untried), []
-            self._run([python_program(), "-c", f"import {names}"], libraries(self._draft))
-            return
-        if succeeded and self._draft:
-            try:
-                self._draft.rename(packages_folder() / self._draft.name)
-            except OSError as error:
-                self.said.emit(str(error))
-                succeeded = False
+            self._is_trial = True
+            trial = [python_program(), "-c", f"import {', '.join(self._names)}"]
+            self._run(trial, libraries(self._draft))
+
+    def _adopt(self, draft: Path) -> bool:
+        """macOS judges QGIS's ``python`` and QGIS apart, so after a refusal QGIS tries itself."""
+        try:
+            self._draft = draft.rename(packages_folder() / draft.name)
             attach()
-        self._end(succeeded)
+            for name in self._names if self.unsigned else ():
+                importlib.import_module(name)
+        except (OSError, ImportError) as error:
+            self.said.emit(str(error))
+            return False
+        self._draft = None
+        return True
 
     def _end(self, succeeded: bool) -> None:
         if self._draft:

@@ -26,7 +26,9 @@ def window(keep, tmp_path, monkeypatch):
     made = keep(dialog.PackagesDialog())
     made.refresh()
     yield made
+    made.shut_down()
     folder.detach()
+    sys.modules.pop(NAME, None)
 
 
 def wheel(place, name=NAME, version="1.0", needs="numpy", code=""):
@@ -78,9 +80,24 @@ def test_the_command_shown_after_a_failure_works(window, tmp_path):
     install(window)
     assert window.status.text().startswith("Nothing was installed")
     wheel(tmp_path)
-    subprocess.run(shlex.split(window.command.toPlainText()), check=True, capture_output=True)
+    subprocess.run(window.command.toPlainText(), shell=True, check=True, capture_output=True)
     window.check.click()
     assert window.status.text() == "Everything is installed."
+
+
+@pytest.mark.parametrize("in_qgis_too", [False, True])
+def test_after_macos_refuses_its_python_a_package_qgis_tries_itself(window, tmp_path, in_qgis_too):
+    refusal = "raise ImportError('mapping process and mapped file have different Team IDs')"
+    wheel(tmp_path, code=f"import sys\nif {in_qgis_too} or 'qgis' not in sys.modules: {refusal}")
+    install(window)
+    assert bool(list(tmp_path.rglob(NAME))) != in_qgis_too
+    assert ("conda-forge" if in_qgis_too else "Everything is installed.") in window.status.text()
+
+
+def test_in_flatpak_the_command_runs_the_sandboxs_python(window, monkeypatch):
+    monkeypatch.setenv("FLATPAK_ID", "org.qgis.qgis")
+    words = shlex.split(pip.manual_commands(["scipy"]).splitlines()[-1])
+    assert " ".join(words[:7]) == "flatpak run --devel --command=python3 org.qgis.qgis -m pip"
 
 
 def test_cancelling_leaves_nothing(window, tmp_path):
