@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
 
@@ -11,19 +12,36 @@ import numpy as np
 from ..arrays import Bools, Floats, Ints, Texts
 from ..errors import InputError
 from ..progress import SILENT, Progress
-from ..regression.design import Design, prepare
-from ..regression.gwr import fit_gwr
-from ..regression.mgwr import fit_mgwr
-from ..regression.ols import fit_ols
+from ..regression.design import Design
+from ..regression.engine.threads import one_blas_thread
+from ..regression.independence import independent
+from ..regression.models import REFERENCE
 from ..regression.results import Fit
-from ..regression.settings import DEFAULT_SETTINGS, LocalSettings, settings_for
 from ..statistics import is_constant
-from .interpolation import coefficients_at
-from .predictor import canonical_order, scaled_terms
 
 Scheme = Literal["random", "blocked"]
 SCHEMES: tuple[Scheme, ...] = ("random", "blocked")
+MOST_ZEROS = 0.25
 Select = Callable[[Design], Sequence[str]]
+
+
+@dataclass(frozen=True)
+class TypicalError:
+    """Half of the predictions are closer than this."""
+
+    amount: float
+    """In the outcome's own units."""
+    share: float
+    """Of the observed value; NaN if that is often 0 or less."""
+
+    @classmethod
+    def of(cls, observed: Floats, predicted: Floats) -> TypicalError:
+        known = np.isfinite(predicted)
+        observed, sizes = observed[known], np.abs(predicted - observed)[known]
+        share = np.nan
+        if observed.min() >= 0 and np.mean(observed == 0) < MOST_ZEROS:
+            share = float(np.median(sizes[observed > 0] / observed[observed > 0]))
+        return cls(float(np.median(sizes)), share)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,7 +53,8 @@ class Validation:
     stations: Texts
     observed: Floats
     errors: Mapping[str, Floats]
-    """By model, at the stations that every model could predict."""
+    """By the model's id, at the stations that every model could predict."""
+    typical: Mapping[str, TypicalError]
     failed: int
     """Stations in folds where some model could not be fitted."""
 
@@ -50,54 +69,59 @@ class Validation:
 
     def against_ols(self, model: str) -> float:
         """The RMSE's change as a share of OLS's; 0 if OLS is exact."""
-        return (self.rmse(model) - self.rmse("OLS")) / (self.rmse("OLS") or np.inf)
+        return (self.rmse(model) - self.rmse(REFERENCE)) / (self.rmse(REFERENCE) or np.inf)
 
     def beats_ols(self, model: str) -> bool:
         """Whether the squared errors are lower by over two standard errors of the difference."""
-        gains = self.errors["OLS"] ** 2 - self.errors[model] ** 2
+        gains = self.errors[REFERENCE] ** 2 - self.errors[model] ** 2
         return bool(gains.mean() > 2 * gains.std(ddof=1) / np.sqrt(len(gains)))
 
 
+@one_blas_thread()
 def validate(
     design: Design,
+    fits: Sequence[Fit],
     scheme: Scheme,
     *,
     folds: int = 10,
     select: Select | None = None,
-    settings: LocalSettings = DEFAULT_SETTINGS,
-    multiscale: bool = True,
     seed: int = 1,
     progress: Progress = SILENT,
 ) -> Validation | None:
-    """``design`` holds every candidate, and ``select`` screens a fold's. None if few folds fit."""
+    """Test the models of ``fits``. None if few folds can be fitted.
+
+    ``design`` holds every candidate, and ``select`` screens a fold's.
+    """
     folds = min(folds, design.n)
     fold_of = assign_folds(design, scheme, folds, seed)
-    observed = design.y * design.y_scale + design.y_centre
-    models = ["OLS", "GWR", "MGWR"][: 2 + multiscale]
-    predicted = np.full((len(models), design.n), np.nan)
+    predicted = np.full((len(fits), design.n), np.nan)
     for fold, part in progress.over(range(folds)):
         held = fold_of == fold
-        try:
-            predicted[:, held] = _predict_fold(design, held, select, settings, multiscale, part)
-        except InputError:
-            continue
-    done = np.isfinite(predicted).all(axis=0)
-    if done.mean() < 0.5 or is_constant(observed[done]):
+        with suppress(InputError):
+            predicted[:, held] = _predict_fold(design, held, fits, select, part.quiet())
+    by_model = {
+        fit.model.id: values
+        for fit, values in zip(fits, predicted, strict=True)
+        if np.isfinite(values).mean() >= 0.5
+    }
+    done = np.isfinite(list(by_model.values())).all(axis=0)
+    if not by_model or done.mean() < 0.5 or is_constant(design.observed[done]):
         return None
-    errors = dict(zip(models, (observed - predicted)[:, done], strict=True))
+    observed, forward = design.observed[done], design.transform.forward
     return Validation(
         scheme=scheme,
         folds=folds,
         stations=design.stations[done],
-        observed=observed[done],
-        errors=errors,
+        observed=forward(observed),
+        errors={id: forward(observed) - forward(values[done]) for id, values in by_model.items()},
+        typical={id: TypicalError.of(observed, values[done]) for id, values in by_model.items()},
         failed=int((~done).sum()),
     )
 
 
 def assign_folds(design: Design, scheme: Scheme, folds: int, seed: int = 1) -> Ints:
     """Folds of equal size: dealt at random, or compact blocks cut across the longer side."""
-    rows, fold_of = canonical_order(design), np.empty(design.n, dtype=np.int64)
+    rows, fold_of = design.canonical_order(), np.empty(design.n, dtype=np.int64)
     if scheme == "random":
         fold_of[rows] = np.random.default_rng(seed).permutation(design.n) % folds
         return fold_of
@@ -117,32 +141,19 @@ def assign_folds(design: Design, scheme: Scheme, folds: int, seed: int = 1) -> I
 
 
 def _predict_fold(
-    whole: Design,
-    held: Bools,
-    select: Select | None,
-    settings: LocalSettings,
-    multiscale: bool,
-    progress: Progress,
+    whole: Design, held: Bools, fits: Sequence[Fit], select: Select | None, progress: Progress
 ) -> Floats:
-    x = whole.x * whole.x_scale + whole.x_centre
-    table = dict(zip(whole.terms, x.T, strict=True))
-    table[whole.outcome] = whole.y * whole.y_scale + whole.y_centre
-    varying = np.array(whole.terms)[~is_constant(x[~held])].tolist()
-    design = prepare(
-        {name: values[~held] for name, values in table.items()},
-        whole.outcome,
-        varying,
-        whole.coordinates[~held],
-        standardize=whole.is_standardized,
-    )
-    design = design.with_variables(select(design)) if select else design
-    settings, quiet = settings_for(design.terms, settings), progress.quiet()
-    fits: list[Fit] = [fit_ols(design)] * (2 + multiscale)
-    if design.variables:
-        fits[1] = gwr = fit_gwr(design, settings, inference=False, progress=quiet)
-        if multiscale:
-            fits[2] = fit_mgwr(design, settings, start=gwr, inference=False, progress=quiet)
-    terms = scaled_terms(design, table, whole.n)[held]
+    """(fits, held rows) in the outcome's own units; NaN for a model that cannot be fitted."""
+    offered = whole.on_rows(~held)
+    table = {name: column[held] for name, column in whole.values.items()}
     places = whole.coordinates[held]
-    scaled = [(terms * coefficients_at(fit, places, progress=quiet)).sum(axis=1) for fit in fits]
-    return design.in_outcome_units(np.array(scaled))
+    designs = {False: offered}
+    if any(fit.model.screened for fit in fits):
+        designs[True] = offered.with_variables(select(offered)) if select else independent(offered)
+    terms = {key: design.terms_at(table, len(places)) for key, design in designs.items()}
+    centres = np.full((len(fits), len(places)), np.nan)
+    for row, fit in zip(centres, fits, strict=True):
+        with suppress(InputError):
+            key = fit.model.screened
+            row[:] = fit.predict_fold(designs[key], terms[key], places, progress)
+    return offered.in_outcome_units(centres)

@@ -15,7 +15,8 @@ from .engine.local_systems import conditioned
 from .engine.neighbourhoods import Neighbourhoods
 from .engine.term_search import partial_residuals, term_scores
 from .engine.threads import one_blas_thread
-from .gwr import bandwidth_totals
+from .engine.gwr_search import bandwidth_totals
+from .inference.records import Curve
 from .results import LocalFit
 
 MOST_ROWS_FOR_EVERY = 600
@@ -23,20 +24,6 @@ MOST_ROWS_FOR_EVERY = 600
 NEGLIGIBLE = 12.0
 """A bandwidth that scores this much above the best has a 400th of its weight."""
 LEVEL = 0.95
-
-
-@dataclass(frozen=True)
-class Curve:
-    """The criterion at rising bandwidths, without the singular ones, and a 95% interval.
-
-    For an MGWR term the scores are those of its own fit, with the other terms held still, so their
-    level is not the model's.
-    """
-
-    bandwidths: Floats
-    scores: Floats
-    lower: float
-    upper: float
 
 
 @one_blas_thread()
@@ -52,7 +39,7 @@ def bandwidth_curves(fit: LocalFit, *, progress: Progress = SILENT) -> tuple[Cur
     if not local.any():
         return (None,) * len(values)
     around = Neighbourhoods(design.coordinates, fit.settings, progress=progress)
-    multiscale = fit.model == "MGWR"
+    multiscale = fit.multiscale
     chosen = values[local] if multiscale else values[local][:1]
     usual = search_bounds(around, int(local.sum()), together=1 if multiscale else None)
     bounds = Bounds(min(usual.lower, *chosen), max(usual.upper, *chosen), usual.whole)

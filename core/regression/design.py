@@ -1,26 +1,50 @@
-"""The checked and scaled table that every model is fitted to."""
+"""The checked, transformed and scaled table that every model is fitted to."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
-from ..arrays import Bools, Floats, Texts
+from ..arrays import Bools, Floats, Ints, Texts
 from ..errors import InputError
 from ..i18n import listing, tr
 from ..statistics import is_constant
+from ..tables.missing import missing_codes
+from .rows import Rows, usable_rows
+from .transforms import (
+    LOGARITHM,
+    UNCHANGED,
+    Encoding,
+    Transform,
+    as_field,
+    encodings,
+    outcome_transform,
+    require_terms,
+    transform_notes,
+)
 
 INTERCEPT = "Intercept"
 
 
-@dataclass(frozen=True)
-class Design:
-    """The n complete rows of a table, with p terms of which the first is the intercept.
+@dataclass(frozen=True, kw_only=True)
+class Scaling:
+    """What `prepare` was asked to do, so that it can be done again on other rows."""
 
-    ``y`` and ``x`` are as the model sees them: original = value * scale + centre.
+    standardize: bool
+    scale_outcome: bool
+    log_outcome: bool
+    automatic: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Design(Rows):
+    """The n usable rows of a table, with p terms of which the first is the intercept.
+
+    ``y`` and ``x`` are as the model sees them: transformed = value * scale + centre.
     """
 
     outcome: str
@@ -28,20 +52,17 @@ class Design:
     y: Floats
     x: Floats
     """(n, p), with ones in the first column."""
-    coordinates: Floats
-    """(n, 2) or (n, 3), in metres."""
-    stations: Texts
-    """What to call each row in a message."""
-    used: Bools
-    """Which rows of the input table these are."""
     y_centre: float
     y_scale: float
     x_centre: Floats
     x_scale: Floats
-    log_outcome: bool = False
-    """Whether the outcome was replaced by its natural logarithm before scaling."""
-    left_out: tuple[tuple[str, tuple[str, ...]], ...] = ()
-    """Each row that is not used: its name, and the fields (or position) that it lacks."""
+    scaling: Scaling
+    transform: Transform
+    """The outcome's."""
+    encodings: tuple[Encoding, ...]
+    """How each explanatory field became terms."""
+    dropped: tuple[str, ...] = ()
+    """Candidate fields that are the same at every station, and so have no term."""
 
     @property
     def n(self) -> int:
@@ -49,14 +70,76 @@ class Design:
 
     @property
     def variables(self) -> tuple[str, ...]:
+        """The terms but the intercept. A number's is named as its field."""
         return self.terms[1:]
+
+    @property
+    def fields(self) -> tuple[str, ...]:
+        """The fields that the terms come from."""
+        return tuple(encoding.field for encoding in self.encodings)
+
+    @property
+    def observed(self) -> Floats:
+        """The outcome in its own units."""
+        return self.values[self.outcome]
+
+    @property
+    def log_outcome(self) -> bool:
+        return self.transform.is_log
 
     @property
     def is_standardized(self) -> bool:
         return bool(self.x_centre.any() or (self.x_scale != 1).any())
 
+    @property
+    def notes(self) -> list[str]:
+        """Sentences that say what was transformed."""
+        return transform_notes(self.outcome, self.transform, self.encodings)
+
+    @property
+    def warnings(self) -> list[str]:
+        """Sentences that count and name the rows and fields that are not used."""
+        counts = {"outcome": self.outcome, "total": len(self.used)}
+        warnings = []
+        if self.left_out:
+            warning = tr(
+                "{outcome}: {count} of {total} rows are left out for lack of {fields}: {stations}.",
+                count=len(self.left_out),
+                fields=listing(dict.fromkeys(need for _, needs in self.left_out for need in needs)),
+                stations=listing(name for name, _ in self.left_out),
+                **counts,
+            )
+            warnings.append(warning)
+        if self.repeats:
+            warning = tr(
+                "{outcome}: {count} of {total} rows repeat the values of another row at the same "
+                "station, and are left out so that it counts once: {stations}.",
+                count=len(self.repeats),
+                stations=listing(self.repeats),
+                **counts,
+            )
+            warnings.append(warning)
+        if self.dropped:
+            warning = tr(
+                "{outcome}: these variables are the same at every station, and are left out: "
+                "{fields}.",
+                outcome=self.outcome,
+                fields=listing(self.dropped, len(self.dropped)),
+            )
+            warnings.append(warning)
+        return warnings
+
+    def encoding_of(self, term: str) -> Encoding:
+        return next(encoding for encoding in self.encodings if term in encoding.terms)
+
+    def terms_of(self, fields: Iterable[str]) -> tuple[str, ...]:
+        """The terms that some fields have here. A term's own name stands for it too."""
+        named = set(fields)
+        named |= {term for each in self.encodings if each.field in named for term in each.terms}
+        return tuple(term for term in self.terms if term in named)
+
     def with_variables(self, variables: Sequence[str]) -> Design:
-        """The same rows with only some of the variables."""
+        """The same rows with only some of the terms."""
         keep = [0, *(self.terms.index(variable) for variable in variables)]
         return replace(
             self,
@@ -64,19 +147,46 @@ class Design:
             x=self.x[:, keep],
             x_centre=self.x_centre[keep],
             x_scale=self.x_scale[keep],
+            encodings=tuple({e.field: e for e in map(self.encoding_of, variables)}.values()),
         )
 
+    def on_rows(self, rows: Bools | Ints) -> Design:
+        """The design that some of these rows would give alone: every scale is decided again."""
+        part = Rows(
+            values={name: column[rows] for name, column in self.values.items()},
+            coordinates=self.coordinates[rows],
+            stations=self.stations[rows],
+            used=np.ones(len(self.y[rows]), dtype=bool),
+        )
+        return _designed(part, self.outcome, self.fields, self.scaling, droppable=True)
+
+    def terms_at(self, table: Mapping[str, ArrayLike], rows: int) -> Floats:
+        """(rows, p) as the model sees them, from fields in their own units; NaN for no value."""
+        columns = {INTERCEPT: np.ones(rows)}
+        for each in self.encodings:
+            values = as_field(table[each.field])
+            if each.reference is None:
+                _require_numbers(values, each.field)
+                # Among the fitted values, even a single row's code stands out.
+                coded = missing_codes(np.concatenate([values, self.values[each.field]]))
+                values = np.where(coded[:rows], np.nan, values)
+            columns |= zip(each.terms, each.columns(values).T, strict=True)
+        x = np.column_stack([columns[term] for term in self.terms])
+        return np.asarray((x - self.x_centre) / self.x_scale)
+
     def in_outcome_units(self, fitted: Floats) -> Floats:
-        """Undo the scaling and the logarithm; a logged outcome comes back as its median."""
-        values = fitted * self.y_scale + self.y_centre
-        with np.errstate(over="ignore"):
-            return np.exp(values) if self.log_outcome else values
+        """Undo the scaling and the transform; a logged outcome comes back as its median."""
+        return self.transform.back(fitted * self.y_scale + self.y_centre)
 
     def on_all_rows(self, values: Floats) -> Floats:
         """Spread one value per fitted row over the input's rows, with NaN at those left out."""
         spread = np.full(len(self.used), np.nan)
         spread[self.used] = values
         return spread
+
+    def canonical_order(self) -> Ints:
+        """An order of the rows that does not depend on the order in which they were given."""
+        return np.lexsort(np.round([*self.coordinates.T, self.y], 9))
 
 
 def prepare(
@@ -90,87 +200,106 @@ def prepare(
     standardize: bool = True,
     scale_outcome: bool = True,
     log_outcome: bool = False,
+    transform: bool = False,
+    droppable: bool = False,
 ) -> Design:
-    """Keep the rows that have a position and every value, and scale to z-scores if asked.
+    """Keep the usable rows, make terms of the fields, and scale them to z-scores if asked.
 
-    ``table`` is a dict of columns or a data frame. Dependence among the variables is left to
-    `require_independent`, because screening starts from dependent ones. ``also_needs`` names
-    further columns, such as an offset, that a row must have.
+    ``table`` is a dict of columns or a data frame, and ``coordinates`` are in metres. With
+    ``transform``, skewed fields get logarithms. A constant variable is refused unless
+    ``droppable``. Dependence among the variables is left to `require_independent`, because
+    screening starts from dependent ones. ``also_needs`` names further columns, such as an offset,
+    that a row must have.
     """
     variables = list(dict.fromkeys(variables))
     _check_names(outcome, variables)
-    names = [outcome, *variables, *also_needs]
-    values = np.column_stack([np.asarray(table[name], dtype=float) for name in names])
-    places = np.asarray(coordinates, dtype=float)
-    labels = np.array(row_names(len(values)) if stations is None else stations, dtype=object)
-    used = np.isfinite(values).all(axis=1) & np.isfinite(places).all(axis=1)
-    _check_enough_rows(values, used, names)
-    known = np.column_stack([np.isfinite(values), np.isfinite(places).all(axis=1)])
-    needs = np.array([*names, tr("a position")], dtype=object)
-    left_out = tuple((labels[row], tuple(needs[~known[row]])) for row in np.flatnonzero(~used))
-    names = [outcome, *variables]
-    values, labels = values[used, : len(names)], labels[used]
-    if log_outcome:
-        values[:, 0] = _logarithm(values[:, 0], outcome, labels)
-    _check_not_constant(values, names)
+    rows = usable_rows(table, [outcome, *variables, *also_needs], coordinates, stations)
+    for name in (outcome, *also_needs):
+        _require_numbers(rows.values[name], name)
+    scaling = Scaling(
+        standardize=standardize,
+        scale_outcome=scale_outcome,
+        log_outcome=log_outcome,
+        automatic=transform,
+    )
+    texts = {name: rows.values[name] for name in variables if rows.values[name].dtype == object}
+    varying = {name: column for name, column in texts.items() if not _is_same(column)}
+    require_terms(encodings(varying, automatic=False))
+    return _designed(rows, outcome, variables, scaling, droppable=droppable)
 
-    centre, scale = np.zeros(len(names)), np.ones(len(names))
-    if standardize:
-        scaled = slice(0 if scale_outcome else 1, None)
+
+def _designed(
+    rows: Rows, outcome: str, fields: Sequence[str], scaling: Scaling, *, droppable: bool
+) -> Design:
+    observed = rows.values[outcome]
+    constant = [name for name in (outcome, *fields) if _is_same(rows.values[name])]
+    if constant and (constant[0] == outcome or not droppable or len(constant) == len(fields)):
+        value = rows.values[constant[0]][0]
+        raise InputError(
+            tr(
+                "“{field}” is {value} at every station, so it cannot be modelled. Leave it out.",
+                field=constant[0],
+                value=value if isinstance(value, str) else f"{value:g}",
+            )
+        )
+    varying = {name: rows.values[name] for name in fields if name not in constant}
+    encoded = tuple(e for e in encodings(varying, automatic=scaling.automatic) if e.terms)
+    transform = _outcome_transform(rows, outcome, scaling)
+    columns = [each.columns(varying[each.field]) for each in encoded]
+    values = np.column_stack([transform.forward(observed), *columns])
+    centre, scale = np.zeros(values.shape[1]), np.ones(values.shape[1])
+    if scaling.standardize:
+        scaled = slice(0 if scaling.scale_outcome else 1, None)
         centre[scaled], scale[scaled] = values.mean(axis=0)[scaled], values.std(axis=0)[scaled]
     x = (values - centre) / scale
     y, y_centre, y_scale = x[:, 0].copy(), float(centre[0]), float(scale[0])
     x[:, 0], centre[0], scale[0] = 1.0, 0.0, 1.0
-    terms = (INTERCEPT, *variables)
     return Design(
-        outcome, terms, y, x, places[used], labels, used, y_centre, y_scale, centre, scale,
-        log_outcome, left_out,
-    )  # fmt: skip
-
-
-def rows_left_out(design: Design) -> str:
-    """A sentence for the log that counts and names the rows that are not used."""
-    return tr(
-        "{outcome}: {count} of {total} rows are left out for lack of {fields}: {stations}.",
-        outcome=design.outcome,
-        count=len(design.left_out),
-        total=len(design.used),
-        fields=listing(dict.fromkeys(need for _, needs in design.left_out for need in needs)),
-        stations=listing(name for name, _ in design.left_out),
+        **vars(rows),
+        outcome=outcome,
+        terms=(INTERCEPT, *(term for each in encoded for term in each.terms)),
+        y=y,
+        x=x,
+        y_centre=y_centre,
+        y_scale=y_scale,
+        x_centre=centre,
+        x_scale=scale,
+        scaling=scaling,
+        transform=transform,
+        encodings=encoded,
+        dropped=tuple(constant),
     )
 
 
-def row_names(count: int) -> list[str]:
-    """What to call stations that have no name."""
-    pattern = tr("row {number}", number="{}")
-    return [pattern.format(number) for number in range(1, count + 1)]
-
-
-def require_independent(design: Design) -> None:
-    """Refuse too few rows for the terms, or a variable that is a combination of others."""
-    needed = len(design.terms) + 3
-    if design.n < needed:
+def _outcome_transform(rows: Rows, outcome: str, scaling: Scaling) -> Transform:
+    observed, transform = rows.values[outcome], UNCHANGED
+    if scaling.automatic and scaling.scale_outcome:
+        transform = outcome_transform(observed)
+    if transform.is_log or not scaling.log_outcome:
+        return transform
+    if (observed <= 0).any():
         raise InputError(
             tr(
-                "{count} variables need at least {needed} complete rows, and there are {rows}. "
-                "Use fewer variables or more stations.",
-                count=len(design.variables),
-                needed=needed,
-                rows=design.n,
+                "“{field}” is 0 or less at {stations}, so it has no logarithm. "
+                "Switch the logarithm off, or use a Poisson model for counts.",
+                field=outcome,
+                stations=listing(rows.stations[observed <= 0]),
             )
         )
-    centred = design.x[:, 1:] - design.x[:, 1:].mean(axis=0)
-    triangle = np.linalg.qr(centred / np.linalg.norm(centred, axis=0), mode="r")
-    for index in np.flatnonzero(np.abs(np.diag(triangle)) < 1e-6)[:1]:
-        weights = np.linalg.solve(triangle[:index, :index], triangle[:index, index])
+    return LOGARITHM
+
+
+def _is_same(column: NDArray[Any]) -> bool:
+    return bool((column == column[0]).all() if column.dtype == object else is_constant(column))
+
+
+def _require_numbers(column: NDArray[Any], field: str) -> None:
+    if column.dtype == object:
         raise InputError(
             tr(
-                "“{variable}” can be worked out from {others}, so their effects cannot be told "
-                "apart. Leave one of them out.",
-                variable=design.variables[index],
-                others=listing(
-                    f"“{design.variables[j]}”" for j in np.flatnonzero(weights**2 > 1e-10)
-                ),
+                "“{field}” must hold numbers, and has text such as {values}.",
+                field=field,
+                values=listing(sorted(set(filter(None, column)), reverse=True)[:3]),
             )
         )
 
@@ -186,46 +315,3 @@ def _check_names(outcome: str, variables: list[str]) -> None:
         )
     if INTERCEPT.casefold() in map(str.casefold, variables):
         raise InputError(tr("“Intercept” is the name of the constant term. Rename that field."))
-
-
-def _check_enough_rows(values: Floats, used: Bools, names: list[str]) -> None:
-    if used.sum() >= 5:
-        return
-    message = tr(
-        "Only {rows} of {total} rows have a position and a value in every field; "
-        "a model needs at least 5.",
-        rows=used.sum(),
-        total=len(used),
-    )
-    gaps = (~np.isfinite(values)).sum(axis=0)
-    if gaps.any():
-        message += " " + tr(
-            "“{field}” is empty in {count} rows: fill it or leave it out.",
-            field=names[gaps.argmax()],
-            count=gaps.max(),
-        )
-    raise InputError(message)
-
-
-def _logarithm(values: Floats, outcome: str, stations: Texts) -> Floats:
-    if (values <= 0).any():
-        raise InputError(
-            tr(
-                "“{field}” is 0 or less at {stations}, so it has no logarithm. "
-                "Switch the logarithm off, or use a Poisson model for counts.",
-                field=outcome,
-                stations=listing(stations[values <= 0]),
-            )
-        )
-    return np.log(values)
-
-
-def _check_not_constant(values: Floats, names: list[str]) -> None:
-    for index in np.flatnonzero(is_constant(values))[:1]:
-        raise InputError(
-            tr(
-                "“{field}” is {value:g} at every station, so it cannot be modelled. Leave it out.",
-                field=names[index],
-                value=values[0, index],
-            )
-        )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from functools import partial
 from math import inf
 
@@ -30,13 +31,30 @@ from .engine.neighbourhoods import Neighbourhoods
 from .engine.search import Search
 from .engine.smoother import Singular
 from .engine.threads import one_blas_thread
-from .results import LocalFit
+from .engine.folds import gwr_fold, suits_grid
+from .engine.gwr_search import checked_smoother, search_bandwidth, skipped_notes
+from .kernel_fit import KernelFit, held_terms
+from .results import Model
 from .settings import DEFAULT_SETTINGS, LocalSettings
 
 
 def most_rows(terms: int) -> int:
     """The limit that keeps the local systems, p² numbers for each row, within about 2 GB."""
     return min(250_000, 40_000_000 // terms**2)
+
+
+@dataclass(frozen=True, kw_only=True)
+class GwrFit(KernelFit):
+    @property
+    def method(self) -> str:
+        return tr("Geographically weighted regression (GWR) follows Brunsdon et al. (1996).")
+
+    def predict_fold(self, fold: Design, x: Floats, places: Floats, progress: Progress) -> Floats:
+        settings = held_terms(fold, self.settings)
+        if suits_grid(fold) and not settings.global_terms:
+            return gwr_fold(fold, settings, x, places, progress)
+        fit = fit_gwr(fold, settings, inference=False, progress=progress)
+        return np.asarray((x * fit.coefficients_at(places, progress)).sum(axis=1))
 
 
 @one_blas_thread()
@@ -47,12 +65,12 @@ def fit_gwr(
     bandwidth: float | None = None,
     inference: bool = True,
     progress: Progress = SILENT,
-) -> LocalFit:
+) -> GwrFit:
     """Fit βᵢ = (XᵀWᵢX)⁻¹XᵀWᵢy at each station, at the given bandwidth or the best one.
 
     Without ``inference``, the standard errors and local R² are NaN.
     """
-    require_within_limits(design, "GWR", most_rows)
+    require_within_limits(design, GWR)
     local = local_terms(design, settings)
     around = Neighbourhoods(design.coordinates, settings, progress=progress)
     search, notes = None, []
@@ -64,7 +82,7 @@ def fit_gwr(
     smoother = checked_smoother(design, around, local, bandwidth)
     found = describe(around, bandwidth, search.bounds if search else None)
     if search:
-        notes = _skipped_notes(design, around, local, search)
+        notes = skipped_notes(design, around, local, search)
         notes += bound_notes(["GWR"], [found], settings)
         notes += remote_notes(design, around, local, [found])
 
@@ -78,8 +96,8 @@ def fit_gwr(
         errors = np.sqrt(sigma2 * smoother.variances())
         r2 = local_r2(around, bandwidth, design.y, fitted)
     progress.step(1)
-    return LocalFit(
-        model="GWR",
+    return GwrFit(
+        model=GWR,
         design=design,
         settings=settings,
         fitted=fitted,
@@ -93,67 +111,11 @@ def fit_gwr(
     )
 
 
-def search_bandwidth(
-    design: Design, around: Neighbourhoods, local: Bools, progress: Progress = SILENT
-) -> Search:
-    """Search the settings' bounds; if every score is infinite, `Search.best` is the upper one."""
-    bounds = search_bounds(around, int(local.sum()))
-    totals = (
-        gwr_totals(around, design.x, design.y)
-        if local.all()
-        else partial(bandwidth_totals, design, around, local)
-    )
-    # A small table has a rough curve and is cheap to score, so its grid is finer.
-    fewest = int(np.clip(8 * (300 / design.n) ** 3, 8, 160))
-    return Search(totals, bounds, around.settings.criterion, design.n).run(progress, fewest=fewest)
-
-
-def bandwidth_totals(
-    design: Design, around: Neighbourhoods, local: Bools, bandwidths: Floats
-) -> Floats:
-    """RSS, tr S and the leave-one-out sum of squares (3, B); NaN at a singular bandwidth."""
-    if local.all():
-        return gwr_totals(around, design.x, design.y)(bandwidths)
-    totals = np.full((3, len(bandwidths)), np.nan)
-    for index, bandwidth in enumerate(bandwidths):
-        try:
-            smoother = GwrSmoother(around, design.x, local, bandwidth)
-        except Singular:
-            continue
-        residuals = design.y - smoother.fitted(design.y[:, None])[:, 0]
-        totals[:, index] = fit_totals(residuals, smoother.leverage)
-    return totals
-
-
-def checked_smoother(
-    design: Design, around: Neighbourhoods, local: Bools, bandwidth: float
-) -> GwrSmoother:
-    """The smoother, or an `InputError` that says why there is none at this bandwidth."""
-    settings = around.settings
-    if settings.adaptive and settings.kernel == "bisquare" and bandwidth <= local.sum():
-        raise InputError(
-            tr(
-                "{bandwidth} are too few to estimate {terms} local terms. Use a wider bandwidth.",
-                bandwidth=in_words(bandwidth, settings),
-                terms=local.sum(),
-            )
-        )
-
-    try:
-        smoother = GwrSmoother(around, design.x, local, bandwidth)
-    except Singular as singular:
-        totals = partial(bandwidth_totals, design, around, local)
-        raise singular_error(design, around, singular, totals) from None
-    require_freedom(float(smoother.leverage.sum()), design.n)
-    return smoother
-
-
-def _skipped_notes(
-    design: Design, around: Neighbourhoods, local: Bools, search: Search
-) -> list[str]:
-    for skipped in search.bandwidths[np.isinf(search.scores)][-1:]:
-        try:
-            GwrSmoother(around, design.x, local, skipped)
-        except Singular as singular:
-            return [skipped_note(design, around.settings, singular)]
-    return []
+GWR = Model(
+    id="gwr",
+    name="GWR",
+    fit=lambda design, settings, progress: fit_gwr(
+        design, held_terms(design, settings), progress=progress
+    ),
+    most_rows=most_rows,
+)

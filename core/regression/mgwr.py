@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import partial
 from math import inf
 
@@ -32,14 +33,36 @@ from .engine.smoother import STATION_SCALE, Inference, Singular
 from .engine.term_search import Choice, search_terms
 from .engine.threads import one_blas_thread
 from .gwr import most_rows as most_gwr_rows
-from .gwr import search_bandwidth
-from .results import LocalFit
+from .engine.folds import mgwr_fold, suits_grid
+from .engine.gwr_search import search_bandwidth
+from .kernel_fit import KernelFit, held_terms
+from .results import LocalFit, Model
 from .settings import DEFAULT_SETTINGS, LocalSettings
 
 
 def most_rows(terms: int) -> int:
     """The limit that keeps the weights and the probes' backfitting within about 4 GB."""
     return min(50_000, 300_000 // terms, most_gwr_rows(terms))
+
+
+@dataclass(frozen=True, kw_only=True)
+class MgwrFit(KernelFit):
+    multiscale = True
+
+    @property
+    def method(self) -> str:
+        return tr(
+            "Multiscale GWR (MGWR; Fotheringham et al., 2017) was fitted by backfitting, with the "
+            "inference of Yu et al. (2020); up to 5,000 rows, near ties between a term's "
+            "bandwidths were settled by the whole model's criterion."
+        )
+
+    def predict_fold(self, fold: Design, x: Floats, places: Floats, progress: Progress) -> Floats:
+        settings = held_terms(fold, self.settings)
+        if suits_grid(fold):
+            return mgwr_fold(fold, settings, x, places, progress)
+        fit = fit_mgwr(fold, settings, inference=False, progress=progress)
+        return np.asarray((x * fit.coefficients_at(places, progress)).sum(axis=1))
 
 
 @one_blas_thread()
@@ -51,14 +74,14 @@ def fit_mgwr(
     start: LocalFit | None = None,
     inference: bool = True,
     progress: Progress = SILENT,
-) -> LocalFit:
+) -> MgwrFit:
     """Fit y = Σⱼ βⱼ(place) xⱼ, at the given bandwidths (intercept first) or the best ones.
 
     An infinite bandwidth holds its term global. The search begins from a GWR, whose bandwidth
     also weights the local R²; ``start`` is that GWR if it has been fitted already. Without
     ``inference``, only the bandwidths, coefficients and fitted values are found: the rest is NaN.
     """
-    require_within_limits(design, "MGWR", most_rows)
+    require_within_limits(design, MGWR)
     local = local_terms(design, settings)
     _require_near_zero(design)
     around = Neighbourhoods(design.coordinates, settings, progress=progress)
@@ -96,8 +119,8 @@ def fit_mgwr(
         *_estimation_notes(found),
     ]
     progress.step(1)
-    return LocalFit(
-        model="MGWR",
+    return MgwrFit(
+        model=MGWR,
         design=design,
         settings=settings,
         fitted=fitted,
@@ -109,7 +132,18 @@ def fit_mgwr(
         local_r2=r2,
         converged=converged and choice.settled,
         notes=tuple(notes),
+        known_hat=smoother.hat() if inference and design.n <= STATION_SCALE else None,
     )
+
+
+MGWR = Model(
+    id="mgwr",
+    name="MGWR",
+    fit=lambda design, settings, progress: fit_mgwr(
+        design, held_terms(design, settings), progress=progress
+    ),
+    most_rows=most_rows,
+)
 
 
 def _require_near_zero(design: Design) -> None:

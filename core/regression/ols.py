@@ -2,15 +2,23 @@
 
 from __future__ import annotations
 
+import sys
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import special
 
 from ..arrays import Floats
+from ..autocorrelation.moran import Moran
+from ..autocorrelation.weights import Weights
+from ..i18n import tr
+from ..progress import SILENT, Progress
 from ..statistics import centred
-from .design import Design, require_independent
-from .results import Fit
+from .design import Design
+from .independence import require_independent
+from .inference.noise import Noise, even_noise
+from .inference.residuals import projected_moran
+from .results import Coefficients, Estimate, Fit, Model
 
 DEPENDENT_VIF = 1e10
 """Past this, a variable is a combination of the others up to rounding."""
@@ -36,14 +44,21 @@ class OlsFit(Fit):
         return self.design.n - len(self.design.terms)
 
     @property
+    def citywide(self) -> Coefficients:
+        return Coefficients(
+            terms=self.design.terms,
+            estimates=self.coefficients,
+            standard_errors=self.standard_errors,
+            freedom=self.residual_df,
+        )
+
+    @property
     def t(self) -> Floats:
-        with np.errstate(divide="ignore", invalid="ignore"):
-            return self.coefficients / self.standard_errors
+        return self.citywide.t
 
     @property
     def p(self) -> Floats:
-        """Two-sided, on n − p degrees of freedom."""
-        return np.asarray(2 * special.stdtr(self.residual_df, -np.abs(self.t)))
+        return self.citywide.p
 
     @property
     def f(self) -> float:
@@ -57,10 +72,28 @@ class OlsFit(Fit):
     def f_p(self) -> float:
         return float(special.fdtrc(len(self.design.variables), self.residual_df, self.f))
 
-    def interval(self, level: float = 0.95) -> Floats:
-        """Lower and upper confidence limits, (p, 2)."""
-        half = special.stdtrit(self.residual_df, (1 + level) / 2) * self.standard_errors
-        return np.column_stack([self.coefficients - half, self.coefficients + half])
+    @property
+    def method(self) -> str:
+        return tr("A global model was fitted by ordinary least squares (OLS).")
+
+    def predict(self, x: Floats, places: Floats, progress: Progress = SILENT) -> Estimate:
+        z, back = standard_terms(self.design)
+        spread = np.linalg.solve(np.linalg.qr(z, mode="r").T, (x @ back).T)
+        return self._noise.around(x @ self.coefficients, (spread**2).sum(axis=0))
+
+    def left_out(self, progress: Progress = SILENT) -> Estimate:
+        centre = self.design.y - self.left_out_errors
+        return self._noise.around(centre, self.leverage / self.freedom)
+
+    def predict_fold(self, fold: Design, x: Floats, places: Floats, progress: Progress) -> Floats:
+        return x @ fit_ols(fold).coefficients
+
+    def residual_moran(self, weights: Weights, progress: Progress = SILENT) -> Moran:
+        return projected_moran(self.residuals, self.basis, weights)
+
+    @property
+    def _noise(self) -> Noise:
+        return even_noise(self.sigma2**0.5, self.residual_df)
 
 
 def fit_ols(design: Design) -> OlsFit:
@@ -80,7 +113,7 @@ def fit_ols(design: Design) -> OlsFit:
     variances = np.r_[1 / n + ((means @ to_slopes) ** 2).sum(), (to_slopes**2).sum(axis=1)]
     basis = np.column_stack([np.full(n, n**-0.5), q])
     return OlsFit(
-        model="OLS",
+        model=OLS,
         design=design,
         fitted=fitted,
         leverage=(basis**2).sum(axis=1),
@@ -89,6 +122,11 @@ def fit_ols(design: Design) -> OlsFit:
         vif=np.r_[np.nan, (inverse**2).sum(axis=1)],
         basis=basis,
     )
+
+
+OLS = Model(
+    id="ols", name="OLS", fit=lambda design, *_: fit_ols(design), most_rows=lambda _: sys.maxsize
+)
 
 
 def variance_inflation(columns: Floats) -> Floats:

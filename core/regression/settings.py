@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
 Kernel = Literal["bisquare", "gaussian", "exponential"]
@@ -32,7 +31,3 @@ class LocalSettings:
 DEFAULT_SETTINGS = LocalSettings()
 
 
-def settings_for(terms: Collection[str], settings: LocalSettings) -> LocalSettings:
-    """A term that was to be held global may have been screened out."""
-    held = tuple(name for name in settings.global_terms if name in terms)
-    return replace(settings, global_terms=held)

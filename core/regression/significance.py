@@ -11,49 +11,15 @@ from ..arrays import Bools, Floats
 from ..i18n import tr
 from ..progress import SILENT, Progress
 from .engine.threads import one_blas_thread
-from .glm.results import GlmFit
+from .inference.records import CONFOUNDED_SHARE, LocalTests
 from .inference.scores import NOISE_NEIGHBOURS, Evidence
 from .results import LocalFit
 
-CONFOUNDED_SHARE = 0.9
-"""From this share of variance explained by location, a variable cannot be told apart from it."""
 OWN_BANDWIDTH_ALLOWANCE = 1.5
 """MGWR fits each term's bandwidth to that term's own noise, so its p-values are multiplied by this.
 
 It was set by simulation: without it, white noise is a finding in 5% of cities, with no margin.
 """
-
-
-@dataclass(frozen=True, kw_only=True)
-class LocalTests:
-    p: Floats
-    """(n, p) two-sided; 1 where the evidence points against the coefficient's sign."""
-    location_share: Floats
-    """(p,) the share of each variable's variance that location explains; NaN for the intercept."""
-    trend_neighbours: int
-    """How many stations each local plane of the trend is fitted to."""
-    notes: tuple[str, ...] = ()
-
-    @property
-    def confounded(self) -> Bools:
-        """(p,) which terms cannot be told apart from location. The intercept is never marked."""
-        return self.location_share >= CONFOUNDED_SHARE
-
-    @property
-    def name(self) -> str:
-        return tr("robust local score test")
-
-    @property
-    def method(self) -> str:
-        return tr(
-            "Local coefficients were tested with a robust local score test: a local linear trend "
-            "in space was removed from the outcome and from every variable, each variable was "
-            "cleared of the others, and the kernel-weighted sum of its products with the partial "
-            "residuals was compared with a standard error that lets the noise differ between "
-            "stations. A variable was marked as not separable from location if that trend "
-            "explained {share:.0%} or more of its variance.",
-            share=CONFOUNDED_SHARE,
-        )
 
 
 @one_blas_thread()
@@ -79,19 +45,31 @@ def local_tests(fit: LocalFit, *, progress: Progress = SILENT) -> LocalTests:
             t[:, 0] = fit.t[:, 0] * np.sqrt(evidence.noise.mean() * size[:, 0]) / spread[:, 0]
         freedom[:, terms] = evidence.freedom * np.minimum(NOISE_NEIGHBOURS / 2 + 3 * size, n)
     p = np.where(t * fit.coefficients > 0, 2 * special.stdtr(freedom, -np.abs(t)), 1.0)
-    if fit.model == "MGWR":
+    if fit.multiscale:
         p = np.minimum(p * np.where(np.isinf(bandwidths), 1, OWN_BANDWIDTH_ALLOWANCE), 1)
     progress.step(1)
     return LocalTests(
         p=p,
         location_share=np.concatenate([[np.nan], evidence.location_share]),
-        trend_neighbours=evidence.trend_neighbours,
+        method=_method(),
         notes=_notes(fit),
     )
 
 
+def _method() -> str:
+    return tr(
+        "Local coefficients were tested with a robust local score test: a local linear trend "
+        "in space was removed from the outcome and from every variable, each variable was "
+        "cleared of the others, and the kernel-weighted sum of its products with the partial "
+        "residuals was compared with a standard error that lets the noise differ between "
+        "stations. A variable was marked as not separable from location if that trend "
+        "explained {share:.0%} or more of its variance.",
+        share=CONFOUNDED_SHARE,
+    )
+
+
 def _notes(fit: LocalFit) -> tuple[str, ...]:
-    if not isinstance(fit, GlmFit):
+    if fit.family == "gaussian":
         return ()
     note = tr(
         "For a count or yes/no outcome, the significance test uses a linear approximation around "

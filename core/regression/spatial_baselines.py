@@ -7,20 +7,26 @@ for neighbours being alike?
 from __future__ import annotations
 
 import warnings
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from scipy import special
+from scipy.spatial import cKDTree
 
 from ..arrays import Floats
-from ..autocorrelation.weights import Weights
+from ..autocorrelation.weights import Weights, nearest_neighbours
 from ..errors import InputError
 from ..i18n import tr
 from ..progress import SILENT, Progress
-from .design import Design, require_independent
+from .design import Design
+from .engine.checks import require_few_rows
+from .independence import require_independent
+from .inference.noise import measured_noise
+from .results import Coefficients, Estimate, Fit, Model
 from .ols import standard_terms
 
+NEIGHBOURS = 8
 MOST_STATIONS = 2_000
 """spreg inverts n × n matrices, and cannot be stopped while it does."""
 
@@ -28,35 +34,41 @@ SpatialModel = Literal["lag", "error"]
 
 
 @dataclass(frozen=True, kw_only=True)
-class SpatialFit:
-    """Lag: y = ρ W y + X β + ε. Error: y = X β + u, with u = λ W u + ε."""
+class SpatialFit(Fit):
+    """Lag: y = ρ W y + X β + ε. Error: y = X β + u, with u = λ W u + ε. The residuals are ε."""
 
-    model: SpatialModel
-    design: Design
     coefficients: Floats
     """(p + 1,): the design's terms, then ρ or λ."""
     standard_errors: Floats
     log_likelihood: float
     pseudo_r2: float
     """spreg's: the squared correlation of y with ρ W y + X β (lag), or with X β (error)."""
-    residuals: Floats
-    """ε, which is what should be free of spatial pattern."""
+    passed_on: Floats
+    """What a station passes to its neighbours: y, or u."""
 
     @property
-    def label(self) -> str:
-        return tr("Spatial lag") if self.model == "lag" else tr("Spatial error")
+    def citywide(self) -> Coefficients:
+        return Coefficients(
+            terms=(*self.design.terms, "ρ" if self.model is LAG else "λ"),
+            estimates=self.coefficients,
+            standard_errors=self.standard_errors,
+        )
 
     @property
-    def terms(self) -> tuple[str, ...]:
-        return (*self.design.terms, "ρ" if self.model == "lag" else "λ")
+    def method(self) -> str:
+        return tr("Spatial lag and error models were fitted by maximum likelihood (spreg).")
 
     @property
-    def z(self) -> Floats:
-        return self.coefficients / self.standard_errors
+    def hat_trace(self) -> float:
+        return float(len(self.coefficients))
 
     @property
-    def p(self) -> Floats:
-        return np.asarray(2 * special.ndtr(-np.abs(self.z)))
+    def r2(self) -> float:
+        return self.pseudo_r2
+
+    @property
+    def adj_r2(self) -> float:
+        return np.nan
 
     @property
     def aicc(self) -> float:
@@ -64,17 +76,25 @@ class SpatialFit:
         n, k = self.design.n, len(self.coefficients) + 1
         return -2 * self.log_likelihood + 2 * n * k / (n - k - 1) if n > k + 1 else np.inf
 
+    def predict(self, x: Floats, places: Floats, progress: Progress = SILENT) -> Estimate:
+        """A new station takes from its nearest stations, and changes none of them."""
+        count = min(NEIGHBOURS, self.design.n - 2)
+        nearest = cKDTree(self.design.coordinates).query(places, range(1, count + 1))[1]
+        lag = self.passed_on[nearest].mean(axis=1)
+        return self._around(x @ self.coefficients[:-1] + self.coefficients[-1] * lag)
 
-def require_few_enough(design: Design) -> None:
-    if design.n > MOST_STATIONS:
-        raise InputError(
-            tr(
-                "The spatial lag and error models take up to {most:,} stations, and there are "
-                "{rows:,}. Switch them off.",
-                most=MOST_STATIONS,
-                rows=design.n,
-            )
-        )
+    def left_out(self, progress: Progress = SILENT) -> Estimate:
+        return self._around(self.design.y - self.left_out_errors)
+
+    def _around(self, centre: Floats) -> Estimate:
+        errors = self.left_out_errors
+        noise = measured_noise(self.design.y - errors, errors, self.design.n - self.hat_trace)
+        return noise.around(centre, np.zeros(len(centre)))
+
+
+def station_weights(design: Design) -> Weights:
+    """The neighbours of a study's spatial models, and of its Moran's I."""
+    return nearest_neighbours(design.coordinates, min(NEIGHBOURS, design.n - 2))
 
 
 def fit_spatial(
@@ -86,7 +106,8 @@ def fit_spatial(
     from spreg.ml_lag import BaseML_Lag
 
     require_independent(design)
-    require_few_enough(design)
+    kind = LAG if model == "lag" else ERROR
+    require_few_rows(design, kind)
     if weights.islands.any():
         raise InputError(tr("The spatial lag and error models need a neighbour for every station."))
     progress.check()
@@ -113,12 +134,37 @@ def fit_spatial(
     back[0, -1] = -centre if model == "lag" else 0
     coefficients = back @ found.betas.ravel()
     coefficients[0] += centre
+    residuals = scale * (found.u if model == "lag" else found.e_filtered).ravel()
+    regressors = np.column_stack([x, weights.matrix @ y])
+    passed_on = design.y
+    if model == "error":
+        regressors = x - coefficients[-1] * (weights.matrix @ x)
+        passed_on = design.y - design.x @ coefficients[:-1]
     return SpatialFit(
-        model=model,
+        model=kind,
         design=design,
+        fitted=design.y - residuals,
+        leverage=(np.linalg.qr(regressors)[0] ** 2).sum(axis=1),
         coefficients=coefficients,
         standard_errors=np.sqrt(np.diag(back @ found.vm @ back.T)),
         log_likelihood=float(np.squeeze(found.logll) - design.n * np.log(scale)),
         pseudo_r2=float(np.corrcoef(y, found.predy.ravel())[0, 1] ** 2),
-        residuals=scale * (found.u if model == "lag" else found.e_filtered).ravel(),
+        passed_on=passed_on,
     )
+
+
+def _model(model: SpatialModel, name: str, translated: Callable[[], str]) -> Model:
+    return Model(
+        id=model,
+        name=name,
+        translated=translated,
+        fit=lambda design, _, progress: fit_spatial(
+            design, station_weights(design), model, progress=progress
+        ),
+        most_rows=lambda _: MOST_STATIONS,
+        in_default_study=False,
+    )
+
+
+LAG = _model("lag", "Spatial lag", lambda: tr("Spatial lag"))
+ERROR = _model("error", "Spatial error", lambda: tr("Spatial error"))

@@ -13,6 +13,7 @@ from .design import Design
 from .engine.neighbourhoods import Neighbourhoods
 from .engine.threads import one_blas_thread
 from .engine.tiles import kd_order
+from .inference.records import Variability
 from .inference.scores import Evidence
 from .results import LocalFit
 from .settings import DEFAULT_SETTINGS
@@ -23,21 +24,6 @@ MOST_CELLS = 512
 SCALE_STEP = 2.5
 FEWEST_STATIONS = 30
 FEWEST_CELLS = 8
-
-
-@dataclass(frozen=True, kw_only=True)
-class Variability:
-    p: Floats
-    """(p,) at least 1 / (DRAWS + 1); NaN for a term that is held global."""
-
-    @property
-    def method(self) -> str:
-        return tr(
-            "Whether an effect varies over space was tested by smoothing its score residuals "
-            "under a constant effect at several fixed scales, while the other effects were left "
-            "to vary, and comparing the result with {draws} multiplier bootstrap draws.",
-            draws=DRAWS,
-        )
 
 
 @one_blas_thread()
@@ -70,7 +56,13 @@ def variability_test(fit: LocalFit, *, seed: int = 1, progress: Progress = SILEN
         scores -= np.outer(gains[:, j] / (gains[:, j].sum() or 1), scores.sum(axis=0))
         p[j] = _smallest_p(np.array([_roughness(kernel @ scores) for kernel in kernels]))
     progress.step(1)
-    return Variability(p=p)
+    method = tr(
+        "Whether an effect varies over space was tested by smoothing its score residuals "
+        "under a constant effect at several fixed scales, while the other effects were left "
+        "to vary, and comparing the result with {draws} multiplier bootstrap draws.",
+        draws=DRAWS,
+    )
+    return Variability(p=p, method=method)
 
 
 def _cells(design: Design) -> tuple[Ints, Ints]:

@@ -10,7 +10,8 @@ from ..arrays import Floats
 from ..errors import InputError
 from ..i18n import listing, tr
 from ..progress import Progress
-from ..regression.design import Design, require_independent
+from ..regression.design import Design
+from ..regression.independence import independent, require_independent
 from ..regression.ols import variance_inflation
 from ..statistics import centred
 
@@ -25,8 +26,10 @@ class Candidates:
     ) -> None:
         _check_candidates(design, keep, max_vif)
         self.design, self.max_vif = design, max_vif
-        self.keep = tuple(sorted(set(keep)))
-        require_independent(design.with_variables(self.keep))
+        pinned = independent(design.with_variables(sorted(design.terms_of(keep))))
+        require_independent(pinned)
+        self.keep = pinned.variables
+        """The terms to keep, but for those that the others of them determine."""
         self.names = sorted(design.variables)
         table = centred(np.column_stack([design.with_variables(self.names).x[:, 1:], design.y]))
         triangle = np.linalg.qr(table / np.linalg.norm(table, axis=0), mode="r")
@@ -43,6 +46,14 @@ class Candidates:
     def columns(self, names: Sequence[str]) -> Floats:
         values = np.array([self._column[name] for name in names])
         return values.reshape(len(names), len(self.outcome)).T
+
+    def vif_with(self, model: Sequence[str]) -> dict[str, float]:
+        """Each variable's VIF in this model, or the one that it would have if added to it."""
+        basis, every = np.linalg.qr(self.columns(model))[0], self.columns(self.names)
+        left = ((every - basis @ (basis.T @ every)) ** 2).sum(axis=0)
+        vif = dict(zip(self.names, (1 / np.maximum(left, 1e-300)).tolist(), strict=True))
+        inside = variance_inflation(self.columns(model)).tolist() if model else []
+        return vif | dict(zip(model, inside, strict=True))
 
     def _vif(self) -> dict[str, float]:
         vif = variance_inflation(self.columns(self.names)).tolist() if self.names else []
@@ -61,7 +72,8 @@ class Candidates:
 def _check_candidates(design: Design, keep: Sequence[str], max_vif: float) -> None:
     if not max_vif >= 1:
         raise InputError(tr("A VIF is never below 1. Give a limit of at least 1; 10 is usual."))
-    if unknown := [name for name in keep if name not in design.variables]:
+    known = {*design.variables, *design.values}
+    if unknown := [name for name in keep if name not in known]:
         raise InputError(
             tr(
                 "These variables are to be kept, but are not among the explanatory variables: "

@@ -15,7 +15,8 @@ from ..regression.engine.checks import MOST_TERMS, local_terms, require_within_l
 from ..regression.engine.neighbourhoods import Neighbourhoods
 from ..regression.engine.search import Search
 from ..regression.engine.threads import one_blas_thread
-from ..regression.gwr import bandwidth_totals, most_rows, search_bandwidth
+from ..regression.engine.gwr_search import bandwidth_totals, search_bandwidth
+from ..regression.gwr import GWR
 from ..regression.results import aicc
 from ..regression.settings import DEFAULT_SETTINGS, LocalSettings
 from .candidates import Candidates
@@ -117,7 +118,7 @@ class _LocalFit(Stepwise):
 
     def _find_bandwidth(self, names: frozenset[str]) -> Search:
         design = self.design.with_variables(sorted(names))
-        require_within_limits(design, "GWR", most_rows)
+        require_within_limits(design, GWR)
         return search_bandwidth(design, self.around, local_terms(design, self.around.settings))
 
     def _find_totals(

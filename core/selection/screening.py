@@ -20,8 +20,11 @@ from .candidates import Candidates
 EXACT_FIT = 1e-14
 """A share of the variance that is only rounding: no variable may enter by explaining it."""
 
+STAND_INS = 3
+"""How many variables the models get if none passes: an effect that changes sign passes no test."""
+
 Method = Literal["stepwise", "local"]
-Verdict = Literal["pinned", "selected", "weak", "removed", "not_entered", "collinear"]
+Verdict = Literal["pinned", "selected", "weak", "removed", "not_entered", "collinear", "constant"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,18 +64,28 @@ class Screening:
     collinear: Mapping[str, float]
     """Those dropped for their VIF, in order, with the VIF that each had then."""
     final_vif: Mapping[str, float]
-    """Among those that the VIF rule left."""
+    """In the model of `selected`; for the rest that the VIF rule left, if added to it."""
     steps: tuple[Step, ...]
     stepwise: tuple[str, ...]
     """The variables in the model after the last step."""
     p: Mapping[str, float]
     """Each one's p in that model; for the rest of `final_vif`, the p it would have if added."""
     selected: tuple[str, ...]
-    """Those that go on to the comparison of models. May be empty."""
+    """Those that passed. May be empty."""
     fit: OlsFit
     """OLS on `stepwise`."""
 
+    @property
+    def modelled(self) -> tuple[str, ...]:
+        """Those that go on to the models: `selected`, or the nearest to passing if none did."""
+        if self.selected:
+            return self.selected
+        nearest = sorted(self.p, key=lambda name: (round(self.p[name], 9), name))
+        return tuple(sorted(nearest[: min(STAND_INS, max(self.design.n // 20, 1))]))
+
     def fate(self, variable: str) -> Verdict:
+        if variable in self.design.dropped:
+            return "constant"
         if variable in self.keep:
             return "pinned"
         if variable in self.stepwise:
@@ -106,9 +119,10 @@ class Screening:
         if not self.selected:
             notes.append(
                 tr(
-                    "No variable passed the screening for “{outcome}”. Try other variables, or "
-                    "name some to keep.",
+                    "No variable passed the screening for “{outcome}”. The screened models use "
+                    "the nearest to passing: {variables}.",
                     outcome=self.design.outcome,
+                    variables=listing(self.modelled),
                 )
             )
         return tuple(notes)
@@ -163,6 +177,7 @@ class Stepwise:
             steps.append(step)
             inside = sorted({step.variable}.symmetric_difference(inside))
         p = {trial.step.variable: trial.step.p for trial in trials}
+        selected = tuple(name for name in inside if name in keep or p[name] < self.p_enter)
         return Screening(
             design=candidates.design,
             method=self.method,
@@ -172,11 +187,11 @@ class Stepwise:
             p_remove=self.p_remove,
             first_vif=candidates.first_vif,
             collinear=candidates.collinear,
-            final_vif=candidates.final_vif,
+            final_vif=candidates.vif_with(selected),
             steps=tuple(steps),
             stepwise=tuple(inside),
             p=p,
-            selected=tuple(name for name in inside if name in keep or p[name] < self.p_enter),
+            selected=selected,
             fit=fit_ols(candidates.design.with_variables(inside)),
         )
 

@@ -12,7 +12,7 @@ from ..regression.inference.imported import imported_terms
 from ..regression.inference.masking import LocalTerm, MaskedTerm
 from ..regression.results import Fit
 
-PER_TERM = ("beta", "se", "t", "p", "ptest", "padj", "sig", "enp", "confounded", "vif", "vdp")
+PER_TERM = ("beta", "se", "t", "p", "ptest", "pmodel", "padj", "sig", "enp", "confounded", "vif", "vdp")
 PER_MODEL = (
     "predicted", "residual", "std_residual", "leverage", "cooks_d", "local_r2", "local_cn",
     "collinear",
@@ -24,10 +24,11 @@ def fit_columns(fit: Fit) -> list[Column]:
     predicted = design.in_outcome_units(fit.fitted)
     return [
         Column("predicted", predicted),
-        Column("residual", design.in_outcome_units(design.y) - predicted),
+        Column("residual", design.observed - predicted),
         Column("std_residual", fit.std_residuals),
         Column("leverage", fit.leverage),
         Column("cooks_d", fit.cooks_distance),
+        *fit.columns(),
     ]
 
 
@@ -36,6 +37,7 @@ def estimate_columns(term: LocalTerm, standard_errors: Floats) -> list[Column]:
     rows = np.ones(len(term.t))
     optional = {
         "ptest": term.p_test,
+        "pmodel": term.p_model,
         "enp": None if term.enp is None else term.enp * rows,
         "confounded": rows if term.confounded else None,
     }
@@ -66,6 +68,7 @@ def stored_terms(fields: Sequence[str], read: Callable[[str], Floats]) -> dict[s
             t=found.t,
             p=found.p,
             p_test=beside("ptest", found.name),
+            p_model=beside("pmodel", found.name),
             enp=None if enp is None or np.isnan(enp).all() else float(np.nanmax(enp)),
             confounded=beside("confounded", found.name) is not None,
         )

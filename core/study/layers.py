@@ -9,6 +9,7 @@ from ..regression.results import Fit
 from ..symbology import Symbology
 from .fields import estimate_columns, fit_columns, mask_columns, on_all_rows
 from .local import LocalResult
+from .outcome import OutcomeStudy
 from .styles import local_r2_style, most_telling_first, residual_style, term_style
 
 
@@ -19,6 +20,17 @@ class ResultFields:
     """The first is the one that the layer opens with."""
 
 
+def study_layers(study: OutcomeStudy) -> dict[str, ResultFields]:
+    """By the model's id: the best first, and then the most flexible."""
+    best = study.best_fit
+    fits = sorted(reversed(study.fits), key=lambda fit: (fit is not best, not fit.local))
+    results = {fit.model.id: study.result_of(fit) for fit in fits}
+    return {
+        id: local_layer(result) if result else global_layer(fit)
+        for fit, (id, result) in zip(fits, results.items(), strict=True)
+    }
+
+
 def global_layer(fit: Fit) -> ResultFields:
     columns = on_all_rows(fit_columns(fit), fit)
     return ResultFields(columns, fit_styles(columns))
@@ -26,7 +38,7 @@ def global_layer(fit: Fit) -> ResultFields:
 
 def local_layer(result: LocalResult) -> ResultFields:
     fit = result.fit
-    columns = [*fit_columns(fit), Column("local_r2", fit.local_r2)]
+    columns = fit_columns(fit)
     for masked, errors in zip(result.terms, fit.standard_errors.T, strict=True):
         columns += [*estimate_columns(masked.term, errors), *mask_columns(masked)]
     if result.collinearity is not None:

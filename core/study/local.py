@@ -6,14 +6,11 @@ from dataclasses import dataclass, replace
 
 from ..i18n import listing, tr
 from ..progress import SILENT, Progress
-from ..regression.curves import Curve, bandwidth_curves
-from ..regression.glm.results import GlmFit
 from ..regression.inference.collinearity import Collinearity, local_collinearity
 from ..regression.inference.crosscheck import CrossCheck, cross_check
 from ..regression.inference.masking import LocalTerm, MaskedTerm, Rule, pseudo_t_p
 from ..regression.results import LocalFit
-from ..regression.significance import LocalTests, local_tests
-from ..regression.variability import Variability, variability_test
+from ..regression.inference.records import Curve, LocalTests, Variability
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,7 +29,7 @@ class LocalResult:
 
 def masked(fit: LocalFit, rule: Rule | None = None, *, progress: Progress = SILENT) -> LocalResult:
     """Test every local coefficient, and apply the rule."""
-    tests = local_tests(fit, progress=progress)
+    tests = fit.tests(progress)
     t = fit.t
     p = pseudo_t_p(t)
     terms = [
@@ -41,8 +38,9 @@ def masked(fit: LocalFit, rule: Rule | None = None, *, progress: Progress = SILE
             coefficients=fit.coefficients[:, j],
             t=t[:, j],
             p=p[:, j],
-            p_test=tests.p[:, j],
-            enp=float(fit.term_enp[j]),
+            p_test=None if tests.is_adjusted else tests.p[:, j],
+            p_model=tests.p[:, j] if tests.is_adjusted else None,
+            enp=None if fit.term_enp is None else float(fit.term_enp[j]),
             confounded=bool(tests.confounded[j]),
         )
         for j, name in enumerate(fit.design.terms)
@@ -66,23 +64,19 @@ def masked(fit: LocalFit, rule: Rule | None = None, *, progress: Progress = SILE
 
 
 def diagnosed(result: LocalResult, *, progress: Progress = SILENT) -> LocalResult:
-    """Add bandwidth intervals, the test of spatial variability and local collinearity.
-
-    A count or yes/no model gets no intervals.
-    """
+    """Add the test of spatial variability, and a kernel's intervals and local collinearity."""
     fit = result.fit
-    curves = (
-        () if isinstance(fit, GlmFit) else bandwidth_curves(fit, progress=progress.part(0, 0.5))
-    )
-    return replace(
-        result,
-        curves=curves,
-        collinearity=local_collinearity(fit, progress=progress.part(0.5, 0.6)),
-        variability=variability_test(fit, progress=progress.part(0.6, 1)),
-    )
+    result = replace(result, curves=fit.curves(progress.part(0, 0.5)))
+    if fit.bandwidths:
+        collinearity = local_collinearity(fit, progress=progress.part(0.5, 0.6))
+        result = replace(result, collinearity=collinearity)
+    return replace(result, variability=fit.variability(progress.part(0.6, 1)))
 
 
 def cross_checked(result: LocalResult, *, progress: Progress = SILENT) -> LocalResult:
+    """The ``mgwr`` package has only the models with a kernel."""
+    if not result.fit.bandwidths:
+        return result
     check = cross_check(result.fit, progress=progress)
     progress.info(check.sentence)
     return replace(result, cross_check=check)

@@ -1,31 +1,28 @@
-"""The main job for one outcome: OLS, residual tests, GWR and MGWR on the same rows."""
+"""The main job for one outcome: several models on the same rows, and which predicts best."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
+
+import numpy as np
 
 from ..autocorrelation.moran import Moran, moran
-from ..autocorrelation.weights import Weights, nearest_neighbours
+from ..autocorrelation.weights import Weights
+from ..i18n import tr
+from ..prediction.validation import SCHEMES, Select, TypicalError, Validation, validate
 from ..progress import SILENT, Progress
 from ..regression.design import Design
-from ..regression.engine.checks import require_within_limits
-from ..regression.gwr import fit_gwr
+from ..regression.engine.checks import require_few_rows
 from ..regression.inference.masking import Rule
-from ..regression.inference.residuals import residual_moran
-from ..regression.mgwr import fit_mgwr, most_rows
-from ..regression.ols import OlsFit, fit_ols
-from ..regression.results import Fit
-from ..regression.settings import DEFAULT_SETTINGS, LocalSettings, settings_for
-from ..regression.spatial_baselines import SpatialFit, fit_spatial
+from ..regression.models import DEFAULT_MODELS, MODELS, REFERENCE
+from ..regression.ols import OlsFit
+from ..regression.results import Fit, Model
+from ..regression.settings import DEFAULT_SETTINGS, LocalSettings
+from ..regression.spatial_baselines import station_weights
 from ..selection.screening import Screening
 from .local import LocalResult, diagnosed, masked
 
-if TYPE_CHECKING:
-    from ..prediction.validation import Validation
-
-NEIGHBOURS = 8
 CLEAR_AICC_GAIN = 3.0
 """Fotheringham, Brunsdon and Charlton's rule, which the Beijing paper follows."""
 
@@ -34,79 +31,124 @@ CLEAR_AICC_GAIN = 3.0
 class OutcomeStudy:
     design: Design
     """With every candidate variable."""
-    screening: Screening | None = None
-    ols: OlsFit | None = None
-    """None if no variable passed the screening, or the outcome is a count or yes/no."""
+    fits: tuple[Fit, ...]
+    """In the order of `MODELS`."""
     local: tuple[LocalResult, ...] = ()
-    baselines: tuple[SpatialFit, ...] = ()
+    """The masks and checks of those that have local coefficients."""
+    screening: Screening | None = None
     weights: Weights | None = None
     variable_moran: Mapping[str, Moran] = field(default_factory=dict)
     residual_moran: Mapping[str, Moran] = field(default_factory=dict)
-    """By the model's name."""
+    """By the model's id."""
     validations: tuple[Validation, ...] = ()
 
+    def fit(self, model: str) -> Fit | None:
+        """By the model's id."""
+        return next((fit for fit in self.fits if fit.model.id == model), None)
+
+    def result_of(self, fit: Fit) -> LocalResult | None:
+        return next((result for result in self.local if result.fit is fit), None)
+
     @property
-    def fits(self) -> list[Fit]:
-        return [*([self.ols] if self.ols else []), *(result.fit for result in self.local)]
+    def ols(self) -> OlsFit | None:
+        """The reference, whose table every paper prints."""
+        return next((fit for fit in self.fits if isinstance(fit, OlsFit)), None)
+
+    @property
+    def baselines(self) -> tuple[Fit, ...]:
+        """The other models with one equation for the whole city."""
+        return tuple(fit for fit in self.fits if not fit.local and fit.model.id != REFERENCE)
+
+    @property
+    def validation(self) -> Validation | None:
+        """The one that decides: random folds stand for a new station among existing ones."""
+        return next((each for each in self.validations if each.scheme == "random"), None)
+
+    @property
+    def best_fit(self) -> Fit:
+        """The one that predicts left-out stations best; of equals, the first.
+
+        Without validation, by the errors with one station left out and nothing tuned again.
+        """
+        if found := self.validation:
+            fits = [fit for fit in self.fits if fit.model.id in found.errors]
+            errors = np.array([found.errors[fit.model.id] for fit in fits]) / self.design.y_scale
+        else:
+            fits, errors = list(self.fits), np.array([fit.left_out_errors for fit in self.fits])
+        squares = (errors[:, np.isfinite(errors).all(axis=0)] ** 2).sum(axis=1)
+        return fits[int((squares / self.design.y.var()).round(6).argmin())]
 
     @property
     def preferred(self) -> LocalResult | None:
-        """The local model with the lowest AICc, if that is clearly below OLS's."""
-        best = min(self.local, key=lambda result: result.fit.aicc, default=None)
-        if best and self.ols and best.fit.aicc > self.ols.aicc - CLEAR_AICC_GAIN:
-            return None
-        return best
+        """The best model's local results, if it has any."""
+        return self.result_of(self.best_fit)
 
     @property
-    def best_fit(self) -> Fit | None:
-        """The preferred local model's, or else OLS; None if nothing was fitted."""
-        return self.preferred.fit if self.preferred else self.ols
+    def typical_error(self) -> TypicalError:
+        """The best model's, at stations left out."""
+        fit = self.best_fit
+        if self.validation:
+            return self.validation.typical[fit.model.id]
+        predicted = fit.design.in_outcome_units(fit.design.y - fit.left_out_errors)
+        return TypicalError.of(fit.design.observed, predicted)
+
+
+def model_design(model: Model, design: Design, screening: Screening | None) -> Design:
+    """What a study fits this model to."""
+    return design.with_variables(screening.modelled) if screening and model.screened else design
 
 
 def fit_models(
     design: Design,
     *,
+    models: Collection[str] = DEFAULT_MODELS,
     screening: Screening | None = None,
     settings: LocalSettings = DEFAULT_SETTINGS,
     rule: Rule | None = None,
-    multiscale: bool = True,
     progress: Progress = SILENT,
 ) -> OutcomeStudy:
-    """Fit and mask the three models, on the variables that ``screening`` selected."""
-    chosen = design.with_variables(screening.selected) if screening else design
-    if not chosen.variables:
-        return OutcomeStudy(design=design, screening=screening)
-    ols, settings = fit_ols(chosen), settings_for(chosen.terms, settings)
-    if multiscale:
-        require_within_limits(chosen, "MGWR", most_rows)
-    fits = [fit_gwr(chosen, settings, progress=progress.part(0, 0.2))]
-    if multiscale:
-        fits.append(fit_mgwr(chosen, settings, start=fits[0], progress=progress.part(0.2, 0.9)))
-    local = [masked(fit, rule, progress=part) for fit, part in progress.part(0.9, 1).over(fits)]
-    return OutcomeStudy(design=design, screening=screening, ols=ols, local=tuple(local))
+    """Fit the ``models``, given by id, and mask their local coefficients."""
+    chosen = [(m, model_design(m, design, screening)) for m in MODELS.values() if m.id in models]
+    for model, own in chosen:
+        require_few_rows(own, model)
+    fits = [model.fit(own, settings, p) for (model, own), p in progress.part(0, 0.9).over(chosen)]
+    local = [fit.local for fit in fits if fit.local]
+    results = [masked(fit, rule, progress=part) for fit, part in progress.part(0.9, 1).over(local)]
+    return OutcomeStudy(design=design, screening=screening, fits=tuple(fits), local=tuple(results))
 
 
-def examined(
-    study: OutcomeStudy, *, baselines: bool = False, progress: Progress = SILENT
-) -> OutcomeStudy:
-    """Add the local models' diagnostics, Moran's I, and the spatial lag and error models."""
+def examined(study: OutcomeStudy, *, progress: Progress = SILENT) -> OutcomeStudy:
+    """Add the local models' diagnostics, and Moran's I."""
     local = tuple(diagnosed(result, progress=part) for result, part in progress.over(study.local))
-    study = with_autocorrelation(replace(study, local=local))
-    if not (baselines and study.ols and study.weights):
-        return study
-    lag = fit_spatial(study.ols.design, study.weights, "lag", progress=progress.quiet())
-    error = fit_spatial(study.ols.design, study.weights, "error", progress=progress.quiet())
-    residuals = {fit.label: moran(fit.residuals, study.weights) for fit in (lag, error)}
-    return replace(
-        study, baselines=(lag, error), residual_moran={**study.residual_moran, **residuals}
-    )
+    return with_autocorrelation(replace(study, local=local), progress=progress.quiet())
 
 
-def with_autocorrelation(study: OutcomeStudy) -> OutcomeStudy:
+def with_autocorrelation(study: OutcomeStudy, *, progress: Progress = SILENT) -> OutcomeStudy:
     """Add Moran's I of the outcome, each variable and each model's residuals."""
     design = study.design
-    weights = nearest_neighbours(design.coordinates, min(NEIGHBOURS, design.n - 2))
+    weights = station_weights(design)
     columns = zip((design.outcome, *design.variables), [design.y, *design.x.T[1:]], strict=True)
     variables = {name: moran(values, weights) for name, values in columns}
-    residuals: dict[str, Moran] = {fit.model: residual_moran(fit, weights) for fit in study.fits}
+    exact = Moran(i=np.nan, expected=np.nan, variance=np.nan)
+    residuals = {
+        fit.model.id: exact if fit.r2 > 1 - 1e-14 else fit.residual_moran(weights, progress)
+        for fit in study.fits
+    }
     return replace(study, weights=weights, variable_moran=variables, residual_moran=residuals)
+
+
+def validated(
+    study: OutcomeStudy,
+    *,
+    folds: int = 10,
+    select: Select | None = None,
+    progress: Progress = SILENT,
+) -> OutcomeStudy:
+    """Add the errors at stations left out. ``select`` screens each fold's candidates."""
+    found = [
+        validate(study.design, study.fits, scheme, folds=folds, select=select, progress=part)
+        for scheme, part in progress.over(SCHEMES)
+    ]
+    if None in found:
+        progress.warn(tr("Too few stations are left in the folds to validate the models."))
+    return replace(study, validations=tuple(filter(None, found)))

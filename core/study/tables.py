@@ -10,7 +10,6 @@ import numpy as np
 from ..arrays import Column
 from ..regression.inference.masking import MaskedTerm
 from ..regression.ols import OlsFit
-from ..regression.results import LocalFit
 from .local import LocalResult
 from .outcome import OutcomeStudy
 
@@ -20,7 +19,7 @@ COMPARISON: dict[str, type] = {
     "outcome": object, "model": object, "r2": float, "adj_r2": float, "aicc": float,
     "moran_i": float, "moran_p": float, "enp": float, "n": int, "preferred": int, "layer": object,
     "rmse_random": float, "r2_random": float, "rmse_blocked": float, "r2_blocked": float,
-    "converged": int,
+    "converged": int, "model_id": object, "typical_random": float, "typical_blocked": float,
 }  # fmt: skip
 SUMMARY: dict[str, type] = {
     "term": object, "rule": object, "n_significant": int, "share_significant": float,
@@ -32,6 +31,7 @@ TERMS: dict[str, type] = {
     "bandwidth_lower": float, "bandwidth_upper": float, "enp": float, "p_varies": float,
     "ols_estimate": float, "ols_se": float, "kernel": object, "adaptive": int,
     "correction": object, "alpha": float, "standardized": int, "log_outcome": int, "layer": object,
+    "model_id": object,
 }  # fmt: skip
 
 
@@ -57,29 +57,23 @@ def coefficient_columns(fit: OlsFit) -> list[Column]:
 
 
 def comparison_rows(study: OutcomeStudy, layers: Mapping[str, str]) -> list[Row]:
-    """``layers`` names each model's layer."""
-    best = study.best_fit
-    rows: list[Row] = [
-        {
-            "model": fit.model, "r2": fit.r2, "adj_r2": fit.adj_r2, "aicc": fit.aicc,
-            "enp": fit.hat_trace, "preferred": fit is best, "layer": layers.get(fit.model),
-            "converged": not isinstance(fit, LocalFit) or fit.converged,
-        }
-        for fit in study.fits
-    ]  # fmt: skip
-    rows += [
-        {"model": fit.label, "r2": fit.pseudo_r2, "aicc": fit.aicc, "enp": len(fit.terms),
-         "preferred": False, "converged": True}
-        for fit in study.baselines
-    ]  # fmt: skip
-    for row in rows:
-        row |= {"outcome": study.design.outcome, "n": study.design.n}
-        if found := study.residual_moran.get(row["model"]):
+    """``layers`` names each model's layer, by its id."""
+    best, rows = study.best_fit, []
+    for fit in study.fits:
+        id = fit.model.id
+        row: Row = {
+            "outcome": study.design.outcome, "model": fit.model.name, "model_id": id,
+            "r2": fit.r2, "adj_r2": fit.adj_r2, "aicc": fit.aicc, "enp": fit.hat_trace,
+            "n": study.design.n, "preferred": fit is best, "layer": layers.get(id),
+            "converged": fit.converged,
+        }  # fmt: skip
+        if found := study.residual_moran.get(id):
             row |= {"moran_i": found.i, "moran_p": found.p}
-        for check in study.validations:
-            if row["model"] in check.errors:
-                row[f"rmse_{check.scheme}"] = check.rmse(row["model"])
-                row[f"r2_{check.scheme}"] = check.r2(row["model"])
+        for check in (check for check in study.validations if id in check.errors):
+            row[f"rmse_{check.scheme}"] = check.rmse(id)
+            row[f"r2_{check.scheme}"] = check.r2(id)
+            row[f"typical_{check.scheme}"] = check.typical[id].share
+        rows.append(row)
     return rows
 
 
@@ -102,21 +96,23 @@ def summary_row(masked: MaskedTerm) -> Row:
 def term_rows(result: LocalResult, ols: OlsFit | None, layer: str | None = None) -> Sequence[Row]:
     fit, design = result.fit, result.fit.design
     shared = {
-        "outcome": design.outcome, "model": fit.model, "layer": layer,
-        "kernel": fit.settings.kernel, "adaptive": fit.settings.adaptive,
-        "standardized": design.is_standardized, "log_outcome": design.log_outcome,
+        "outcome": design.outcome, "model": fit.model.name, "model_id": fit.model.id,
+        "layer": layer, "standardized": design.is_standardized, "log_outcome": design.log_outcome,
     }  # fmt: skip
     rows = []
     for j, masked in enumerate(result.terms):
         row = shared | summary_row(masked)
         row |= {"correction": masked.rule.correction, "alpha": masked.rule.alpha}
-        row |= {"bandwidth": fit.bandwidths[j].value, "bandwidth_km": fit.bandwidths[j].kilometres}
+        for bandwidth in fit.bandwidths[j : j + 1]:
+            row |= {"bandwidth": bandwidth.value, "bandwidth_km": bandwidth.kilometres}
+            row |= {"kernel": fit.settings.kernel, "adaptive": fit.settings.adaptive}
         row["enp"] = masked.term.enp
         if result.curves and (curve := result.curves[j]):
             row |= {"bandwidth_lower": curve.lower, "bandwidth_upper": curve.upper}
         if result.variability:
             row["p_varies"] = result.variability.p[j]
-        if ols:
-            row |= {"ols_estimate": ols.coefficients[j], "ols_se": ols.standard_errors[j]}
+        if ols and masked.term.name in ols.design.terms:
+            k = ols.design.terms.index(masked.term.name)
+            row |= {"ols_estimate": ols.coefficients[k], "ols_se": ols.standard_errors[k]}
         rows.append(row)
     return rows

@@ -66,7 +66,8 @@ class StoredResults:
         passed = masked.significant
         if not passed.any():
             return "false"
-        for field in filter(self.rows.has, (f"{p}_{masked.term.name}" for p in ("ptest", "p"))):
+        fields = (f"{prefix}_{masked.term.name}" for prefix in ("pmodel", "ptest", "p"))
+        for field in filter(self.rows.has, fields):
             values = self.rows.numbers(field)
             cut_off = float(values[passed].max())
             if np.array_equal(values <= cut_off, passed):

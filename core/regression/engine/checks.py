@@ -9,8 +9,9 @@ import numpy as np
 from ...arrays import Bools, Floats
 from ...errors import InputError
 from ...i18n import listing, tr
-from ..design import Design, require_independent
-from ..results import Bandwidth
+from ..design import Design
+from ..independence import require_independent
+from ..results import Bandwidth, Model
 from ..settings import LocalSettings
 from .bounds import greatest_distance, in_words, require_spread
 from .neighbourhoods import Neighbourhoods
@@ -19,8 +20,7 @@ from .smoother import Singular
 MOST_TERMS = 51
 
 
-def require_within_limits(design: Design, model: str, most_rows: Callable[[int], int]) -> None:
-    """``most_rows`` gives the model's limit for a number of terms."""
+def require_within_limits(design: Design, model: Model) -> None:
     if len(design.terms) > MOST_TERMS:
         raise InputError(
             tr(
@@ -30,7 +30,11 @@ def require_within_limits(design: Design, model: str, most_rows: Callable[[int],
                 count=len(design.variables),
             )
         )
-    if design.n > (most := most_rows(len(design.terms))):
+    require_few_rows(design, model)
+
+
+def require_few_rows(design: Design, model: Model) -> None:
+    if design.n > (most := model.most_rows(len(design.terms))):
         message = [
             tr(
                 "{model} with {count} variables takes at most {most:,} rows, and there are "
@@ -41,10 +45,9 @@ def require_within_limits(design: Design, model: str, most_rows: Callable[[int],
                 rows=design.n,
             )
         ]
-        if design.n <= most_rows(2):
+        if design.n <= model.most_rows(2):
             message.append(tr("With fewer variables it takes more rows."))
-        if model == "MGWR":
-            message.append(tr("GWR alone takes more."))
+        message.append(tr("Other models may take more."))
         raise InputError(" ".join(message))
 
 

@@ -52,6 +52,11 @@ class GwrSmoother(Smoother):
             leverage += np.einsum("iq,qi->i", self._unexplained, self._global_map)
         return leverage
 
+    def hat(self) -> Floats:
+        if not self._local.all():
+            return super().hat()
+        return self._around.weights(self._bandwidth) * (self._own @ self._z.T)
+
     def variances(self) -> Floats:
         """The variance of βᵢ over σ² is the diagonal of (XᵀWᵢX)⁻¹ XᵀWᵢ²X (XᵀWᵢX)⁻¹."""
         z, local, held = self._z, self._local, self._global_map

@@ -57,5 +57,9 @@ class Smoother(ABC):
             raise ValueError(f"Dense maps are formed for at most {STATION_SCALE} rows.")
         return self._dense()
 
+    def hat(self) -> Floats:
+        """S, (n, n), for up to `STATION_SCALE` rows."""
+        return np.asarray(np.einsum("ij,jik->ik", self.x, self.dense()))
+
     def _dense(self) -> Floats:
         return self.coefficients(np.eye(len(self.x)))

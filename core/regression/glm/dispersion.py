@@ -15,6 +15,8 @@ from .scoring import LocalEstimates, LocalLikelihood
 class Spread:
     covariances: Floats
     """(n, p, p)"""
+    classic: Floats
+    """The same without overdispersion."""
     dispersion: float
     factors: Floats
     """(n,) the variance allowed for, over the family's own."""
@@ -28,12 +30,12 @@ def estimate_spread(
     z, mean, family = likelihood.z, estimates.fitted, likelihood.family
     classic = likelihood.covariances(bandwidth, estimates.coefficients, family.variance)
     if family.name == "binomial":
-        return Spread(classic, 1.0, np.ones(len(z)))
+        return Spread(classic, classic, 1.0, np.ones(len(z)))
     free = 1 - 2 * estimates.leverage + mean * np.einsum("ij,ijk,ik->i", z, classic, z)
     squares, telling = (likelihood.y - mean) ** 2, free > 1e-3
     dispersion = float((squares / mean).sum() / free.sum())
     if not (allow and telling.any()):
-        return Spread(classic, dispersion, np.ones(len(z)))
+        return Spread(classic, classic, dispersion, np.ones(len(z)))
     scale, power = _variance_power((squares / free)[telling], mean[telling])
 
     def variance(means: Floats) -> Floats:
@@ -48,7 +50,7 @@ def estimate_spread(
         power=power,
     )
     allowed = likelihood.covariances(bandwidth, estimates.coefficients, variance)
-    return Spread(allowed, dispersion, variance(mean) / mean, (note,))
+    return Spread(allowed, classic, dispersion, variance(mean) / mean, (note,))
 
 
 def _variance_power(squares: Floats, mean: Floats) -> tuple[float, float]:

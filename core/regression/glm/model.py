@@ -1,6 +1,8 @@
-"""Poisson and binomial GWR. The estimates are ``mgwr``'s, at a bandwidth that we search for."""
+"""Poisson and binomial GWR. At the same bandwidth, the estimates equal ``mgwr``'s."""
 
 from __future__ import annotations
+
+from dataclasses import replace
 
 import numpy as np
 
@@ -13,14 +15,15 @@ from ..engine.bounds import checked_bandwidth, describe, in_words
 from ..engine.checks import local_terms, require_freedom, require_within_limits
 from ..engine.neighbourhoods import Neighbourhoods
 from ..engine.threads import one_blas_thread
-from ..gwr import checked_smoother
-from ..mgwr_bridge import mgwr_gwr
+from ..engine.gwr_search import checked_smoother
+from ..results import Model
+from ..transforms import Transform
 from ..ols import standard_terms
 from ..settings import DEFAULT_SETTINGS, LocalSettings
 from .dispersion import estimate_spread
 from .families import FAMILIES, FamilyName, check_outcome
 from .results import GlmFit
-from .scoring import MOST_ITERATIONS, Diverged, LocalEstimates, LocalLikelihood
+from .scoring import FINAL, Diverged, LocalEstimates, LocalLikelihood
 from .search import search_glm_bandwidth
 
 MOST_ROWS = 5_000
@@ -43,13 +46,11 @@ def fit_glm(
     As in GWR4 and ``mgwr``, ``offset`` (n,) is the exposure and not its logarithm. Without
     ``overdispersion``, the search and the standard errors are those of GWR4 and ``mgwr``.
     """
-    from spglm.family import Binomial, Poisson
-
     check_outcome(design, family, offset, offset_name)
     if settings.global_terms:
         raise InputError(tr("Only the Gaussian family can hold terms global. Let them all vary."))
-    name = tr("Poisson GWR") if family == "poisson" else tr("Binomial GWR")
-    require_within_limits(design, name, lambda _: MOST_ROWS)
+    model = POISSON if family == "poisson" else BINOMIAL
+    require_within_limits(design, model)
     local = local_terms(design, settings)
     around = Neighbourhoods(design.coordinates, settings, progress=progress)
     exposure = np.ones(design.n) if offset is None else np.asarray(offset, dtype=float)
@@ -63,16 +64,16 @@ def fit_glm(
         else:
             found, notes = describe(around, checked_bandwidth(bandwidth, settings, design.n)), []
         checked_smoother(design, around, local, found.value)
-        peer = Poisson() if family == "poisson" else Binomial()
-        estimates = _estimate(design, likelihood, found.value, peer, progress.part(0.6, 0.95))
+        estimates = _estimate(design, likelihood, found.value)
         require_freedom(float(estimates.leverage.sum()), design.n)
         spread = estimate_spread(likelihood, found.value, estimates, allow)
         local_r2 = likelihood.explained_deviance(found.value, estimates.fitted)
 
     progress.step(1)
+    ceiling = 1 if family == "binomial" else np.inf
     return GlmFit(
-        model="GWR",
-        design=design,
+        model=model,
+        design=replace(design, transform=Transform(floor=0, ceiling=ceiling)),
         settings=settings,
         family=family,
         exposure=exposure,
@@ -81,6 +82,7 @@ def fit_glm(
         bandwidths=(found,) * len(local),
         coefficients=estimates.coefficients @ back.T,
         standard_errors=np.sqrt(np.einsum("jk,ikl,jl->ij", back, spread.covariances, back)),
+        classic_errors=np.sqrt(np.einsum("jk,ikl,jl->ij", back, spread.classic, back)),
         dispersion=spread.dispersion,
         overdispersion=spread.factors,
         term_enp=np.full(len(local), estimates.leverage.sum() / len(local)),
@@ -89,12 +91,25 @@ def fit_glm(
     )
 
 
-def _estimate(
-    design: Design, likelihood: LocalLikelihood, bandwidth: float, peer: object, progress: Progress
-) -> LocalEstimates:
+def _model(family: FamilyName) -> Model:
+    return Model(
+        id=family,
+        name="GWR",
+        fit=lambda design, settings, progress: fit_glm(
+            design, settings, family=family, progress=progress
+        ),
+        most_rows=lambda _: MOST_ROWS,
+        in_default_study=False,
+    )
+
+
+POISSON, BINOMIAL = _model("poisson"), _model("binomial")
+
+
+def _estimate(design: Design, likelihood: LocalLikelihood, bandwidth: float) -> LocalEstimates:
     settings = likelihood.around.settings
     try:
-        expected = likelihood.maximise(bandwidth)
+        return likelihood.maximise(bandwidth, FINAL)
     except Diverged as diverged:
         raise InputError(
             tr(
@@ -106,22 +121,3 @@ def _estimate(
                 field=design.outcome,
             )
         ) from None
-    # mgwr stops as soon as any one coefficient settles, so its usual tolerance is too loose.
-    options = {"tol": 1e-12, "max_iter": MOST_ITERATIONS + 2, "lite": True}
-    try:
-        theirs = mgwr_gwr(
-            design.coordinates, design.y, likelihood.z, bandwidth, settings, progress,
-            family=peer, offset=likelihood.exposure[:, None], fit_options=options,
-        )  # fmt: skip
-    except (np.linalg.LinAlgError, ValueError):
-        theirs = None
-    if theirs is None or not np.allclose(theirs.params, expected.coefficients, 1e-3, 1e-4):
-        raise InputError(
-            tr(
-                "mgwr did not converge with a bandwidth of {bandwidth}. Use a wider one, and take "
-                "the logarithm of variables that have extreme values.",
-                bandwidth=in_words(bandwidth, settings),
-            )
-        )
-    fitted = likelihood.fitted(theirs.params)
-    return LocalEstimates(theirs.params, fitted, theirs.influ.ravel())

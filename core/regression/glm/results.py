@@ -2,12 +2,23 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ...arrays import Floats
-from ..results import LocalFit
+from ...autocorrelation.moran import Moran, moran
+from ...autocorrelation.weights import Weights
+from ...errors import InputError
+from ...i18n import tr
+from ...progress import SILENT, Progress
+from ..design import Design
+from ..engine.neighbourhoods import Neighbourhoods
+from ..inference.records import Curve
+from ..kernel_fit import KernelFit
+from ..ols import standard_terms
+from ..results import Estimate
+from .scoring import FINAL, Diverged, LocalLikelihood
 from .families import FAMILIES, FamilyName
 
 
@@ -17,7 +28,7 @@ def deviance_aicc(deviance: float, hat_trace: float, n: int) -> float:
 
 
 @dataclass(frozen=True, kw_only=True)
-class GlmFit(LocalFit):
+class GlmFit(KernelFit):
     """Coefficients are logs of rates or of odds; ``fitted`` holds counts or probabilities.
 
     ``residuals`` stay observed less fitted. This is no linear smoother of the outcome.
@@ -30,6 +41,8 @@ class GlmFit(LocalFit):
     """Pearson's χ² over its degrees of freedom; 1 for a yes/no outcome."""
     overdispersion: Floats
     """(n,) the variance that the standard errors assume, over the family's own; at least 1."""
+    classic_errors: Floats
+    """(n, p) the standard errors without overdispersion."""
 
     @property
     def deviance_residuals(self) -> Floats:
@@ -64,5 +77,54 @@ class GlmFit(LocalFit):
 
     @property
     def std_residuals(self) -> Floats:
-        free = np.where(self.leverage < 1 - 1e-10, 1 - self.leverage, np.nan)
-        return np.asarray(self.deviance_residuals / np.sqrt(self.overdispersion * free))
+        return np.asarray(self.deviance_residuals / np.sqrt(self.overdispersion * self.freedom))
+
+    @property
+    def method(self) -> str:
+        return tr(
+            "Geographically weighted regression (GWR) was fitted as a generalised linear model "
+            "({family}) by local likelihood, after Nakaya et al. (2005).",
+            family=tr("Poisson") if self.family == "poisson" else tr("binomial"),
+        )
+
+    def working_outcome(self) -> tuple[Floats, Floats]:
+        slope = np.maximum(FAMILIES[self.family].variance(self.fitted), 1e-6)
+        weights = slope / self.overdispersion
+        linear = (self.design.x * self.coefficients).sum(axis=1)
+        return linear + self.residuals / slope, weights / weights.mean()
+
+    def curves(self, progress: Progress = SILENT) -> tuple[Curve | None, ...]:
+        return ()
+
+    def residual_moran(self, weights: Weights, progress: Progress = SILENT) -> Moran:
+        return replace(moran(self.deviance_residuals, weights), moments="approximate")
+
+    def coefficients_at(self, places: Floats, progress: Progress = SILENT) -> Floats:
+        design, (z, back) = self.design, standard_terms(self.design)
+        around = Neighbourhoods(design.coordinates, self.settings, at=places, progress=progress)
+        likelihood = LocalLikelihood(around, z, design.y, self.exposure, FAMILIES[self.family])
+        try:
+            with np.errstate(all="ignore"):
+                return likelihood.solve(self.bandwidths[0].value, FINAL)[0] @ back.T
+        except Diverged:
+            raise InputError(
+                tr("The model has no finite estimate at some places. Use a wider bandwidth.")
+            ) from None
+
+    def predict(self, x: Floats, places: Floats, progress: Progress = SILENT) -> Estimate:
+        """For an exposure of 1."""
+        linear = (x * self.coefficients_at(places, progress)).sum(axis=1)
+        return self._around(FAMILIES[self.family].mean(linear))
+
+    def left_out(self, progress: Progress = SILENT) -> Estimate:
+        """One scoring step away from the whole fit."""
+        family = FAMILIES[self.family]
+        step = self.leverage * self.left_out_errors / np.maximum(family.variance(self.fitted), 1e-6)
+        return self._around(family.mean(family.link(self.fitted) - step))
+
+    def _around(self, means: Floats) -> Estimate:
+        """The normal approximation, with the overdispersion that such means were found to have."""
+        order = np.argsort(self.fitted)
+        factors = np.interp(means, self.fitted[order], self.overdispersion[order])
+        variances = factors * FAMILIES[self.family].variance(means) / (1 - self.leverage.mean())
+        return Estimate(centre=means, standard_error=np.sqrt(variances), limits=(-1.96, 1.96))

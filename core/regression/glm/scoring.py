@@ -1,7 +1,4 @@
-"""Local likelihoods of many stations at once: to choose a bandwidth, and for standard errors.
-
-``mgwr`` fits one station at a time, does not say when a fit diverges, and keeps only variances.
-"""
+"""Local likelihoods of many stations at once, maximised by Fisher's scoring."""
 
 from __future__ import annotations
 
@@ -18,6 +15,8 @@ from .families import Family
 MOST_ITERATIONS = 25
 SETTLED = 1e-4
 """Convergence is quadratic, so after a step this small the error is about its square."""
+FINAL = 1e-7
+"""For the estimates that are reported, whose leverages date from before the last step."""
 _CELLS = 100_000
 
 
@@ -48,13 +47,20 @@ class LocalLikelihood:
         first, second = np.triu_indices(z.shape[1])
         self._products = z[:, first] * z[:, second]
 
-    def maximise(self, bandwidth: float) -> LocalEstimates:
-        """Iteratively reweighted least squares. Raises `Diverged`."""
-        z, family = self.z, self.family
+    def maximise(self, bandwidth: float, settled: float = SETTLED) -> LocalEstimates:
+        """At the stations themselves. Raises `Diverged`."""
+        coefficients, inverses = self.solve(bandwidth, settled)
+        fitted = self.fitted(coefficients)
+        own = np.einsum("ij,ij->i", self.z, _times(inverses, self.z))
+        return LocalEstimates(coefficients, fitted, self.family.variance(fitted) * own)
+
+    def solve(self, bandwidth: float, settled: float = SETTLED) -> tuple[Floats, Floats]:
+        """Each target's coefficients, and the inverse of its information. Raises `Diverged`."""
+        z, family, shape = self.z, self.family, (len(self.around.locations), self.z.shape[1])
         mean = family.start(self.y)
         variance = family.variance(mean)
         working = variance * (family.link(mean) - self._offset) + self.y - mean
-        coefficients, inverses = np.empty(z.shape), np.empty((*z.shape, z.shape[1]))
+        coefficients, inverses = np.empty(shape), np.empty((*shape, z.shape[1]))
         for rows, weights in self._blocks(bandwidth):
             coefficients[rows] = _times(
                 self._inverse(weights * variance, rows), weights * working @ z
@@ -64,15 +70,13 @@ class LocalLikelihood:
                 inverses[rows] = self._inverse(weights * family.variance(means), rows)
                 steps = _times(inverses[rows], weights * (self.y - means) @ z)
                 coefficients[rows] += steps
-                moving = ~(np.abs(steps).max(axis=1) < SETTLED)
+                moving = ~(np.abs(steps).max(axis=1) < settled)
                 rows, weights = rows[moving], weights[moving]
                 if not len(rows):
                     break
             else:
                 raise Diverged(int(rows[0]))
-        fitted = self.fitted(coefficients)
-        leverage = family.variance(fitted) * np.einsum("ij,ij->i", z, _times(inverses, z))
-        return LocalEstimates(coefficients, fitted, leverage)
+        return coefficients, inverses
 
     def fitted(self, coefficients: Floats) -> Floats:
         return self.family.mean(np.einsum("ij,ij->i", self.z, coefficients) + self._offset)
@@ -100,8 +104,8 @@ class LocalLikelihood:
         return np.concatenate(parts)
 
     def _blocks(self, bandwidth: float) -> Iterator[tuple[Ints, Floats]]:
-        n = len(self.y)
-        for rows in np.array_split(np.arange(n), 1 + n * n // _CELLS):
+        count = len(self.around.locations)
+        for rows in np.array_split(np.arange(count), min(1 + count * len(self.y) // _CELLS, count)):
             self.around.progress.check()
             yield rows, self.around.weights(bandwidth, rows)
 

@@ -13,7 +13,7 @@ from ...progress import Progress
 from ..design import Design
 from ..engine.bounds import Bounds, describe, in_words, search_bounds
 from ..engine.checks import bound_notes
-from ..gwr import bandwidth_totals
+from ..engine.gwr_search import bandwidth_totals
 from ..results import Bandwidth
 from .dispersion import estimate_spread
 from .results import deviance_aicc

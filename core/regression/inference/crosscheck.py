@@ -15,7 +15,8 @@ from ..glm.results import GlmFit
 from ..mgwr_bridge import mgwr_gwr, mgwr_version
 from ..results import LocalFit
 
-MOST_STATIONS = {"GWR": 20_000, "MGWR": 1_500}
+MOST_STATIONS = 20_000
+MOST_MULTISCALE = 1_500
 MOST_SWEEPS = 1_000
 TOLERANCE = 1e-10
 
@@ -38,13 +39,6 @@ class _NoFit(Exception):
 
 def cross_check(fit: LocalFit, *, progress: Progress = SILENT) -> CrossCheck:
     version = mgwr_version()
-    if isinstance(fit, GlmFit):
-        sentence = tr(
-            "The coefficients were estimated by mgwr {version} itself, so there is nothing to "
-            "compare.",
-            version=version,
-        )
-        return CrossCheck(version=version, sentence=sentence)
     try:
         with np.errstate(all="ignore"):
             theirs = _refit(fit, progress)
@@ -77,18 +71,20 @@ def cross_check(fit: LocalFit, *, progress: Progress = SILENT) -> CrossCheck:
 
 def _refit(fit: LocalFit, progress: Progress) -> Any:
     design, bandwidths = fit.design, [bandwidth.value for bandwidth in fit.bandwidths]
-    if design.n > MOST_STATIONS[fit.model]:
+    if design.n > (most := MOST_MULTISCALE if fit.multiscale else MOST_STATIONS):
         raise _NoFit(
             tr(
                 "It would take too long: the limit for {model} is {most:,} stations.",
                 model=fit.model,
-                most=MOST_STATIONS[fit.model],
+                most=most,
             )
         )
-    if fit.model == "GWR" and len(set(bandwidths)) > 1:
+    if not fit.multiscale and len(set(bandwidths)) > 1:
         raise _NoFit(tr("mgwr has no GWR in which some terms are held global."))
     try:
-        if fit.model == "MGWR":
+        if isinstance(fit, GlmFit):
+            return _generalised(fit, progress)
+        if fit.multiscale:
             return _multiscale(fit, bandwidths, progress)
         return mgwr_gwr(
             design.coordinates, design.y, design.x, bandwidths[0], fit.settings, progress
@@ -97,6 +93,21 @@ def _refit(fit: LocalFit, progress: Progress) -> Any:
         raise _NoFit(
             tr("mgwr could not solve one of the local regressions. Standardising may help.")
         ) from None
+
+
+def _generalised(fit: GlmFit, progress: Progress) -> Any:
+    """mgwr's standard errors leave out overdispersion, so ours are compared without it too."""
+    from spglm.family import Binomial, Poisson
+
+    design = fit.design
+    # mgwr stops as soon as any one coefficient settles, so its usual tolerance is too loose.
+    theirs = mgwr_gwr(
+        design.coordinates, design.y, design.x, fit.bandwidths[0].value, fit.settings, progress,
+        family=Poisson() if fit.family == "poisson" else Binomial(),
+        offset=fit.exposure[:, None], fit_options={"tol": 1e-12, "max_iter": 50},
+    )  # fmt: skip
+    errors = theirs.bse * fit.standard_errors / fit.classic_errors
+    return SimpleNamespace(params=theirs.params, bse=errors, aicc=theirs.aicc)
 
 
 def _multiscale(fit: LocalFit, bandwidths: list[float], progress: Progress) -> Any:

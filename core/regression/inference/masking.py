@@ -28,6 +28,8 @@ class LocalTerm:
     """From pseudo-t."""
     p_test: Floats | None = None
     """From the test that holds its level for clustered variables; other programs give none."""
+    p_model: Floats | None = None
+    """From a model whose own test already allows for testing every station."""
     enp: float | None = None
     """The term's effective number of parameters."""
     confounded: bool = False
@@ -66,7 +68,7 @@ class MaskedTerm:
                     )
                 )
             return np.minimum(1, term.p * term.enp)
-        return false_discovery_rate(self.tested)
+        return self.tested if self.tested is term.p_model else false_discovery_rate(self.tested)
 
     @cached_property
     def significant(self) -> Bools:
@@ -95,6 +97,8 @@ class MaskedTerm:
             return tr("pseudo-t, uncorrected, {level}", level=level)
         if rule.correction == "da_silva":
             return tr("pseudo-t, da Silva–Fotheringham, {level}", level=level)
+        if self.tested is self.term.p_model:
+            return tr("the model's own test, {level}", level=level)
         if self.tested is self.term.p:
             return tr("pseudo-t, false discovery rate {level}", level=level)
         return tr("robust test, false discovery rate {level}", level=level)
@@ -102,8 +106,9 @@ class MaskedTerm:
     @property
     def tested(self) -> Floats:
         """The p-values that the rule starts from."""
-        robust = self.term.p_test if self.rule.correction == "fdr" else None
-        return self.term.p if robust is None else robust
+        term = self.term
+        better = (term.p_model, term.p_test) if self.rule.correction == "fdr" else ()
+        return next((p for p in better if p is not None), term.p)
 
 
 def pseudo_t_p(t: Floats) -> Floats:

@@ -1,37 +1,55 @@
-"""Whether a model leaves a spatial pattern in its residuals."""
+"""Moran's I of residuals, against what the model itself would leave of independent noise.
+
+With residuals e = R ε and U = (W + Wᵀ) / 2 scaled by n / S₀, I = εᵀAε / εᵀBε, where A = RᵀUR and
+B = RᵀR. So E = tr A / tr B and Var = 2 tr (A − E B)² / ((tr B)² + 2 tr B²). For least squares these
+are exact (Cliff and Ord, 1981, ch. 8).
+"""
 
 from __future__ import annotations
 
-from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from ...autocorrelation.moran import Moran, moran
+from ...arrays import Floats
+from ...autocorrelation.moran import Moran
 from ...autocorrelation.weights import Weights
-from ..glm.results import GlmFit
-from ..ols import OlsFit
-from ..results import Fit
 
 
-def residual_moran(fit: Fit, weights: Weights) -> Moran:
-    """Moran's I of a model's residuals; NaN if it fits exactly.
-
-    For OLS, with M = I − Q Qᵀ and U = (W + Wᵀ) / 2 scaled by n / S₀, E = tr MU / (n − p) and
-    E[I²] = (2 tr MUMU + (tr MU)²) / ((n − p)(n − p + 2)) (Cliff and Ord, 1981, ch. 8).
-    Other models' residuals are tested like a variable, which is approximate.
-    """
-    if fit.r2 > 1 - 1e-14:
-        return Moran(i=np.nan, expected=np.nan, variance=np.nan)
-    residuals = fit.deviance_residuals if isinstance(fit, GlmFit) else fit.residuals
-    plain = moran(residuals, weights)
-    if not isinstance(fit, OlsFit):
-        return replace(plain, moments="approximate")
-    symmetric = (weights.matrix + weights.matrix.T) * (weights.n / weights.matrix.sum() / 2)
-    lagged = symmetric @ fit.basis
-    inner, df = fit.basis.T @ lagged, fit.residual_df
+def projected_moran(residuals: Floats, basis: Floats, weights: Weights) -> Moran:
+    """For R = I − Q Qᵀ, with Q the orthonormal ``basis`` (n, p)."""
+    symmetric = _symmetric(weights)
+    lagged = symmetric @ basis
+    inner, df = basis.T @ lagged, len(basis) - basis.shape[1]
     trace = -np.trace(inner)
     trace_of_square = (symmetric.data**2).sum() - 2 * (lagged**2).sum() + (inner**2).sum()
     variance = (2 * trace_of_square + trace**2) / (df * (df + 2)) - (trace / df) ** 2
-    return Moran(
-        i=plain.i, expected=float(trace / df), variance=float(variance), moments="regression"
-    )
+    return _tested(residuals, symmetric, trace / df, variance)
+
+
+def smoothed_moran(residuals: Floats, hat: Floats, weights: Weights) -> Moran:
+    """For R = I − S, with S the ``hat`` matrix (n, n)."""
+    symmetric, rest = _symmetric(weights), np.eye(len(hat)) - hat
+    covariance = rest @ rest.T
+    lagged, total = symmetric @ covariance, np.trace(covariance)
+    expected = np.trace(lagged) / total
+    lagged -= expected * covariance
+    variance = 2 * np.einsum("ij,ji->", lagged, lagged) / (total**2 + 2 * (covariance**2).sum())
+    return _tested(residuals, symmetric, expected, variance)
+
+
+def sampled_moran(residuals: Floats, draws: Floats, weights: Weights) -> Moran:
+    """From ``draws`` (n, m): the residuals that the model leaves of m columns of noise."""
+    symmetric = _symmetric(weights)
+    values = np.einsum("im,im->m", draws, symmetric @ draws) / (draws**2).sum(axis=0)
+    return _tested(residuals, symmetric, values.mean(), values.var(ddof=1) * (1 + 1 / len(values)))
+
+
+def _symmetric(weights: Weights) -> Any:
+    return (weights.matrix + weights.matrix.T) * (weights.n / weights.matrix.sum() / 2)
+
+
+def _tested(residuals: Floats, symmetric: Any, expected: float, variance: float) -> Moran:
+    centred = residuals - residuals.mean()
+    i = float(centred @ (symmetric @ centred) / (centred @ centred))
+    return Moran(i=i, expected=float(expected), variance=float(variance), moments="regression")

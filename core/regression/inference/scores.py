@@ -14,8 +14,6 @@ from ...arrays import Floats
 from ...progress import Progress
 from ..engine.local_systems import symmetric
 from ..engine.neighbourhoods import Neighbourhoods
-from ..glm.families import FAMILIES
-from ..glm.results import GlmFit
 from ..results import LocalFit
 from .location_trend import detrend, trend_neighbours
 
@@ -51,7 +49,7 @@ class Evidence:
         if plain != fit.settings:
             self._around = Neighbourhoods(design.coordinates, plain, progress=progress)
         self._slope_neighbours = self._narrowest(fit)
-        outcome, self._weights = _working_outcome(fit)
+        outcome, self._weights = fit.working_outcome()
         table = np.column_stack([design.x[:, 1:], outcome])
         centre, scale = table.mean(axis=0), table.std(axis=0)
         self._table = (table - centre) / scale
@@ -151,11 +149,3 @@ class _Regression:
     leverage: Floats
 
 
-def _working_outcome(fit: LocalFit) -> tuple[Floats, Floats]:
-    """The outcome on the scale of the coefficients, and each row's relative precision."""
-    if not isinstance(fit, GlmFit):
-        return fit.design.y, np.ones(fit.design.n)
-    slope = np.maximum(FAMILIES[fit.family].variance(fit.fitted), 1e-6)
-    weights = slope / fit.overdispersion
-    linear = (fit.design.x * fit.coefficients).sum(axis=1)
-    return linear + fit.residuals / slope, weights / weights.mean()

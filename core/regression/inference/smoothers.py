@@ -16,6 +16,6 @@ def linear_maps(fit: LocalFit, *, progress: Progress = SILENT) -> Smoother:
     """The maps Cⱼ and S of a Gaussian GWR, mixed GWR or MGWR."""
     around = Neighbourhoods(fit.design.coordinates, fit.settings, progress=progress)
     bandwidths = [bandwidth.value for bandwidth in fit.bandwidths]
-    if fit.model == "MGWR":
+    if fit.multiscale:
         return MgwrSmoother(around, fit.design.x, bandwidths)
     return GwrSmoother(around, fit.design.x, np.isfinite(bandwidths), min(bandwidths))

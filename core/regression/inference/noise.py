@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from ..arrays import Floats
+from ...arrays import Floats
+from ..results import Estimate
 
 CLEAR = 1.96
 """The z from which the errors are taken to change with the prediction, or to lean upwards."""
@@ -23,6 +24,11 @@ class Noise:
 
     def spread(self, predictions: Floats) -> Floats:
         return np.asarray(np.interp(predictions, self.levels, self.spreads))
+
+    def around(self, centre: Floats, variance: Floats) -> Estimate:
+        """A prediction is lᵀy, so with ``variance`` ‖l‖² its error has variance s² (1 + ‖l‖²)."""
+        errors = self.spread(centre) * np.sqrt(1 + variance)
+        return Estimate(centre=centre, standard_error=errors, limits=self.limits)
 
 
 def even_noise(spread: float, freedom: float) -> Noise:

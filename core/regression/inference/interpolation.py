@@ -5,12 +5,11 @@ from __future__ import annotations
 import numpy as np
 from scipy.spatial import cKDTree
 
-from ..arrays import Floats, Ints
-from ..progress import SILENT, Progress
-from ..regression.engine.local_systems import conditioned, symmetric
-from ..regression.engine.neighbourhoods import Neighbourhoods, Weights
-from ..regression.ols import OlsFit
-from ..regression.results import Fit, LocalFit
+from ...arrays import Floats, Ints
+from ...progress import SILENT, Progress
+from ..engine.local_systems import conditioned, symmetric
+from ..engine.neighbourhoods import Neighbourhoods, Weights
+from ..results import LocalFit
 
 _PULL = 1e-10
 """Towards the nearest station's coefficients. It decides only what the neighbours leave open."""
@@ -30,7 +29,7 @@ class Interpolation:
         around = Neighbourhoods(stations, fit.settings, at=places, progress=progress)
         bandwidths = np.array([bandwidth.value for bandwidth in fit.bandwidths])
         local = np.flatnonzero(np.isfinite(bandwidths))
-        blocks = list(local[:, None]) if fit.model == "MGWR" else [local][: len(local)]
+        blocks = list(local[:, None]) if fit.multiscale else [local][: len(local)]
         self._blocks = [_Block(self._x, b, Weights(around, bandwidths[b[0]])) for b in blocks]
 
     def fitted_coefficients(self) -> Floats:
@@ -67,9 +66,3 @@ class _Block:
         return np.tensordot(self._back, solved.transpose(1, 0, 2), 1)
 
 
-def coefficients_at(fit: Fit, places: Floats, *, progress: Progress = SILENT) -> Floats:
-    """(places, p), on the design's scale."""
-    if isinstance(fit, OlsFit):
-        return np.tile(fit.coefficients, (len(places), 1))
-    assert isinstance(fit, LocalFit)
-    return Interpolation(fit, places, progress=progress).fitted_coefficients()

@@ -1,0 +1,26 @@
+"""Every model, by its stable id. Nothing else knows one by name."""
+
+from __future__ import annotations
+
+from .glm.model import BINOMIAL, POISSON
+from .gwr import GWR
+from .mgwr import MGWR
+from .ols import OLS
+from .results import Model
+from .spatial_baselines import ERROR, LAG
+
+_LISTED: tuple[Model, ...] = (
+    OLS,
+    GWR,
+    MGWR,
+    LAG,
+    ERROR,
+    POISSON,
+    BINOMIAL,
+)
+MODELS = {model.id: model for model in _LISTED}
+"""In the order of a study's tables."""
+DEFAULT_MODELS = tuple(model.id for model in _LISTED if model.in_default_study)
+REFERENCE = OLS.id
+"""The model that the others must beat."""
+BASELINES = (LAG.id, ERROR.id)

@@ -1,0 +1,204 @@
+"""Which rows of a table a model may use: those that are complete, and no repeat of another."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.spatial import cKDTree
+
+from ..arrays import Bools, Floats, Ints, Texts
+from ..errors import InputError
+from ..i18n import listing, tr
+from ..tables.missing import missing_codes
+from .transforms import as_field, is_known
+
+FEWEST_ROWS = 5
+SAME_SPOT = 1.0
+ONE_STATION = 300.0
+"""Metres within which a station's platforms lie."""
+MANY_REPEATS = 0.3
+"""The share of the rows from which a table is taken to list platforms, and not stations."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rows:
+    """The usable rows of a table, in the fields' own units."""
+
+    values: Mapping[str, NDArray[Any]]
+    """By field: floats, or texts for a category."""
+    coordinates: Floats
+    """(n, 2) or (n, 3), in metres."""
+    stations: Texts
+    """What to call each row in a message."""
+    used: Bools
+    """Which rows of the input table these are."""
+    left_out: tuple[tuple[str, tuple[str, ...]], ...] = ()
+    """Each row that is incomplete: its name, and the fields (or position) that it lacks."""
+    repeats: tuple[str, ...] = ()
+    """The rows that are not used because they repeat another."""
+
+
+def usable_rows(
+    table: Mapping[str, ArrayLike],
+    fields: Sequence[str],
+    coordinates: ArrayLike,
+    stations: Sequence[str] | Texts | None,
+) -> Rows:
+    """The first of the ``fields`` is the outcome."""
+    _require_same_rows({name: table[name] for name in fields}, coordinates, stations)
+    values = {name: as_field(table[name]) for name in fields}
+    places = np.asarray(coordinates, dtype=float)
+    names = np.array(row_names(len(places)) if stations is None else stations, dtype=object)
+    needs, known = [], []
+    for name, column in values.items():
+        needs.append(name)
+        known.append(is_known(column))
+        if column.dtype != object and (coded := missing_codes(column)).any():
+            code = f"{column[coded][0]:.12g}"
+            needs.append(tr("{field} (coded {code})", field=name, code=code))
+            known.append(~coded)
+    needs.append(tr("a position"))
+    known.append(np.isfinite(places).all(axis=1))
+    lacking = ~np.column_stack(known)
+    used = ~lacking.any(axis=1)
+    _require_enough(used, lacking[:, :-1], needs)
+    _require_metres(places[used])
+    left_out = tuple(
+        (names[row], tuple(needs[j] for j in np.flatnonzero(lacking[row])))
+        for row in np.flatnonzero(~used)
+    )
+    rows = np.flatnonzero(used)
+    repeated = rows[_repeats([column[rows] for column in values.values()], places[rows], names[rows])]
+    used[repeated] = False
+    _require_enough(used, lacking[:, :-1], needs)
+    return Rows(
+        values={name: column[used] for name, column in values.items()},
+        coordinates=places[used],
+        stations=names[used],
+        used=used,
+        left_out=left_out,
+        repeats=tuple(names[repeated]),
+    )
+
+
+def row_names(count: int) -> list[str]:
+    """What to call stations that have no name."""
+    pattern = tr("row {number}", number="{}")
+    return [pattern.format(number) for number in range(1, count + 1)]
+
+
+def _repeats(columns: list[NDArray[Any]], places: Floats, names: Texts) -> Bools:
+    """Rows that say again what a row at the same station says. Raises if they partly do."""
+    outcome = _kinds(columns[:1])
+    repeated = np.zeros(len(places), dtype=bool)
+    if outcome.max() + 1 < len(places):
+        kinds = _kinds(columns)
+        reach = ONE_STATION if _is_telling(kinds) else SAME_SPOT
+        # Whatever the order of the rows, the same one stands for its station.
+        order = np.lexsort([*places.T, kinds])
+        steps = np.linalg.norm(np.diff(places[order], axis=0), axis=1)
+        repeated[order[1:]] = (np.diff(kinds[order]) == 0) & (steps <= reach)
+    rest = np.flatnonzero(~repeated)
+    if len(rest) < FEWEST_ROWS:
+        return repeated
+    gaps, pairs = cKDTree(places[rest]).query(places[rest], 2, distance_upper_bound=ONE_STATION)
+    near = np.flatnonzero(np.isfinite(gaps[:, 1]))
+    if len(near) < MANY_REPEATS * len(rest):
+        return repeated
+    first, second = rest[pairs[near].T]
+    one_place = (gaps[near, 1] <= SAME_SPOT) | (names[first] == names[second])
+    alike = (outcome[first] == outcome[second]) & (one_place | _is_telling(outcome))
+    if len(columns) > 1:
+        variables = _kinds(columns[1:])
+        alike |= (variables[first] == variables[second]) & one_place
+    if alike.sum() >= MANY_REPEATS * len(rest) and (_is_telling(outcome) or one_place.all()):
+        raise InputError(
+            tr(
+                "{count} of {total} rows share their place, and their outcome or variables, with "
+                "another row: {stations}. A model would count each station more than once. Make "
+                "one row of each station with Merge stations.",
+                count=alike.sum(),
+                total=len(rest),
+                stations=listing(sorted({*names[first[alike]], *names[second[alike]]}, key=str), 5),
+            )
+        )
+    return repeated
+
+
+def _kinds(columns: list[NDArray[Any]]) -> Ints:
+    """A number for each row, the same for rows that agree in every column."""
+    kinds = np.zeros(len(columns[0]), dtype=np.int64)
+    for column in columns:
+        codes = np.unique(column, return_inverse=True)[1]
+        kinds = np.unique(kinds * len(kinds) + codes, return_inverse=True)[1].astype(np.int64)
+    return kinds
+
+
+def _is_telling(kinds: Ints) -> bool:
+    """Whether two different stations would seldom be of one kind by chance."""
+    counts, n = np.bincount(kinds).astype(float), len(kinds)
+    return bool(counts @ (counts - 1) / (n * (n - 1)) < max(0.01, min(4 / n, 0.1)))
+
+
+def _require_same_rows(columns: Mapping[str, Any], coordinates: Any, stations: Any) -> None:
+    """Rows go together by position, so pandas objects must not label them in different orders."""
+    given = {**columns, "coordinates": coordinates}
+    given |= {} if stations is None else {"stations": stations}
+    (first, rows), *others = given.items()
+    for name, column in others:
+        if len(column) != len(rows):
+            raise InputError(
+                tr(
+                    "“{field}” has {count} rows, and “{other}” has {rows}.",
+                    field=name,
+                    count=len(column),
+                    other=first,
+                    rows=len(rows),
+                )
+            )
+    indexes = [(name, each.index) for name, each in given.items() if hasattr(each, "iloc")]
+    for name, index in indexes[1:]:
+        if not index.equals(indexes[0][1]) and set(index) == set(indexes[0][1]):
+            raise InputError(
+                tr(
+                    "“{field}” and “{other}” have the same index in different orders. Take both "
+                    "from one frame, or reindex one like the other.",
+                    field=name,
+                    other=indexes[0][0],
+                )
+            )
+
+
+def _require_metres(places: Floats) -> None:
+    """A city in degrees lies away from (0, 0); the small grids of simulations begin there."""
+    sizes, extent = np.abs(places).max(axis=0), np.ptp(places, axis=0).max()
+    gap = np.maximum(places.min(axis=0), -places.max(axis=0)).max()
+    if sizes.max() <= 180 and sizes.min() <= 90 and gap > max(2, extent / 5) and extent > 0:
+        raise InputError(
+            tr(
+                "The coordinates look like longitude and latitude, and models need metres. "
+                "Convert them with ground_coordinates, or give the layer its true CRS."
+            )
+        )
+
+
+def _require_enough(used: Bools, lacking: Bools, needs: list[str]) -> None:
+    if used.sum() >= FEWEST_ROWS:
+        return
+    message = tr(
+        "Only {rows} of {total} rows have a position and a value in every field; "
+        "a model needs at least 5.",
+        rows=used.sum(),
+        total=len(used),
+    )
+    if (gaps := lacking.sum(axis=0)).any():
+        message += " " + tr(
+            "“{field}” is empty in {count} rows: fill it or leave it out.",
+            field=needs[gaps.argmax()],
+            count=gaps.max(),
+        )
+    raise InputError(message)
