@@ -32,7 +32,7 @@ class Catchment:
 
     @property
     def model(self) -> str:
-        return self.fit.model if self.fit else ""
+        return self.fit.model.name if self.fit else ""
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ def finding(study: OutcomeStudy | None, variable: str, alpha: float = 0.05) -> F
         coefficient = float(study.ols.coefficients[term])
         signs = np.full(design.n, np.sign(coefficient) * (study.ols.p[term] < alpha))
     else:
-        masked = study.preferred.terms[term]
+        masked = study.preferred.terms[study.preferred.fit.design.terms.index(variable)]
         coefficient = float(np.median(masked.term.coefficients))
         if masked.term.confounded:
             return Finding("location", design.on_all_rows(np.zeros(design.n)), coefficient)

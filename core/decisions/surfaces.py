@@ -6,7 +6,6 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from ..arrays import Column, Floats
-from ..prediction.interpolation import coefficients_at
 from ..prediction.predictor import reach
 from ..progress import SILENT, Progress
 from ..study.local import LocalResult
@@ -27,7 +26,7 @@ def coefficient_surfaces(
     near = np.flatnonzero(gaps <= max(reach(design.coordinates), gaps.min()))
     values = np.full((len(cells), len(design.terms)), np.nan)
     for block, _ in progress.over(np.array_split(near, -(-len(near) // CELLS_AT_ONCE))):
-        values[block] = coefficients_at(result.fit, cells[block], progress=progress)
+        values[block] = result.fit.coefficients_at(cells[block], progress)
     bands = []
     for masked in most_telling_first(result.terms):
         name = masked.term.name

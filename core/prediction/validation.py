@@ -68,12 +68,14 @@ class Validation:
         return 1 - self.rmse(model) ** 2 / float(self.observed.var())
 
     def against_ols(self, model: str) -> float:
-        """The RMSE's change as a share of OLS's; 0 if OLS is exact."""
+        """The RMSE's change as a share of OLS's; 0 if OLS is exact, and NaN without it."""
+        if REFERENCE not in self.errors:
+            return np.nan
         return (self.rmse(model) - self.rmse(REFERENCE)) / (self.rmse(REFERENCE) or np.inf)
 
     def beats_ols(self, model: str) -> bool:
         """Whether the squared errors are lower by over two standard errors of the difference."""
-        gains = self.errors[REFERENCE] ** 2 - self.errors[model] ** 2
+        gains = self.errors.get(REFERENCE, np.nan) ** 2 - self.errors[model] ** 2
         return bool(gains.mean() > 2 * gains.std(ddof=1) / np.sqrt(len(gains)))
 
 

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from ..arrays import Bools, Floats, Ints, Texts
 from ..errors import InputError
 from ..i18n import listing, tr
+from ..progress import Progress
 from ..statistics import is_constant
 from ..tables.missing import missing_codes
 from .rows import Rows, usable_rows
@@ -128,6 +129,12 @@ class Design(Rows):
             )
             warnings.append(warning)
         return warnings
+
+    def log(self, progress: Progress) -> None:
+        for warning in self.warnings:
+            progress.warn(warning)
+        for note in self.notes:
+            progress.info(note)
 
     def encoding_of(self, term: str) -> Encoding:
         return next(encoding for encoding in self.encodings if term in encoding.terms)

@@ -55,6 +55,7 @@ def fate_labels() -> dict[Verdict, str]:
         "removed": tr("Entered, then removed"),
         "not_entered": tr("Did not enter"),
         "collinear": tr("Dropped for its VIF"),
+        "constant": tr("The same at every station"),
     }
 
 
@@ -77,6 +78,7 @@ def _candidates(screening: Screening) -> Table:
         ]
         for name in dict.fromkeys([*screening.stepwise, *screening.final_vif, *screening.collinear])
     ]
+    rows += [[name, *[None] * 4, labels["constant"]] for name in screening.design.dropped]
     return Table(
         tr("Candidate variables"),
         [
@@ -90,7 +92,8 @@ def _candidates(screening: Screening) -> Table:
         rows,
         note=tr(
             "A VIF of ∞ means that the other variables determine this one, as with shares that "
-            "sum to 1. p is the variable's in the final model, or if it were added to it. "
+            "sum to 1. The final VIF and p are the variable's in the final model, or if it were "
+            "added to it. "
             "Choosing variables on the same data makes p-values too small."
         ),
     )

@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
-from ..i18n import tr
-from ..prediction.validation import SCHEMES, Validation, validate
 from ..progress import SILENT, Progress
-from ..regression.design import Design, prepare, rows_left_out
-from ..regression.spatial_baselines import require_few_enough
+from ..regression.design import Design, prepare
 from .local import cross_checked
 from .log import fit_summary, warnings_of
-from .outcome import OutcomeStudy, examined, fit_models
+from .outcome import OutcomeStudy, examined, fit_models, validated
 from .settings import StudySettings
 from .stations import StationTable
 
@@ -24,34 +21,35 @@ def design_of(
     settings: StudySettings,
     progress: Progress = SILENT,
 ) -> Design:
-    """The complete rows; those left out are named in the log."""
+    """The usable rows; the log says what was left out and what was transformed."""
     design = prepare(
         stations.columns, outcome, variables, stations.metres, stations=stations.names,
         standardize=settings.standardize, log_outcome=settings.log_outcome,
+        transform=settings.transform, droppable=settings.screening is not None,
     )  # fmt: skip
-    if design.left_out:
-        progress.warn(rows_left_out(design))
+    design.log(progress)
     return design
 
 
 def analyse(design: Design, settings: StudySettings, progress: Progress = SILENT) -> OutcomeStudy:
-    if settings.baselines:
-        require_few_enough(design)
-    screening = None
-    if settings.screening:
-        screening = settings.screening.screen(design, settings.local, progress.part(0, 0.1))
+    screening, select = None, None
+    if screener := settings.screening:
+        screening = screener.screen(design, settings.local, progress.part(0, 0.1))
+
+        def select(fold: Design) -> Sequence[str]:
+            return screener.screen(fold, settings.local, progress.quiet()).modelled
+
     study = fit_models(
         design,
+        models=settings.models,
         screening=screening,
         settings=settings.local,
         rule=settings.rule,
-        multiscale=settings.multiscale,
-        progress=progress.part(0.1, 0.3),
+        progress=progress.part(0.1, 0.5),
     )
-    study = examined(study, baselines=settings.baselines, progress=progress.part(0.3, 0.5))
-    if study.fits and (settings.validate_up_to is None or design.n <= settings.validate_up_to):
-        validations = _validations(design, settings, progress.part(0.5, 1))
-        study = replace(study, validations=tuple(validations))
+    study = examined(study, progress=progress.part(0.5, 0.7))
+    if settings.validate_up_to is None or design.n <= settings.validate_up_to:
+        study = validated(study, folds=settings.folds, select=select, progress=progress.part(0.7, 1))
     if settings.cross_check:
         checked = (cross_checked(r, progress=progress.part(1, 1)) for r in study.local)
         study = replace(study, local=tuple(checked))
@@ -62,20 +60,3 @@ def analyse(design: Design, settings: StudySettings, progress: Progress = SILENT
     return study
 
 
-def _validations(
-    design: Design, settings: StudySettings, progress: Progress
-) -> Iterator[Validation]:
-    def select(fold: Design) -> Sequence[str]:
-        if settings.screening is None:
-            return fold.variables
-        return settings.screening.screen(fold, settings.local, progress.quiet()).selected
-
-    for scheme, part in progress.over(SCHEMES):
-        validation = validate(
-            design, scheme, folds=settings.folds, select=select, settings=settings.local,
-            multiscale=settings.multiscale, progress=part,
-        )  # fmt: skip
-        if validation is None:
-            progress.warn(tr("Too few stations are left in the folds to validate the models."))
-        else:
-            yield validation

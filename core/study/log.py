@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ..i18n import listing, tr
-from ..regression.results import Fit, LocalFit
+from ..regression.results import Fit
 from .outcome import OutcomeStudy
 
 
@@ -20,17 +20,17 @@ def fit_summary(fit: Fit) -> str:
         adjusted=fit.adj_r2,
         aicc=fit.aicc,
     )
-    bandwidths = fit.bandwidths if isinstance(fit, LocalFit) else ()
-    if wide := [t for t, b in zip(fit.design.terms, bandwidths, strict=False) if b.is_global]:
+    if wide := [t for t, b in zip(fit.design.terms, fit.bandwidths, strict=False) if b.is_global]:
         summary += " " + tr("These terms are global: {terms}.", terms=listing(wide))
     return summary
 
 
 def warnings_of(study: OutcomeStudy) -> Sequence[str]:
     warnings = []
-    for result in study.local:
-        notes = list(result.notes)
-        if result.collinearity and result.collinearity.affected.any():
+    for fit in study.fits:
+        result = study.result_of(fit)
+        notes = list(result.notes if result else fit.notes)
+        if result and result.collinearity and result.collinearity.affected.any():
             notes.append(result.collinearity.sentence)
-        warnings += [f"{study.design.outcome}, {result.fit.model}: {note}" for note in notes]
+        warnings += [f"{study.design.outcome}, {fit.model}: {note}" for note in notes]
     return warnings

@@ -9,7 +9,8 @@ import numpy as np
 
 from ..autocorrelation.moran import Moran, moran
 from ..autocorrelation.weights import Weights
-from ..i18n import tr
+from ..errors import InputError
+from ..i18n import listing, tr
 from ..prediction.validation import SCHEMES, Select, TypicalError, Validation, validate
 from ..progress import SILENT, Progress
 from ..regression.design import Design
@@ -17,7 +18,7 @@ from ..regression.engine.checks import require_few_rows
 from ..regression.inference.masking import Rule
 from ..regression.models import DEFAULT_MODELS, MODELS, REFERENCE
 from ..regression.ols import OlsFit
-from ..regression.results import Fit, Model
+from ..regression.results import Fit
 from ..regression.settings import DEFAULT_SETTINGS, LocalSettings
 from ..regression.spatial_baselines import station_weights
 from ..selection.screening import Screening
@@ -93,11 +94,6 @@ class OutcomeStudy:
         return TypicalError.of(fit.design.observed, predicted)
 
 
-def model_design(model: Model, design: Design, screening: Screening | None) -> Design:
-    """What a study fits this model to."""
-    return design.with_variables(screening.modelled) if screening and model.screened else design
-
-
 def fit_models(
     design: Design,
     *,
@@ -108,7 +104,10 @@ def fit_models(
     progress: Progress = SILENT,
 ) -> OutcomeStudy:
     """Fit the ``models``, given by id, and mask their local coefficients."""
-    chosen = [(m, model_design(m, design, screening)) for m in MODELS.values() if m.id in models]
+    screened = design.with_variables(screening.modelled) if screening else design
+    chosen = [(m, screened if m.screened else design) for m in MODELS.values() if m.id in models]
+    if not chosen:
+        raise InputError(tr("Choose at least one of these models: {ids}.", ids=listing(MODELS)))
     for model, own in chosen:
         require_few_rows(own, model)
     fits = [model.fit(own, settings, p) for (model, own), p in progress.part(0, 0.9).over(chosen)]

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..regression.inference.masking import Rule
+from ..regression.models import DEFAULT_MODELS
 from ..regression.settings import DEFAULT_SETTINGS, LocalSettings
 from ..selection.settings import ScreeningSettings
 
@@ -15,14 +16,15 @@ from ..selection.settings import ScreeningSettings
 class StudySettings:
     """Plain values only: a stored study keeps them as JSON."""
 
+    transform: bool = True
     standardize: bool = True
     log_outcome: bool = False
     screening: ScreeningSettings | None = field(default_factory=ScreeningSettings)
     """None uses every variable."""
     local: LocalSettings = DEFAULT_SETTINGS
     rule: Rule = field(default_factory=Rule)
-    multiscale: bool = True
-    baselines: bool = False
+    models: tuple[str, ...] = DEFAULT_MODELS
+    """By id."""
     validate_up_to: int | None = 1000
     """The most stations at which predictions are tested on stations left out; None for any."""
     folds: int = 10

@@ -97,9 +97,9 @@ class Record:
                 models = [row for row in comparison if row["outcome"] == outcome and row["layer"]]
                 named = dict.fromkeys(row["term"] for row in terms if row["outcome"] == outcome)
                 choices[outcome] = Choice(
-                    best=next(row["model"] for row in models if row["preferred"]),
+                    best=next(row["model"].lower() for row in models if row["preferred"]),
                     selected=list(named)[1:],
-                    r2={row["model"]: row["r2"] for row in models},
+                    r2={row["model"].lower(): row["r2"] for row in models},
                 )
             held = dict.fromkeys(row["term"] for row in terms if row["bandwidth"] is None)
             local = LocalSettings(
@@ -111,7 +111,8 @@ class Record:
                 screening=None,
                 local=local,
                 rule=Rule(correction=first["correction"], alpha=first["alpha"]),
-                multiscale=any(row["model"] == "MGWR" for row in comparison),
+                transform=False,
+                models=tuple(dict.fromkeys(id for c in choices.values() for id in c.r2)),
             )
             variables = list(dict.fromkeys(v for c in choices.values() for v in c.selected))
             return cls(

@@ -11,11 +11,11 @@ from numpy.typing import ArrayLike
 from ..arrays import Column, Floats
 from ..errors import InputError
 from ..i18n import listing, tr
-from ..prediction.predictor import Prediction, Predictor, fit_model
+from ..prediction.predictor import Prediction, Predictor
 from ..progress import SILENT, Progress
 from ..regression.design import Design
+from ..regression.models import MODELS
 from ..regression.results import Fit
-from ..regression.settings import settings_for
 from .analysis import analyse, design_of
 from .outcome import OutcomeStudy
 from .settings import StudySettings
@@ -30,17 +30,17 @@ SAME_R2 = 1e-3
 class Choice:
     """What a study settled for one outcome: enough to fit any one of its models again."""
 
-    best: str | None
+    best: str
     selected: Sequence[str]
     r2: Mapping[str, float]
-    """By model."""
+    """By the model's id."""
 
     @classmethod
     def of(cls, result: OutcomeStudy) -> Choice:
         return cls(
-            best=result.best_fit.model if result.best_fit else None,
-            selected=result.screening.selected if result.screening else result.design.variables,
-            r2={fit.model: fit.r2 for fit in result.fits},
+            best=result.best_fit.model.id,
+            selected=result.screening.modelled if result.screening else result.design.variables,
+            r2={fit.model.id: fit.r2 for fit in result.fits},
         )
 
 
@@ -88,20 +88,13 @@ class Study:
         """The outcome's best model, or a named one of those that the study compared."""
         outcome = self.outcome(outcome)
         choice = self.choices[outcome]
-        if choice.best is None:
-            raise InputError(
-                tr(
-                    "The study has no model of “{outcome}”, as no variable passed the screening.",
-                    outcome=outcome,
-                )
-            )
         known = {name.casefold(): name for name in choice.r2}
         if (found := known.get((model or choice.best).casefold())) is None:
             raise InputError(
                 tr(
                     "The study did not fit {model}. It has {models}.",
                     model=model,
-                    models=listing(choice.r2),
+                    models=listing(MODELS[id] for id in choice.r2),
                 )
             )
         if (outcome, found) not in self._fits:
@@ -131,7 +124,7 @@ class Study:
             if self.settings.screening is None:
                 design = design.with_variables(self.choices[outcome].selected)
             results.append(analyse(design, self.settings, replace(part.quiet(), show=part.show)))
-        fits = {(f.design.outcome, f.model): self._confirmed(f) for r in results for f in r.fits}
+        fits = {(f.design.outcome, f.model.id): self._confirmed(f) for r in results for f in r.fits}
         return replace(self, results=tuple(results), _fits=fits)
 
     @property
@@ -150,7 +143,7 @@ class Study:
             for result in self.complete().results
             for local in result.local
             for row in term_rows(
-                local, result.ols, self.layer_names(result.design.outcome)[local.fit.model]
+                local, result.ols, self.layer_names(result.design.outcome)[local.fit.model.id]
             )
         ]
         return as_columns(rows, TERMS)
@@ -158,15 +151,16 @@ class Study:
     def layer_names(self, outcome: str) -> dict[str, str]:
         """What each model's layer is called in the study's GeoPackage."""
         stem = _stems(self.outcomes)[outcome]
-        return {model: f"{stem}_{model.lower()}" for model in self.choices[outcome].r2}
+        return {model: f"{stem}_{model}" for model in self.choices[outcome].r2}
 
     def _refit(self, outcome: str, model: str, progress: Progress) -> Fit:
-        design = self.design(outcome).with_variables(self.choices[outcome].selected)
-        settings = settings_for(design.terms, self.settings.local)
-        return fit_model(design, model, settings, progress=progress)
+        design = self.design(outcome)
+        if MODELS[model].screened:
+            design = design.with_variables(self.choices[outcome].selected)
+        return MODELS[model].fit(design, self.settings.local, progress)
 
     def _confirmed(self, fit: Fit) -> Fit:
-        stored = self.choices[fit.design.outcome].r2.get(fit.model, fit.r2)
+        stored = self.choices[fit.design.outcome].r2.get(fit.model.id, fit.r2)
         if abs(fit.r2 - stored) > SAME_R2:
             raise InputError(
                 tr(
@@ -204,7 +198,7 @@ def compare_models(
         settings=settings,
         choices={result.design.outcome: Choice.of(result) for result in results},
         results=results,
-        _fits={(fit.design.outcome, fit.model): fit for r in results for fit in r.fits},
+        _fits={(fit.design.outcome, fit.model.id): fit for r in results for fit in r.fits},
     )
 
 

@@ -79,7 +79,7 @@ def priorities_report(
         Section(tr("Findings"), [Text(lead), Text(advice), associations_caution()]),
         Section(tr("Priorities"), [_table(priorities), *maps]),
     ]
-    if fit.model != "OLS":
+    if fit.local:
         sections.append(Section(tr("From the centre to the periphery"), _gradients(priorities)))
     sections += [
         Section(tr("Settings"), [settings_table(settings)]),

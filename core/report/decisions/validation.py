@@ -4,9 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from ...formatting import Number, fixed
 from ...i18n import tr
 from ...prediction.validation import Validation
+from ...regression.models import MODELS, REFERENCE
 from ..document import Block, Cell, Table, Text
 
 
@@ -14,7 +17,7 @@ def validation_findings(validations: Sequence[Validation]) -> list[Block]:
     if not validations:
         return [Text(tr("The fit is measured on the stations that were fitted, not on new ones."))]
     sentences = [_verdict(validation) for validation in validations]
-    errors = validations[0].errors["OLS"] ** 2
+    errors = validations[0].errors.get(REFERENCE, np.zeros(1)) ** 2
     if errors.max() > errors.sum() / 3:
         sentences.append(
             tr(
@@ -28,7 +31,7 @@ def validation_findings(validations: Sequence[Validation]) -> list[Block]:
 
 
 def _verdict(validation: Validation) -> str:
-    local = [model for model in validation.errors if model != "OLS"]
+    local = [model for model in validation.errors if model != REFERENCE]
     best = min(filter(validation.beats_ols, local), key=validation.rmse, default=None)
     where = {
         "random": tr("At stations left out at random"),
@@ -41,11 +44,11 @@ def _verdict(validation: Validation) -> str:
     sentence = tr(
         "{where}, the error of {model} is {share:.0%} lower than that of OLS.",
         where=where,
-        model=best,
+        model=MODELS[best],
         share=-validation.against_ols(best),
     )
     rest = [model for model in local if not validation.beats_ols(model)]
-    return " ".join([sentence, *(tr("{model} does no better than OLS.", model=m) for m in rest)])
+    return " ".join([sentence, *(tr("{model} does no better than OLS.", model=MODELS[m]) for m in rest)])
 
 
 def validation_table(validations: Sequence[Validation], *, is_logged: bool) -> Table:
@@ -56,9 +59,9 @@ def validation_table(validations: Sequence[Validation], *, is_logged: bool) -> T
             change = validation.against_ols(model)
             gain = Number(change, f"{change:+.1%}".replace("-", "−"), validation.beats_ols(model))
             rows.append([
-                schemes[validation.scheme], model, len(validation.observed),
+                schemes[validation.scheme], MODELS[model].label, len(validation.observed),
                 validation.rmse(model), validation.mae(model), fixed(validation.r2(model)),
-                None if model == "OLS" else gain,
+                None if model == REFERENCE else gain,
             ])  # fmt: skip
     header = [tr("Folds"), tr("Model"), tr("Stations"), "RMSE", "MAE", "R²", tr("RMSE against OLS")]
     notes = [

@@ -71,8 +71,8 @@ def _details(study: OutcomeStudy, basemap: Basemap) -> list[Block]:
     if study.validations:
         table = validation_table(study.validations, is_logged=study.design.log_outcome)
         blocks.append(Section(tr("Validation"), [table]))
-    if study.local:
-        blocks.append(Section(tr("Scale of the effects"), bandwidth_blocks(study.local)))
+    if with_kernel := [result for result in study.local if result.fit.bandwidths]:
+        blocks.append(Section(tr("Scale of the effects"), bandwidth_blocks(with_kernel)))
     for result in reversed(study.local):
         blocks += local_sections(result, basemap)
     return blocks

@@ -9,7 +9,7 @@ import numpy as np
 
 from ...formatting import fixed
 from ...i18n import tr
-from ...regression.curves import Curve
+from ...regression.inference.records import Curve
 from ...regression.results import Bandwidth
 from ...study.local import LocalResult
 from ...symbology import BLUES, DISTINCT
@@ -34,7 +34,7 @@ def bandwidth_blocks(results: Sequence[LocalResult]) -> list[Block]:
             )
         )
     ]
-    if results[-1].fit.model == "MGWR":
+    if results[-1].fit.multiscale:
         note = tr("Bars: MGWR, with 95% intervals. Dashed line: GWR's one bandwidth.")
         note = note if len(results) > 1 else tr("Bars: MGWR, with 95% intervals.")
         blocks.append(Chart(tr("Bandwidths"), partial(_bars, results), (4.9, height), note))
@@ -52,7 +52,7 @@ def _shown(result: LocalResult) -> list[tuple[str, Bandwidth, Curve | None]]:
     curves = result.curves or [None] * len(result.terms)
     names = map(term_name, result.fit.design.terms)
     rows = list(zip(names, result.fit.bandwidths, curves, strict=True))
-    if result.fit.model == "MGWR":
+    if result.fit.multiscale:
         return rows
     held = [row for row in rows if np.isinf(row[1].value)]
     shared = [row for row in rows if np.isfinite(row[1].value)][:1]
@@ -66,7 +66,7 @@ def _table(results: Sequence[LocalResult]) -> Table:
         for name, bandwidth, curve in _shown(result):
             limits = [fixed(curve.lower, 0), fixed(curve.upper, 0)] if curve else [None, None]
             sizes = [fixed(bandwidth.value, 0), *limits, fixed(bandwidth.kilometres, 1)]
-            rows.append([result.fit.model, name, *sizes, _remark(bandwidth)])
+            rows.append([result.fit.model.label, name, *sizes, _remark(bandwidth)])
     header = [tr("Model"), tr("Term"), _unit(results), tr("95% from"), tr("95% to"), "km", ""]
     note = tr(
         "Intervals come from Akaike weights (Li, Fotheringham, Oshan and Wolf, 2020). The "
@@ -114,7 +114,7 @@ def _curves(results: Sequence[LocalResult], canvas: Canvas) -> None:
                 continue
             scores = np.where(np.isfinite(curve.scores), curve.scores, np.nan)
             key = name, DISTINCT[index % len(DISTINCT)]
-            key = ("GWR", INK) if result.fit.model == "GWR" else key
+            key = key if result.fit.multiscale else (result.fit.model.label, INK)
             lines.append((key, curve.bandwidths, scores - np.nanmin(scores), bandwidth.value))
     highest = max(float(np.nanmax(excess)) for _, _, excess, _ in lines) or 1.0
     highest = highest if criterion == "cv" else min(highest, 30)

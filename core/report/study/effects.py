@@ -8,7 +8,6 @@ from ...arrays import Bools, Floats
 from ...formatting import Number, number_text
 from ...i18n import tr
 from ...regression.design import INTERCEPT
-from ...regression.glm.results import GlmFit
 from ...regression.results import Fit
 
 
@@ -18,7 +17,7 @@ def is_multiplicative(fit: Fit) -> bool:
 
 
 def family(fit: Fit) -> str:
-    return fit.family if isinstance(fit, GlmFit) else "gaussian"
+    return fit.family
 
 
 def spread(fit: Fit, term: int) -> float:

@@ -123,7 +123,7 @@ def _verdict(study: OutcomeStudy) -> str:
         parts.append(
             tr("{count:,} more lack a value, and are left out.", count=len(design.left_out))
         )
-    left = study.residual_moran.get(fit.model)
+    left = study.residual_moran.get(fit.model.id)
     if left and left.p < LEVEL and left.z > 0:
         parts.append(
             tr(

@@ -11,8 +11,9 @@ from ...autocorrelation.moran import Moran
 from ...formatting import Number, fixed, number_text, p_value, stars
 from ...i18n import tr
 from ...regression.design import Design
+from ...regression.models import MODELS
 from ...regression.ols import OlsFit
-from ...regression.spatial_baselines import SpatialFit
+from ...regression.results import Fit
 from ...study.outcome import CLEAR_AICC_GAIN, OutcomeStudy
 from ...study.tables import coefficient_columns, comparison_rows
 from ..document import Cell, Table
@@ -20,9 +21,10 @@ from .effects import effect, term_name
 
 
 def descriptive_table(design: Design) -> Table:
+    terms = zip(design.variables, (design.x * design.x_scale + design.x_centre).T[1:], strict=True)
     columns = [
-        design.in_outcome_units(design.y),
-        *(design.x * design.x_scale + design.x_centre).T[1:],
+        design.observed,
+        *(x if design.encoding_of(name).levels else design.values[name] for name, x in terms),
     ]
     rows: list[list[Cell]] = [
         [name, values.mean(), values.std(ddof=1), *_tidy(np.quantile(values, [0, 0.5, 1]), values)]
@@ -75,7 +77,8 @@ def ols_table(fit: OlsFit, title: str) -> Table:
     return Table(title, header, rows, note)
 
 
-def baseline_table(fit: SpatialFit) -> Table:
+def baseline_table(fit: Fit) -> Table:
+    found = fit.citywide
     rows: list[list[Cell]] = [
         [
             term_name(name),
@@ -86,10 +89,10 @@ def baseline_table(fit: SpatialFit) -> Table:
             p_value(p),
         ]
         for name, b, se, z, p in zip(
-            fit.terms, fit.coefficients, fit.standard_errors, fit.z, fit.p, strict=True
+            found.terms, found.estimates, found.standard_errors, found.t, found.p, strict=True
         )
-    ]
-    return Table(fit.label, [tr("Term"), tr("Coefficient"), "", tr("SE"), "z", "p"], rows)
+    ] if found else []
+    return Table(fit.model.label, [tr("Term"), tr("Coefficient"), "", tr("SE"), "z", "p"], rows)
 
 
 def comparison_table(studies: Sequence[OutcomeStudy]) -> Table:
@@ -99,10 +102,10 @@ def comparison_table(studies: Sequence[OutcomeStudy]) -> Table:
         for model in models:
             gain = model["aicc"] - models[0]["aicc"]
             best = model["aicc"] - min(other["aicc"] for other in models)
-            found = study.residual_moran.get(model["model"])
+            found = study.residual_moran.get(model["model_id"])
             rows.append([
                 model["outcome"] if model is models[0] else "",
-                model["model"],
+                MODELS[model["model_id"]].label,
                 fixed(model["r2"]),
                 fixed(model.get("adj_r2", np.nan)),
                 fixed(model["enp"], 1),

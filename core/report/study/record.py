@@ -10,7 +10,6 @@ from ...study.outcome import OutcomeStudy
 from ..document import Block, Cell, Section, Table, Text, settings_table
 from ..screening import screening_method
 from .bandwidths import CRITERIA
-from .effects import family
 from .global_model import scale_note
 
 MOST_ROWS_NAMED = 200
@@ -52,8 +51,7 @@ def _methods(study: OutcomeStudy) -> str:
     ]
     if study.screening:
         parts.append(screening_method(study.screening))
-    if study.ols:
-        parts.append(tr("A global model was fitted by ordinary least squares (OLS)."))
+    parts += dict.fromkeys(fit.method for fit in study.fits)
     if study.weights:
         parts.append(
             tr(
@@ -62,36 +60,19 @@ def _methods(study: OutcomeStudy) -> str:
                 weights=study.weights.description,
             )
         )
-    if study.baselines:
-        parts.append(tr("Spatial lag and error models were fitted by maximum likelihood (spreg)."))
-    if study.local:
-        parts += _local_methods(study.local)
+    if with_kernel := [result for result in study.local if result.fit.bandwidths]:
+        parts += _local_methods(with_kernel)
     return " ".join(parts)
 
 
 def _local_methods(results: Sequence[LocalResult]) -> list[str]:
     first, settings = results[0], results[0].fit.settings
-    models = {
-        "GWR": tr("Geographically weighted regression (GWR) follows Brunsdon et al. (1996)."),
-        "MGWR": tr(
-            "Multiscale GWR (MGWR; Fotheringham et al., 2017) was fitted by backfitting, with the "
-            "inference of Yu et al. (2020); up to 5,000 rows, near ties between a term's "
-            "bandwidths were settled by the whole model's criterion."
-        ),
-    }
     kernels = {
         "bisquare": tr("bisquare"),
         "gaussian": tr("Gaussian"),
         "exponential": tr("exponential"),
     }
-    parts = [models[result.fit.model] for result in results]
-    if family(first.fit) != "gaussian":
-        parts.append(
-            tr(
-                "It was fitted as a generalised linear model ({family}) by the mgwr package.",
-                family=tr("Poisson") if family(first.fit) == "poisson" else tr("binomial"),
-            )
-        )
+    parts = []
     parts.append(
         tr(
             "The kernel was {kernel}, with {kind} bandwidths; those not given were chosen by "

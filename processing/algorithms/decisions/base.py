@@ -11,15 +11,14 @@ from ..models.base import ModelTool
 from ..models.options import KernelOptions, MaskOptions
 
 if TYPE_CHECKING:
-    from ....core.prediction.predictor import Model
     from ....core.regression.results import Fit
 
 
 class _ModelChoice(ModelTool):
-    model: Choice[Model] = Choice(
+    model: Choice[str] = Choice(
         "MODEL",
         tr("Model"),
-        {"MGWR": "MGWR", "GWR": "GWR", "OLS": "OLS"},
+        {"mgwr": "MGWR", "gwr": "GWR", "ols": "OLS"},
         help=tr("Take the one that predicted best in the report of Compare models."),
     )
 
@@ -28,13 +27,12 @@ class FromModel(_ModelChoice, MaskOptions, KernelOptions):
     group = Group.DECISIONS
 
     def fit(self) -> Fit:
-        from ....core.prediction.predictor import fit_model
-        from ....core.regression.results import LocalFit
+        from ....core.regression.models import MODELS
         from ....core.study.log import fit_summary
 
         settings = self.local_settings(self.variables)
-        fit = fit_model(self.design(), self.model, settings, progress=self.progress.part(0, 0.5))
+        fit = MODELS[self.model].fit(self.design(), settings, self.progress.part(0, 0.5))
         self.progress.info(fit_summary(fit))
-        for note in fit.notes if isinstance(fit, LocalFit) else ():
+        for note in fit.notes:
             self.progress.warn(note)
         return fit

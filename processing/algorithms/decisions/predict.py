@@ -74,13 +74,14 @@ class Predict(_Places, FromModel):
         from ....core.regression.results import LocalFit
         from ....core.report.decisions import prediction as shown
         from ....core.study.layers import ResultFields
+        from ...read.variables import variable_table
 
-        if self.surfaces and self.model == "OLS":
+        if self.surfaces and self.model == "ols":
             raise InputError(
                 tr("OLS has no coefficient surfaces. Choose GWR or MGWR, or skip them.")
             )
         places = self.locations
-        table, positions = places.table(self.variables), self.stations.in_metres(places.lonlat)
+        table, positions = variable_table(places, self.variables), self.stations.in_metres(places.lonlat)
         fit = self.fit()
         prediction = Predictor(fit, progress=self.progress).at(table, positions)
         if np.isnan(prediction.centre).all():

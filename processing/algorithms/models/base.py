@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING, Any
 
 from ....core.i18n import tr
 from ...framework.inputs import Field, Fields, Places
-from ...framework.parameters import Flag
+from ...framework.parameters import Choice, Flag
 from ...framework.tool import Group, Tool
 
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
-    from ....core.arrays import Floats
+    from numpy.typing import ArrayLike
+
     from ....core.progress import Progress
     from ....core.regression.design import Design
     from ...read.layers import Layer
@@ -39,11 +40,23 @@ def variable_fields() -> Fields:
     return Fields(
         "EXPLANATORY",
         tr("Explanatory variables"),
-        help=tr("Fields of numbers. Rows that lack one of them are left out and counted."),
+        help=tr("Numbers, Y/N or categories. Rows that lack one of them are left out and counted."),
+    )
+
+
+def transform_choice(*, default: bool) -> Choice[bool]:
+    return Choice(
+        "TRANSFORM",
+        tr("Scale of the fields"),
+        {True: tr("Automatic: logarithms where skewed"), False: tr("None: as they are")},
+        default=default,
+        advanced=True,
+        help=tr("Logarithms suit ridership and densities, and make effects percentages."),
     )
 
 
 class Scaling(Tool):
+    transform = transform_choice(default=True)
     standardize = Flag(
         "STANDARDIZE",
         tr("Standardise to z-scores"),
@@ -63,7 +76,7 @@ class Scaling(Tool):
 
     def design_from(
         self,
-        table: Mapping[str, Floats],
+        table: Mapping[str, ArrayLike],
         stations: Layer,
         outcome: str,
         variables: list[str],
@@ -71,15 +84,15 @@ class Scaling(Tool):
         progress: Progress | None = None,
         **options: Any,
     ) -> Design:
-        """The complete rows; those left out are named in the log."""
-        from ....core.regression.design import prepare, rows_left_out
+        """The usable rows; the log says what was left out and what was transformed."""
+        from ....core.regression.design import prepare
 
         design = prepare(
             table, outcome, variables, stations.coordinates, stations=stations.names,
-            standardize=self.standardize, log_outcome=self.log_outcome, **options,
+            standardize=self.standardize, log_outcome=self.log_outcome,
+            transform=self.transform, **options,
         )  # fmt: skip
-        if design.left_out:
-            (progress or self.progress).warn(rows_left_out(design))
+        design.log(progress or self.progress)
         return design
 
 
@@ -91,9 +104,13 @@ class ModelTool(Scaling):
     outcome = outcome_field()
     variables = variable_fields()
 
-    def design(self, *, also_needs: str | None = None, scale_outcome: bool = True) -> Design:
+    def design(self, *, also_needs: str | None = None, **options: Any) -> Design:
         """``also_needs`` is a further field, such as an offset, that a row must have."""
+        from ...read.variables import variable_table
+
         further = [also_needs] if also_needs else []
-        table = self.stations.table([self.outcome, *self.variables, *further])
-        options: dict[str, Any] = {"also_needs": further, "scale_outcome": scale_outcome}
-        return self.design_from(table, self.stations, self.outcome, self.variables, **options)
+        table = variable_table(self.stations, self.variables)
+        table |= self.stations.table([self.outcome, *further])
+        return self.design_from(
+            table, self.stations, self.outcome, self.variables, also_needs=further, **options
+        )

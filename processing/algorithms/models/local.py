@@ -10,12 +10,14 @@ from ...framework.inputs import Field
 from ...framework.outputs import LayerOutput, Result
 from ...framework.parameters import Choice, Flag, Number, Numbers
 from ...framework.tool import Maybe
-from .base import ModelTool
+from .base import ModelTool, transform_choice
 from .options import CheckOption, KernelOptions, MaskOptions
 from .results import SingleModel
 
 if TYPE_CHECKING:
+    from ....core.regression.design import Design
     from ....core.regression.results import LocalFit
+    from ....core.regression.settings import LocalSettings
 
 _FIELDS_HELP = tr(
     "For each term the layer gets the coefficient (beta_), its standard error (se_), pseudo-t and "
@@ -26,6 +28,7 @@ _FIELDS_HELP = tr(
 
 
 class LocalModel(SingleModel, MaskOptions, KernelOptions, CheckOption):
+    transform = transform_choice(default=False)
     diagnostics = Flag(
         "DIAGNOSTICS",
         tr("Add local collinearity fields"),
@@ -46,7 +49,12 @@ class LocalModel(SingleModel, MaskOptions, KernelOptions, CheckOption):
         ),
     )
 
-    def finish_local(self, fit: LocalFit, *, is_gaussian: bool = True) -> None:
+    def settings_for(self, design: Design) -> LocalSettings:
+        from ....core.regression.kernel_fit import held_terms
+
+        return held_terms(design, self.local_settings(self.variables))
+
+    def finish_local(self, fit: LocalFit) -> None:
         from ....core.regression.ols import fit_ols
         from ....core.study.layers import local_layer
         from ....core.study.local import cross_checked, diagnosed, masked
@@ -59,8 +67,10 @@ class LocalModel(SingleModel, MaskOptions, KernelOptions, CheckOption):
             result = diagnosed(result, progress=self.progress.part(0.7, 0.9))
         if self.check_with_mgwr:
             result = cross_checked(result, progress=self.progress.part(0.9, 1))
-        ols = fit_ols(fit.design) if is_gaussian else None
-        self.finish(OutcomeStudy(design=fit.design, ols=ols, local=(result,)), local_layer(result))
+        compared = fit.family == "gaussian" and (self.terms.wanted or self.report.wanted)
+        ols = fit_ols(fit.design) if compared else None
+        fits = (ols, fit) if ols else (fit,)
+        self.finish(OutcomeStudy(design=fit.design, fits=fits, local=(result,)), local_layer(result))
         if self.terms.wanted:
             self.terms.write(OutputLayer(as_columns(term_rows(result, ols), TERMS)))
 
@@ -74,7 +84,7 @@ class _Family(ModelTool):
             "poisson": tr("Count (Poisson)"),
             "binomial": tr("Yes or no (binomial)"),
         },
-        help=tr("Counts and yes/no outcomes are fitted by the mgwr package, which is slower."),
+        help=tr("Counts and yes/no outcomes are fitted by local likelihood, which is slower."),
     )
     offset = Maybe(
         Field(
@@ -124,7 +134,7 @@ class Gwr(_Family, LocalModel):
                 tr("An offset goes with a count. Choose Poisson, or clear the offset.")
             )
         design = self.design(also_needs=self.offset, scale_outcome=is_gaussian)
-        settings, progress = self.local_settings(self.variables), self.progress.part(0, 0.6)
+        settings, progress = self.settings_for(design), self.progress.part(0, 0.6)
         fit: LocalFit
         if self.family == "gaussian":
             fit = fit_gwr(design, settings, bandwidth=self.bandwidth, progress=progress)
@@ -138,7 +148,7 @@ class Gwr(_Family, LocalModel):
             )  # fmt: skip
         self.bandwidth_used = min(bandwidth.value for bandwidth in fit.bandwidths)
         self.progress.info(tr("Bandwidth: {value:.10g}.", value=self.bandwidth_used))
-        self.finish_local(fit, is_gaussian=is_gaussian)
+        self.finish_local(fit)
 
 
 class Mgwr(LocalModel):
@@ -170,9 +180,10 @@ class Mgwr(LocalModel):
     def run(self) -> None:
         from ....core.regression.mgwr import fit_mgwr
 
+        design = self.design()
         fit = fit_mgwr(
-            self.design(),
-            self.local_settings(self.variables),
+            design,
+            self.settings_for(design),
             bandwidths=Numbers.numbers(self.bandwidths) if self.bandwidths else None,
             progress=self.progress.part(0, 0.6),
         )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ....core.i18n import tr
 from ...framework.outputs import LayerOutput
+from .base import transform_choice
 from .results import SingleModel
 
 
@@ -19,6 +20,7 @@ class Ols(SingleModel):
         "GWR or MGWR."
     )
 
+    transform = transform_choice(default=False)
     coefficients = LayerOutput(
         "COEFFICIENTS",
         tr("Coefficients"),
@@ -36,7 +38,7 @@ class Ols(SingleModel):
 
         fit = fit_ols(self.design())
         self.progress.step(0.5)
-        self.finish(OutcomeStudy(design=fit.design, ols=fit), global_layer(fit))
+        self.finish(OutcomeStudy(design=fit.design, fits=(fit,)), global_layer(fit))
         self.coefficients.write(OutputLayer(coefficient_columns(fit)))
 
 

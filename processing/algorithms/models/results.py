@@ -63,7 +63,7 @@ class SingleModel(ModelTool):
             from ....core.report.study.assembly import study_report
             from ....core.study.outcome import with_autocorrelation
 
-            study = with_autocorrelation(study)
+            study = with_autocorrelation(study, progress=self.progress.quiet())
             report = study_report(
                 [study],
                 basemap(self.stations),

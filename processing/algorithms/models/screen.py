@@ -10,7 +10,7 @@ from ...framework.inputs import Fields
 from ...framework.outputs import LayerOutput, ReportOutput, Result
 from ...framework.parameters import Choice, Number
 from ...framework.tool import Tool
-from .base import ModelTool
+from .base import ModelTool, transform_choice
 
 if TYPE_CHECKING:
     from ....core.arrays import Column
@@ -91,6 +91,7 @@ class ScreenVariables(ModelTool, ScreeningOptions):
         "same data are then too small."
     )
 
+    transform = transform_choice(default=False)
     output = LayerOutput("OUTPUT", tr("Screening"), "table", help=tr("A row for each candidate."))
     report = ReportOutput()
     selected: Result[str] = Result("SELECTED", tr("Selected variables"), "text")
@@ -101,7 +102,7 @@ class ScreenVariables(ModelTool, ScreeningOptions):
         from ...write.output_layer import OutputLayer
 
         self.variables[:] = self.with_kept(self.variables)
-        screening = self.screening().screen(self.design(), progress=self.progress)
+        screening = self.screening().screen(self.design(droppable=True), progress=self.progress)
         self.selected, self.rows = ";".join(screening.selected), screening.design.n
         self.output.write(OutputLayer(_columns(screening)))
         settings = settings_table(self.settings())
@@ -119,11 +120,14 @@ def _columns(screening: Screening) -> list[Column]:
     from ....core.arrays import Column
     from ....core.regression.ols import DEPENDENT_VIF
 
-    names = screening.design.variables
+    names = (*screening.design.variables, *screening.design.dropped)
     entered = {s.variable: k for k, s in enumerate(screening.steps, 1) if s.action == "enter"}
     last_vif = {**screening.collinear, **screening.final_vif}
     # A field cannot hold infinity, and NULL would read as no collinearity.
-    vif = np.minimum([[screening.first_vif[v], last_vif[v]] for v in names], DEPENDENT_VIF)
+    vif = np.minimum(
+        [[screening.first_vif.get(v, np.nan), last_vif.get(v, np.nan)] for v in names],
+        DEPENDENT_VIF,
+    )
     return [
         Column("variable", np.array(names, dtype=object)),
         Column("selected", np.array([int(name in screening.selected) for name in names])),

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from ....core.i18n import listing, tr
 from ...framework.inputs import Fields
 from ...framework.outputs import FileOutput, PackageOutput, ReportOutput, Result
-from ...framework.parameters import Choice, Flag, Integer
+from ...framework.parameters import Choice, Choices, Flag, Integer
 from ...framework.tool import Group
 from ...read.sources import STUDY_OWNER
 from ..models.base import Scaling
@@ -42,7 +42,7 @@ class StudyTool(Scaling, ScreeningOptions, MaskOptions, KernelOptions, CheckOpti
         advanced=True,
         help=tr(
             "Screens and fits everything again without each fold of stations, both random and in "
-            "spatial blocks, and predicts that fold. This takes about twenty times one fit."
+            "spatial blocks, and predicts that fold."
         ),
     )
     folds = Integer(
@@ -54,12 +54,19 @@ class StudyTool(Scaling, ScreeningOptions, MaskOptions, KernelOptions, CheckOpti
         advanced=True,
         help=tr("How many parts the stations are split into for that test."),
     )
+    models = Choices(
+        "MODELS",
+        tr("Models"),
+        {"ols": "OLS", "gwr": "GWR", "mgwr": "MGWR", "svc": "SVC"},
+        advanced=True,
+        help=tr("If none is chosen, all. The best is the one that predicts left-out stations best."),
+    )
     multiscale = Flag(
         "MGWR",
         tr("Fit MGWR"),
         default=True,
         advanced=True,
-        help=tr("Switch off to compare only OLS and GWR, which is quicker for many thousand rows."),
+        help=tr("Switch off to leave it out, which is quicker for many thousand rows."),
     )
     baselines = Flag(
         "SPATIAL_BASELINES",
@@ -85,18 +92,20 @@ class StudyTool(Scaling, ScreeningOptions, MaskOptions, KernelOptions, CheckOpti
     comparison: Result[str] = Result("COMPARISON", tr("Comparison of the models"), "vector")
 
     def compare(self, table: StationTable, variables: Sequence[str], progress: Progress) -> Study:
+        from ....core.regression.models import BASELINES, DEFAULT_MODELS
         from ....core.study.settings import StudySettings
         from ....core.study.study import compare_models
 
         variables = self.with_kept(list(variables))
+        models = [id for id in self.models or DEFAULT_MODELS if self.multiscale or id != "mgwr"]
         settings = StudySettings(
+            transform=self.transform,
             standardize=self.standardize,
             log_outcome=self.log_outcome,
             screening=self.screening() if self.screens else None,
             local=self.local_settings(variables),
             rule=self.rule(),
-            multiscale=self.multiscale,
-            baselines=self.baselines,
+            models=(*models, *(BASELINES if self.baselines else ())),
             validate_up_to=self.validates_up_to,
             folds=self.folds,
             cross_check=self.check_with_mgwr,
@@ -121,7 +130,8 @@ class StudyTool(Scaling, ScreeningOptions, MaskOptions, KernelOptions, CheckOpti
         self._write_report(study)
 
     def _write_results(self, study: Study, stations: OutputLayer) -> None:
-        from ....core.study.layers import global_layer, local_layer
+        from ....core.regression.models import MODELS
+        from ....core.study.layers import study_layers
         from ...framework.destinations import save_project_when_done
         from ...write.output_layer import OutputLayer
         from ...write.project import Entry
@@ -129,12 +139,9 @@ class StudyTool(Scaling, ScreeningOptions, MaskOptions, KernelOptions, CheckOpti
         entries: list[Entry] = []
         for result in study.results:
             outcome = result.design.outcome
-            layers = {local.fit.model: local_layer(local) for local in reversed(result.local)}
-            if result.ols:
-                layers["OLS"] = global_layer(result.ols)
-            names, best = study.layer_names(outcome), study.choices[outcome].best
-            for rank, model in enumerate(sorted(layers, key=lambda model: model != best)):
-                title, fields = f"{outcome}: {model}", layers[model]
+            layers, names = study_layers(result), study.layer_names(outcome)
+            for rank, (model, fields) in enumerate(layers.items()):
+                title = f"{outcome}: {MODELS[model]}"
                 new = {column.name.casefold() for column in fields.columns}
                 measured = [c for c in stations.columns if c.name.casefold() not in new]
                 content = replace(

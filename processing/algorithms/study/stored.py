@@ -100,9 +100,10 @@ def station_table(
     """
     from ....core.study.stations import CONTEXT, StationTable
     from ....core.wording.labels import Labels
+    from ...read.variables import variable_table
 
     new = {column.name: column.values for column in measured}
-    columns: dict[str, Any] = layer.table([name for name in fields if name not in new]) | new
+    columns = variable_table(layer, [name for name in fields if name not in new]) | new
     for name in (*also, *CONTEXT):
         if name not in columns and layer.has(name):
             is_number = layer.fields.field(layer.field(name)).isNumeric()

@@ -72,9 +72,11 @@ class RunStudy(Measuring, StudyTool):
     def _check_own_fields(self, measured: list[Column]) -> None:
         """A measured column replaces a field of its name, which must not change a chosen one."""
         from ....core.study.recipe import is_same
+        from ...read.variables import variable_table
 
         new = {column.name.casefold(): column.values for column in measured}
-        chosen = self.stations.table([*self.outcomes, *self.station_fields])
+        fields = [name for name in (*self.outcomes, *self.station_fields) if name.casefold() in new]
+        chosen = variable_table(self.stations, fields)
         if clashing := [
             n for n, own in chosen.items() if not is_same(new.get(n.casefold(), own), own)
         ]:
