@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,11 +10,11 @@ from ..arrays import Floats
 from ..progress import SILENT, Progress
 from .engine.bounds import Bounds, search_bounds
 from .engine.criteria import deviance_scores
+from .engine.gwr_search import bandwidth_totals
 from .engine.local_systems import conditioned
 from .engine.neighbourhoods import Neighbourhoods
 from .engine.term_search import partial_residuals, term_scores
 from .engine.threads import one_blas_thread
-from .engine.gwr_search import bandwidth_totals
 from .inference.records import Curve
 from .results import LocalFit
 

@@ -3,36 +3,26 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import partial
 from math import inf
 
 import numpy as np
 
-from ..arrays import Bools, Floats
-from ..errors import InputError
+from ..arrays import Floats
 from ..i18n import tr
 from ..progress import SILENT, Progress
 from .design import Design
-from .engine.bounds import checked_bandwidth, describe, in_words, search_bounds
+from .engine.bounds import checked_bandwidth, describe
 from .engine.checks import (
     bound_notes,
     local_r2,
     local_terms,
     remote_notes,
-    require_freedom,
     require_within_limits,
-    singular_error,
-    skipped_note,
 )
-from .engine.criteria import fit_totals
-from .engine.gwr_smoother import GwrSmoother
-from .engine.local_systems import gwr_totals
-from .engine.neighbourhoods import Neighbourhoods
-from .engine.search import Search
-from .engine.smoother import Singular
-from .engine.threads import one_blas_thread
 from .engine.folds import gwr_fold, suits_grid
 from .engine.gwr_search import checked_smoother, search_bandwidth, skipped_notes
+from .engine.neighbourhoods import Neighbourhoods
+from .engine.threads import one_blas_thread
 from .kernel_fit import KernelFit, held_terms
 from .results import Model
 from .settings import DEFAULT_SETTINGS, LocalSettings

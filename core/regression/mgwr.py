@@ -25,6 +25,8 @@ from .engine.checks import (
     singular_error,
     skipped_note,
 )
+from .engine.folds import mgwr_fold, suits_grid
+from .engine.gwr_search import search_bandwidth
 from .engine.gwr_smoother import GwrSmoother
 from .engine.local_systems import conditioned, term_totals
 from .engine.mgwr_smoother import MgwrSmoother
@@ -33,8 +35,6 @@ from .engine.smoother import STATION_SCALE, Inference, Singular
 from .engine.term_search import Choice, search_terms
 from .engine.threads import one_blas_thread
 from .gwr import most_rows as most_gwr_rows
-from .engine.folds import mgwr_fold, suits_grid
-from .engine.gwr_search import search_bandwidth
 from .kernel_fit import KernelFit, held_terms
 from .results import LocalFit, Model
 from .settings import DEFAULT_SETTINGS, LocalSettings

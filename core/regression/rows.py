@@ -72,7 +72,9 @@ def usable_rows(
         for row in np.flatnonzero(~used)
     )
     rows = np.flatnonzero(used)
-    repeated = rows[_repeats([column[rows] for column in values.values()], places[rows], names[rows])]
+    repeated = rows[
+        _repeats([column[rows] for column in values.values()], places[rows], names[rows])
+    ]
     used[repeated] = False
     _require_enough(used, lacking[:, :-1], needs)
     return Rows(

@@ -29,5 +29,3 @@ class LocalSettings:
 
 
 DEFAULT_SETTINGS = LocalSettings()
-
-

@@ -2,12 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import numpy as np
 from scipy import special
 
-from ..arrays import Bools, Floats
 from ..i18n import tr
 from ..progress import SILENT, Progress
 from .engine.threads import one_blas_thread

@@ -23,8 +23,8 @@ from .design import Design
 from .engine.checks import require_few_rows
 from .independence import require_independent
 from .inference.noise import measured_noise
-from .results import Coefficients, Estimate, Fit, Model
 from .ols import standard_terms
+from .results import Coefficients, Estimate, Fit, Model
 
 NEIGHBOURS = 8
 MOST_STATIONS = 2_000

@@ -12,10 +12,10 @@ from scipy import special
 from ..progress import SILENT, Progress
 from ..regression.design import Design
 from ..regression.engine.checks import MOST_TERMS, local_terms, require_within_limits
+from ..regression.engine.gwr_search import bandwidth_totals, search_bandwidth
 from ..regression.engine.neighbourhoods import Neighbourhoods
 from ..regression.engine.search import Search
 from ..regression.engine.threads import one_blas_thread
-from ..regression.engine.gwr_search import bandwidth_totals, search_bandwidth
 from ..regression.gwr import GWR
 from ..regression.results import aicc
 from ..regression.settings import DEFAULT_SETTINGS, LocalSettings

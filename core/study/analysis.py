@@ -49,7 +49,9 @@ def analyse(design: Design, settings: StudySettings, progress: Progress = SILENT
     )
     study = examined(study, progress=progress.part(0.5, 0.7))
     if settings.validate_up_to is None or design.n <= settings.validate_up_to:
-        study = validated(study, folds=settings.folds, select=select, progress=progress.part(0.7, 1))
+        study = validated(
+            study, folds=settings.folds, select=select, progress=progress.part(0.7, 1)
+        )
     if settings.cross_check:
         checked = (cross_checked(r, progress=progress.part(1, 1)) for r in study.local)
         study = replace(study, local=tuple(checked))
@@ -58,5 +60,3 @@ def analyse(design: Design, settings: StudySettings, progress: Progress = SILENT
     for warning in warnings_of(study):
         progress.warn(warning)
     return study
-
-

@@ -12,7 +12,20 @@ from ..regression.inference.imported import imported_terms
 from ..regression.inference.masking import LocalTerm, MaskedTerm
 from ..regression.results import Fit
 
-PER_TERM = ("beta", "se", "t", "p", "ptest", "pmodel", "padj", "sig", "enp", "confounded", "vif", "vdp")
+PER_TERM = (
+    "beta",
+    "se",
+    "t",
+    "p",
+    "ptest",
+    "pmodel",
+    "padj",
+    "sig",
+    "enp",
+    "confounded",
+    "vif",
+    "vdp",
+)
 PER_MODEL = (
     "predicted", "residual", "std_residual", "leverage", "cooks_d", "local_r2", "local_cn",
     "collinear",

@@ -22,13 +22,11 @@ class ResultFields:
 
 def study_layers(study: OutcomeStudy) -> dict[str, ResultFields]:
     """By the model's id: the best first, and then the most flexible."""
-    best = study.best_fit
-    fits = sorted(reversed(study.fits), key=lambda fit: (fit is not best, not fit.local))
-    results = {fit.model.id: study.result_of(fit) for fit in fits}
-    return {
-        id: local_layer(result) if result else global_layer(fit)
-        for fit, (id, result) in zip(fits, results.items(), strict=True)
-    }
+    best, layers = study.best_fit, {}
+    for fit in sorted(study.fits[::-1], key=lambda fit: (fit is not best, not fit.local)):
+        result = study.result_of(fit)
+        layers[fit.model.id] = local_layer(result) if result else global_layer(fit)
+    return layers
 
 
 def global_layer(fit: Fit) -> ResultFields:

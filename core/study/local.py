@@ -9,8 +9,8 @@ from ..progress import SILENT, Progress
 from ..regression.inference.collinearity import Collinearity, local_collinearity
 from ..regression.inference.crosscheck import CrossCheck, cross_check
 from ..regression.inference.masking import LocalTerm, MaskedTerm, Rule, pseudo_t_p
-from ..regression.results import LocalFit
 from ..regression.inference.records import Curve, LocalTests, Variability
+from ..regression.results import LocalFit
 
 
 @dataclass(frozen=True, kw_only=True)

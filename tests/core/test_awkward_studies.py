@@ -56,7 +56,7 @@ def test_every_number_is_finite(seed, n, layout, kinds, outcome, kernel, adaptiv
         study = examined(fit_models(design, settings=chosen))
     except InputError:
         reject()
-    checks = filter(None, [validate(design, "blocked", folds=3, settings=chosen)])
+    checks = filter(None, [validate(design, study.fits, "blocked", folds=3)])
     report = study_report([replace(study, validations=(*checks,))], Basemap(places / 1e5), title="")
     assert "nan" not in repr(report.sections[0])
     for result in study.local:

@@ -1,5 +1,4 @@
 import itertools
-from dataclasses import replace
 
 import esda
 import libpysal
@@ -15,9 +14,8 @@ from stationlens.core.autocorrelation.weights import distance_band, nearest_neig
 from stationlens.core.errors import Cancelled, InputError
 from stationlens.core.progress import Progress
 from stationlens.core.regression.design import prepare
-from stationlens.core.regression.inference.residuals import residual_moran
+from stationlens.core.regression.inference.residuals import smoothed_moran
 from stationlens.core.regression.ols import fit_ols
-from stationlens.core.regression.results import Fit
 
 
 def city(seed, n=120):
@@ -71,12 +69,11 @@ def test_ols_residual_moments_match_spreg():
     theirs = PYSAL.KNN(PLACES, 8)
     theirs.transform = "r"
     expected = spreg.MoranRes(spreg.OLS(VALUES[:, None], x), theirs, z=True)
-    found = residual_moran(fit, nearest_neighbours(PLACES))
+    found = fit.residual_moran(nearest_neighbours(PLACES))
     assert (found.i, found.z) == pytest.approx((expected.I, expected.zI))
-    other = Fit(model="GWR", design=fit.design, fitted=fit.fitted, leverage=fit.leverage)
-    assert residual_moran(other, nearest_neighbours(PLACES)).moments == "approximate"
-    exact = replace(other, fitted=fit.design.y)
-    assert np.isnan(residual_moran(exact, nearest_neighbours(PLACES)).p)
+    hat = fit.basis @ fit.basis.T
+    general = smoothed_moran(fit.residuals, hat, nearest_neighbours(PLACES))
+    assert (general.i, general.z) == pytest.approx((expected.I, expected.zI))
 
 
 def exact_p(simulated, observed):

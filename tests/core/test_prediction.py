@@ -9,17 +9,21 @@ from scipy import stats
 
 from stationlens.benchmarks.local_tables import design_of, synthetic_design, synthetic_table
 from stationlens.benchmarks.prediction import MODELS, coverage
-from stationlens.core.prediction import predictor as prediction
-from stationlens.core.prediction.interpolation import coefficients_at
-from stationlens.core.prediction.noise import measured_noise
-from stationlens.core.prediction.predictor import Predictor, fit_model
+from stationlens.core.prediction.predictor import Predictor
+from stationlens.core.progress import SILENT
+from stationlens.core.regression import kernel_fit, models
 from stationlens.core.regression.gwr import fit_gwr
+from stationlens.core.regression.inference.noise import measured_noise
 from stationlens.core.regression.mgwr import fit_mgwr
 from stationlens.core.regression.settings import LocalSettings
 
 TABLE = synthetic_table(160, 3, seed=8)
 DESIGN, UNSEEN = design_of(TABLE[:120]), TABLE[120:]
 VALUES = dict(zip(DESIGN.variables, UNSEEN[:, 3:].T, strict=True))
+
+
+def fit_model(design, model, settings=None):
+    return models.MODELS[model.lower()].fit(design, settings or LocalSettings(), SILENT)
 
 
 def test_ols_intervals_are_statsmodels():
@@ -47,9 +51,7 @@ def test_gwr_predictions_are_mgwrs(kernel):
 @pytest.mark.parametrize("held", [(), ("x2",), ("Intercept",)])
 def test_at_a_station_the_coefficients_are_that_stations(model, held):
     fit = fit_model(DESIGN, model, LocalSettings(global_terms=held))
-    np.testing.assert_allclose(
-        coefficients_at(fit, DESIGN.coordinates), fit.coefficients, atol=1e-6
-    )
+    np.testing.assert_allclose(fit.coefficients_at(DESIGN.coordinates), fit.coefficients, atol=1e-6)
 
 
 @pytest.mark.parametrize("model", MODELS)
@@ -101,7 +103,8 @@ def test_a_left_out_prediction_ignores_the_stations_own_outcome():
 def test_estimated_interval_widths_are_close_to_exact_ones(monkeypatch):
     fit = fit_model(DESIGN, "MGWR")
     exact = Predictor(fit).at(VALUES, UNSEEN[:, :2]).standard_error
-    monkeypatch.setattr(prediction, "MOST_EXACT_ROWS", 0)
+    monkeypatch.setattr(kernel_fit, "MOST_EXACT_ROWS", 0)
+    fit = fit_model(DESIGN, "MGWR")
     np.testing.assert_allclose(Predictor(fit).at(VALUES, UNSEEN[:, :2]).standard_error, exact, 0.06)
 
 

@@ -41,7 +41,7 @@ def test_matches_spreg_on_the_raw_values_and_prints_nothing(model, peer, capfd):
     np.testing.assert_allclose(fit.coefficients, theirs.betas.ravel(), rtol=1e-5)
     np.testing.assert_allclose(fit.standard_errors, errors, rtol=1e-4)
     np.testing.assert_allclose(
-        fit.p, 2 * stats.norm.sf(abs(theirs.betas.ravel()) / errors), atol=1e-6
+        fit.citywide.p, 2 * stats.norm.sf(abs(theirs.betas.ravel()) / errors), atol=1e-6
     )
     assert (fit.log_likelihood, fit.pseudo_r2) == pytest.approx(
         (float(np.squeeze(theirs.logll)), r2)
@@ -63,5 +63,5 @@ def test_aicc_is_on_the_footing_of_ols():
 def test_too_many_stations_are_refused():
     values = np.random.default_rng(2).normal(size=(2001, 2))
     design = prepare({"y": values[:, 0], "x": values[:, 1]}, "y", ["x"], values)
-    with pytest.raises(InputError, match="up to 2,000"):
+    with pytest.raises(InputError, match="at most 2,000"):
         fit_spatial(design, nearest_neighbours(values), "lag")

@@ -1,13 +1,15 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from scipy.spatial import cKDTree
 
-from stationlens.benchmarks.local_tables import design_of, synthetic_design, synthetic_table
+from stationlens.benchmarks.local_tables import design_of, synthetic_table
 from stationlens.core.prediction.validation import SCHEMES, assign_folds, validate
+from stationlens.core.regression.design import prepare
+from stationlens.core.regression.models import DEFAULT_MODELS
+from stationlens.core.regression.ols import fit_ols
 from stationlens.core.report.decisions.validation import validation_findings
 from stationlens.core.selection.screening import screen
+from stationlens.core.study.outcome import fit_models, validated
 
 
 @pytest.mark.parametrize("scheme", SCHEMES)
@@ -29,20 +31,25 @@ def test_ols_errors_are_those_of_refitting_by_hand():
         expected[held] = (
             table[held, 2] - x[held] @ np.linalg.lstsq(x[~held], table[~held, 2], None)[0]
         )
-    np.testing.assert_allclose(validate(design, "blocked", folds=4).errors["OLS"], expected)
+    found = validate(design, [fit_ols(design)], "blocked", folds=4)
+    np.testing.assert_allclose(found.errors["ols"], expected)
 
 
-def test_a_folds_own_outcomes_reach_neither_its_screening_nor_its_bandwidths():
-    design = synthetic_design(120, seed=3)
-    held = assign_folds(design, "blocked", 3) == 0
-    changed = replace(design, y=design.y + 9 * held * design.x[:, 4])
+@pytest.mark.parametrize("model", DEFAULT_MODELS)
+def test_a_folds_own_outcomes_reach_neither_its_scales_its_screening_nor_its_bandwidths(model):
+    table = synthetic_table(120, seed=3)
+    table[:, 2] -= table[:, 2].min() - 1
+    held = assign_folds(design_of(table), "blocked", 3) == 0
 
-    def predicted(design):
-        found = validate(design, "blocked", folds=3, select=lambda fold: screen(fold).selected)
-        return found.observed - found.errors["MGWR"]
+    def predicted(y):
+        columns = {"y": y, **{f"x{j}": x for j, x in enumerate(table.T[3:])}}
+        design = prepare(columns, "y", list(columns)[1:], table[:, :2], transform=True)
+        fits = fit_models(design, models=[model]).fits
+        found = validate(design, fits, "blocked", folds=3, select=lambda f: screen(f).modelled)
+        return design.transform.back(found.observed - found.errors[model])
 
-    before, after = predicted(design), predicted(changed)
-    np.testing.assert_allclose(after[held], before[held])
+    before, after = predicted(table[:, 2]), predicted(table[:, 2] * np.exp(held * table[:, 4]))
+    np.testing.assert_allclose(after[held], before[held], rtol=1e-3)
     assert np.abs(after - before)[~held].max() > 1
 
 
@@ -51,6 +58,7 @@ def test_it_says_whether_a_local_model_predicts_better(varies):
     table = synthetic_table(250, 2, seed=4)
     if not varies:
         table[:, 2] = table[:, 3] + np.random.default_rng(4).normal(size=250)
-    (block,) = validation_findings([validate(design_of(table), "random", folds=5)])
+    study = fit_models(design_of(table), models=("ols", "gwr", "mgwr"))
+    (block,) = validation_findings(validated(study, folds=5).validations[:1])
     assert ("lower than that of OLS" in block.text) == varies
     assert ("predict no better than OLS" in block.text) != varies

@@ -9,6 +9,7 @@ from stationlens.core.i18n import tr
 from .builder import Ask, From, Keep, Study
 
 STEPWISE, ADAPTIVE, BISQUARE, AICC, PLAIN_PSEUDO_T = 0, 0, 0, 0, 2
+AS_THEY_ARE, PAPERS_MODELS = 1, [0, 1, 2]
 
 
 def datum(name: str, label: str) -> Ask:
@@ -60,6 +61,8 @@ def compare(study: Study, title: str, units: From, **parameters: Any) -> None:
             "the false discovery rate."
         ),
         INPUT=units,
+        TRANSFORM=AS_THEY_ARE,
+        MODELS=PAPERS_MODELS,
         STANDARDIZE=True,
         SCREEN=True,
         SELECTION=STEPWISE,

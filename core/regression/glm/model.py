@@ -13,13 +13,13 @@ from ...progress import SILENT, Progress
 from ..design import Design
 from ..engine.bounds import checked_bandwidth, describe, in_words
 from ..engine.checks import local_terms, require_freedom, require_within_limits
+from ..engine.gwr_search import checked_smoother
 from ..engine.neighbourhoods import Neighbourhoods
 from ..engine.threads import one_blas_thread
-from ..engine.gwr_search import checked_smoother
-from ..results import Model
-from ..transforms import Transform
 from ..ols import standard_terms
+from ..results import Model
 from ..settings import DEFAULT_SETTINGS, LocalSettings
+from ..transforms import Transform
 from .dispersion import estimate_spread
 from .families import FAMILIES, FamilyName, check_outcome
 from .results import GlmFit

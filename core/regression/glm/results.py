@@ -12,14 +12,13 @@ from ...autocorrelation.weights import Weights
 from ...errors import InputError
 from ...i18n import tr
 from ...progress import SILENT, Progress
-from ..design import Design
 from ..engine.neighbourhoods import Neighbourhoods
 from ..inference.records import Curve
 from ..kernel_fit import KernelFit
 from ..ols import standard_terms
 from ..results import Estimate
-from .scoring import FINAL, Diverged, LocalLikelihood
 from .families import FAMILIES, FamilyName
+from .scoring import FINAL, Diverged, LocalLikelihood
 
 
 def deviance_aicc(deviance: float, hat_trace: float, n: int) -> float:

@@ -64,5 +64,3 @@ class _Block:
         guess = np.tensordot(np.linalg.inv(self._back), nearest, 1).transpose(1, 0, 2)
         solved = self._inverses @ (sums + self._pull * guess)
         return np.tensordot(self._back, solved.transpose(1, 0, 2), 1)
-
-

@@ -147,5 +147,3 @@ class _Regression:
     """Each term less what the others predict of it: cᵀG⁻¹x / cᵀG⁻¹c, with G the local XᵀWX."""
     residuals: Floats
     leverage: Floats
-
-

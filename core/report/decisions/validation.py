@@ -48,7 +48,9 @@ def _verdict(validation: Validation) -> str:
         share=-validation.against_ols(best),
     )
     rest = [model for model in local if not validation.beats_ols(model)]
-    return " ".join([sentence, *(tr("{model} does no better than OLS.", model=MODELS[m]) for m in rest)])
+    return " ".join(
+        [sentence, *(tr("{model} does no better than OLS.", model=MODELS[m]) for m in rest)]
+    )
 
 
 def validation_table(validations: Sequence[Validation], *, is_logged: bool) -> Table:

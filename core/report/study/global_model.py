@@ -79,19 +79,23 @@ def ols_table(fit: OlsFit, title: str) -> Table:
 
 def baseline_table(fit: Fit) -> Table:
     found = fit.citywide
-    rows: list[list[Cell]] = [
+    rows: list[list[Cell]] = (
         [
-            term_name(name),
-            _coefficient(b, fit.design),
-            stars(p),
-            _coefficient(se, fit.design),
-            fixed(z, 2),
-            p_value(p),
+            [
+                term_name(name),
+                _coefficient(b, fit.design),
+                stars(p),
+                _coefficient(se, fit.design),
+                fixed(z, 2),
+                p_value(p),
+            ]
+            for name, b, se, z, p in zip(
+                found.terms, found.estimates, found.standard_errors, found.t, found.p, strict=True
+            )
         ]
-        for name, b, se, z, p in zip(
-            found.terms, found.estimates, found.standard_errors, found.t, found.p, strict=True
-        )
-    ] if found else []
+        if found
+        else []
+    )
     return Table(fit.model.label, [tr("Term"), tr("Coefficient"), "", tr("SE"), "z", "p"], rows)
 
 

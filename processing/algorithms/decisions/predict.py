@@ -81,7 +81,10 @@ class Predict(_Places, FromModel):
                 tr("OLS has no coefficient surfaces. Choose GWR or MGWR, or skip them.")
             )
         places = self.locations
-        table, positions = variable_table(places, self.variables), self.stations.in_metres(places.lonlat)
+        table, positions = (
+            variable_table(places, self.variables),
+            self.stations.in_metres(places.lonlat),
+        )
         fit = self.fit()
         prediction = Predictor(fit, progress=self.progress).at(table, positions)
         if np.isnan(prediction.centre).all():

@@ -193,14 +193,11 @@ class CatchmentSensitivity(
     def _study(
         self, table: dict[str, Floats], variables: list[str], progress: Progress
     ) -> OutcomeStudy:
-        import numpy as np
-
-        from ....core.statistics import is_constant
         from ....core.study.outcome import fit_models
 
-        complete = np.isfinite([table[name] for name in (self.outcome, *variables)]).all(axis=0)
-        varying = [v for v in variables if not (complete.any() and is_constant(table[v][complete]))]
-        design = self.design_from(table, self.stations, self.outcome, varying, progress=progress)
+        design = self.design_from(
+            table, self.stations, self.outcome, variables, progress=progress, droppable=True
+        )
         settings = self.local_settings(variables)
         screening = self.screening().screen(design, settings, progress.quiet())
         return fit_models(

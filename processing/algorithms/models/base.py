@@ -49,7 +49,7 @@ def transform_choice(*, default: bool) -> Choice[bool]:
         "TRANSFORM",
         tr("Scale of the fields"),
         {True: tr("Automatic: logarithms where skewed"), False: tr("None: as they are")},
-        default=default,
+        default=0 if default else 1,
         advanced=True,
         help=tr("Logarithms suit ridership and densities, and make effects percentages."),
     )

@@ -70,7 +70,9 @@ class LocalModel(SingleModel, MaskOptions, KernelOptions, CheckOption):
         compared = fit.family == "gaussian" and (self.terms.wanted or self.report.wanted)
         ols = fit_ols(fit.design) if compared else None
         fits = (ols, fit) if ols else (fit,)
-        self.finish(OutcomeStudy(design=fit.design, fits=fits, local=(result,)), local_layer(result))
+        self.finish(
+            OutcomeStudy(design=fit.design, fits=fits, local=(result,)), local_layer(result)
+        )
         if self.terms.wanted:
             self.terms.write(OutputLayer(as_columns(term_rows(result, ols), TERMS)))
 

@@ -59,7 +59,9 @@ class StudyTool(Scaling, ScreeningOptions, MaskOptions, KernelOptions, CheckOpti
         tr("Models"),
         {"ols": "OLS", "gwr": "GWR", "mgwr": "MGWR", "svc": "SVC"},
         advanced=True,
-        help=tr("If none is chosen, all. The best is the one that predicts left-out stations best."),
+        help=tr(
+            "If none is chosen, all. The best is the one that predicts left-out stations best."
+        ),
     )
     multiscale = Flag(
         "MGWR",
