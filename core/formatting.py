@@ -5,6 +5,8 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 
+from .i18n import tr
+
 
 @dataclass(frozen=True)
 class Number:
@@ -44,3 +46,9 @@ def p_value(p: float) -> Number:
 def stars(p: float) -> str:
     """Both papers' marks: *** for p ≤ 0.01, ** for p ≤ 0.05, * for p ≤ 0.1."""
     return "*" * sum(bool(p <= level) for level in (0.01, 0.05, 0.1))
+
+
+def row_names(count: int) -> list[str]:
+    """What to call stations that have no name."""
+    pattern = tr("row {number}", number="{}")
+    return [pattern.format(number) for number in range(1, count + 1)]

@@ -22,6 +22,7 @@ from .transforms import (
     Encoding,
     Transform,
     as_field,
+    better_fitting,
     encodings,
     outcome_transform,
     require_terms,
@@ -250,8 +251,10 @@ def _designed(
             )
         )
     varying = {name: rows.values[name] for name in fields if name not in constant}
-    encoded = tuple(e for e in encodings(varying, automatic=scaling.automatic) if e.terms)
     transform = _outcome_transform(rows, outcome, scaling)
+    encoded = tuple(e for e in encodings(varying, automatic=scaling.automatic) if e.terms)
+    if scaling.automatic and scaling.scale_outcome and not transform.is_log:
+        encoded = better_fitting(encoded, varying, observed)
     columns = [each.columns(varying[each.field]) for each in encoded]
     values = np.column_stack([transform.forward(observed), *columns])
     centre, scale = np.zeros(values.shape[1]), np.ones(values.shape[1])

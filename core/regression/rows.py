@@ -12,6 +12,7 @@ from scipy.spatial import cKDTree
 
 from ..arrays import Bools, Floats, Ints, Texts
 from ..errors import InputError
+from ..formatting import row_names
 from ..i18n import listing, tr
 from ..tables.missing import missing_codes
 from .transforms import as_field, is_known
@@ -85,12 +86,6 @@ def usable_rows(
         left_out=left_out,
         repeats=tuple(names[repeated]),
     )
-
-
-def row_names(count: int) -> list[str]:
-    """What to call stations that have no name."""
-    pattern = tr("row {number}", number="{}")
-    return [pattern.format(number) for number in range(1, count + 1)]
 
 
 def _repeats(columns: list[NDArray[Any]], places: Floats, names: Texts) -> Bools:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -187,6 +187,23 @@ def encodings(fields: Mapping[str, NDArray[Any]], *, automatic: bool) -> tuple[E
         else Encoding(name, (name,), variable_transform(values) if automatic else UNCHANGED)
         for name, values in fields.items()
     )
+
+
+def better_fitting(
+    encoded: tuple[Encoding, ...], fields: Mapping[str, NDArray[Any]], outcome: Floats
+) -> tuple[Encoding, ...]:
+    """These, or the same without logarithms if least squares fits better so.
+
+    An outcome that is not skewed itself may well follow skewed variables as they are.
+    """
+
+    def unexplained(each: tuple[Encoding, ...]) -> float:
+        x = np.column_stack([np.zeros(len(outcome)), *(e.columns(fields[e.field]) for e in each)])
+        x, y = (x - x.mean(axis=0)) / (x.std(axis=0) + 1e-300), outcome - outcome.mean()
+        return float(np.sum((y - x @ np.linalg.lstsq(x, y, rcond=1e-8)[0]) ** 2))
+
+    plain = tuple(replace(each, transform=UNCHANGED) for each in encoded)
+    return encoded if plain == encoded else min(plain, encoded, key=unexplained)
 
 
 def require_terms(encoded: Sequence[Encoding]) -> None:

@@ -23,7 +23,7 @@ class ResultFields:
 def study_layers(study: OutcomeStudy) -> dict[str, ResultFields]:
     """By the model's id: the best first, and then the most flexible."""
     best, layers = study.best_fit, {}
-    for fit in sorted(study.fits[::-1], key=lambda fit: (fit is not best, not fit.local)):
+    for fit in sorted(study.fits, key=lambda fit: (fit is best, bool(fit.local)))[::-1]:
         result = study.result_of(fit)
         layers[fit.model.id] = local_layer(result) if result else global_layer(fit)
     return layers

@@ -189,6 +189,8 @@ class Choices(Parameter[list[T]]):
         return QgsProcessingParameterEnum(self.name, self.label, labels, True, self.default or None)
 
     def read(self, tool: Tool) -> list[T]:
+        if self.optional and tool.job.values.get(self.name) in (None, "", []):
+            return []  # QGIS would read no value as the first option
         chosen = tool.job.algorithm.parameterAsEnums(tool.job.values, self.name, tool.job.context)
         return [option for index, option in enumerate(self.options) if index in chosen]
 

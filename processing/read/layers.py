@@ -23,9 +23,9 @@ from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QTime, QVariant
 
 from ...core.arrays import Floats, Geometries, Texts
 from ...core.errors import InputError
+from ...core.formatting import row_names
 from ...core.i18n import listing, tr
 from ...core.progress import Progress
-from ...core.regression.design import row_names
 from ...core.space.datum import convert
 from ...core.space.ground import ground_coordinates
 from ...core.tables.numbers import UNKNOWN, NumberFormat, Surroundings, parse_numbers

@@ -142,11 +142,11 @@ def test_bad_outcomes_are_refused_by_name(family, outcome, options, message):
         fit_glm(city(y=outcome), family=family, **options)
 
 
-def test_too_many_rows_are_refused_and_mgwr_can_be_cancelled():
+def test_too_many_rows_are_refused_and_a_search_can_be_cancelled():
     with pytest.raises(InputError, match="at most 5,000"):
         fit_glm(city(n=5001), family="poisson")
     shown = [0.0]
-    progress = Progress(show=shown.append, is_cancelled=lambda: shown[-1] > 0.7)
+    progress = Progress(show=shown.append, is_cancelled=lambda: shown[-1] > 0.2)
     with pytest.raises(Cancelled):
-        fit_glm(city(), family="poisson", bandwidth=60, progress=progress)
-    assert shown[-1] < 0.71
+        fit_glm(city(), family="poisson", progress=progress)
+    assert shown[-1] < 0.3

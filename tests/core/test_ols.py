@@ -31,7 +31,7 @@ def test_matches_statsmodels(seed, n, count, standardize):
         (fit.coefficients, theirs.params),
         (fit.standard_errors, theirs.bse),
         (fit.p, theirs.pvalues),
-        (fit.interval(), theirs.conf_int()),
+        (fit.citywide.interval(), theirs.conf_int()),
         ([fit.r2, fit.adj_r2], [theirs.rsquared, theirs.rsquared_adj]),
         ([fit.f, fit.f_p], [theirs.fvalue, theirs.f_pvalue]),
         (fit.aicc, eval_measures.aicc(theirs.llf, n, count + 2)),

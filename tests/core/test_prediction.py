@@ -8,7 +8,7 @@ from mgwr.gwr import GWR
 from scipy import stats
 
 from stationlens.benchmarks.local_tables import design_of, synthetic_design, synthetic_table
-from stationlens.benchmarks.prediction import MODELS, coverage
+from stationlens.benchmarks.prediction import COMPARED, coverage
 from stationlens.core.prediction.predictor import Predictor
 from stationlens.core.progress import SILENT
 from stationlens.core.regression import kernel_fit, models
@@ -47,14 +47,14 @@ def test_gwr_predictions_are_mgwrs(kernel):
     )
 
 
-@pytest.mark.parametrize("model", MODELS[1:])
+@pytest.mark.parametrize("model", COMPARED[1:])
 @pytest.mark.parametrize("held", [(), ("x2",), ("Intercept",)])
 def test_at_a_station_the_coefficients_are_that_stations(model, held):
     fit = fit_model(DESIGN, model, LocalSettings(global_terms=held))
     np.testing.assert_allclose(fit.coefficients_at(DESIGN.coordinates), fit.coefficients, atol=1e-6)
 
 
-@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("model", COMPARED)
 def test_intervals_cover_about_95_percent_of_unseen_stations(model):
     assert 0.93 <= np.mean([coverage(model, 200, seed) for seed in range(50, 60)]) <= 0.97
 

@@ -27,6 +27,7 @@ def study(example_city, tmp_path_factory):
         EXPLANATORY=VARIABLES,
         KEEP=["parking_density"],
         SPATIAL_BASELINES=True,
+        MODELS=[0, 1, 2],
         FOLDS=5,
         OUTPUT=str(folder / "study.gpkg"),
         REPORT=str(folder / "report.html"),
@@ -71,7 +72,8 @@ def test_the_project_opens_grouped_and_styled_after_its_folder_is_moved(study, t
     assert project.read(str(tmp_path / "study.qgz"))
     nodes = project.layerTreeRoot().findGroup("ridership").children()
     assert [(n.name(), n.isVisible()) for n in nodes] == [
-        ("ridership: MGWR", True), ("ridership: GWR", False), ("ridership: OLS", False),
+        ("ridership: MGWR", True), ("ridership: GWR", False), ("ridership: Spatial error", False),
+        ("ridership: Spatial lag", False), ("ridership: OLS", False),
     ]  # fmt: skip
     layer = nodes[0].layer()
     assert layer.source().startswith(str(tmp_path))
@@ -80,7 +82,7 @@ def test_the_project_opens_grouped_and_styled_after_its_folder_is_moved(study, t
     assert "pop_density: local coefficient" in "".join(legend(layer))
 
 
-def test_an_outcome_with_no_variable_left_is_reported_and_the_others_go_on(tmp_path):
+def test_an_outcome_with_no_variable_left_still_gets_its_models(tmp_path):
     rng = np.random.default_rng(3)
     x, noise = rng.normal(size=(2, 60))
     unrelated = noise - np.polyval(np.polyfit(x, noise, 1), x)
@@ -90,11 +92,10 @@ def test_an_outcome_with_no_variable_left_is_reported_and_the_others_go_on(tmp_p
         "comparemodels", INPUT=layer, DEPENDENT=["luck", "a|b"], EXPLANATORY=["x"],
         OUTPUT=str(tmp_path / "s.gpkg"), REPORT=str(tmp_path / "r.html"),
     )  # fmt: skip
-    assert values(results["COMPARISON"], "outcome") == ["a|b"] * 3
-    assert values(results["COMPARISON"], "layer") == ["a_b_ols", "a_b_gwr", "a_b_mgwr"]
+    layers = {f"{stem}_{model}" for stem in ("luck", "a_b") for model in ("ols", "gwr", "mgwr")}
+    assert set(values(results["COMPARISON"], "layer")) >= layers
     html = (tmp_path / "r.html").read_text(encoding="utf-8")
-    assert "no model was fitted to luck" in html
-    assert "does not fit clearly better" in html
+    assert "No variable passed the screening for “luck”" in html
 
 
 def test_the_tools_chain_in_a_graphical_model(example_city, tmp_path):

@@ -114,7 +114,7 @@ def test_incomplete_rows_stay_with_null_results_and_are_named(table, algorithm):
         (["a", "flat"], "“flat” is 7 at every station"),
         (["a", "b", "twice"], "“twice” can be worked out from “a”"),
         (["a", "y"], "“y” is the outcome and also"),
-        (["a", "name"], "“name” holds text such as “Stop 0”"),
+        (["a", "name"], "“name” holds text, such as stop 0"),
         (["a", "empty"], "“empty” is empty in 120 rows"),
     ],
 )

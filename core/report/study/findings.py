@@ -143,7 +143,7 @@ def _global_finding(fit: OlsFit, term: int, labels: Labels) -> str:
             variable=variable,
             p=p_value(fit.p[term]).text,
         )
-    low, high = fit.interval()[term]
+    low, high = fit.citywide.interval()[term]
     return tr(
         "{association}: {effect} for every {step} more (95% interval {low} to {high}).",
         association=_association(fit, term, labels, rises=fit.coefficients[term] > 0),
