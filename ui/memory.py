@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from qgis.core import QgsProject
 
@@ -12,9 +12,7 @@ SCOPE = "stationlens"
 
 
 def project() -> QgsProject:
-    current = QgsProject.instance()
-    assert current is not None
-    return current
+    return cast(QgsProject, QgsProject.instance())
 
 
 def report_of(study: Path) -> Path:

@@ -16,6 +16,7 @@ from qgis.PyQt.QtWidgets import (
     QHBoxLayout,
     QLabel,
     QPushButton,
+    QToolButton,
     QWidget,
 )
 
@@ -40,6 +41,14 @@ def button(text: str, action: Callable[[], object], theme_icon: str = "") -> QPu
     made.setAutoDefault(False)
     if theme_icon:
         made.setIcon(QgsApplication.getThemeIcon(f"/{theme_icon}.svg"))
+    made.clicked.connect(lambda: action())
+    return made
+
+
+def small_button(tip: str, action: Callable[[], object], theme_icon: str) -> QToolButton:
+    made = QToolButton()
+    made.setToolTip(tip)
+    made.setIcon(QgsApplication.getThemeIcon(f"/{theme_icon}.svg"))
     made.clicked.connect(lambda: action())
     return made
 

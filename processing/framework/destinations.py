@@ -23,7 +23,7 @@ from ...core.errors import InputError
 from ...core.i18n import listing, tr
 from ..read.sources import is_geopackage
 from ..write.addresses import Address, address_of, check_format
-from ..write.opening import Arrange, forget_cached, show, withdraw
+from ..write.opening import Arrange, forget_cached, group_apart, show, withdraw
 from ..write.swapping import not_written
 from .tool import Job
 
@@ -164,6 +164,7 @@ class Package:
             details = QgsProcessingContext.LayerDetails(title, project, layer)
             details.forceName, details.groupName, details.layerSortKey = True, group, rank
             self._groups.append(group)
+            job.afterwards.append(partial(group_apart, self.path, details, self._groups))
         open_when_done(
             job, uri, details, content.styles, stored_as, visible=visible, groups=self._groups
         )

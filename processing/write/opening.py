@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Mapping, Sequence
+from itertools import chain, count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -92,6 +93,28 @@ def show(
         if isinstance(layer, QgsVectorLayer):
             apply_styles(layer, styles, stored_as)
             layer.triggerRepaint()
+
+
+def group_apart(
+    path: Path,
+    details: QgsProcessingContext.LayerDetails,
+    groups: list[str],
+    context: QgsProcessingContext,
+) -> None:
+    """QGIS would add the layer to any group of that name, among another file's layers."""
+    if not (details.groupName and layers_of(details.project)):
+        return
+
+    def is_free(name: str) -> bool:
+        group = details.project.layerTreeRoot().findGroup(name)
+        layers = [] if group is None else [node.layer() for node in group.findLayers()]
+        places = [file_of(layer) for layer in layers if layer is not None]
+        return not places or any(place and same_file(place[0], path.resolve()) for place in places)
+
+    plain = details.groupName
+    numbered = (f"{plain} ({path.stem} {number})" for number in count(2))
+    details.groupName = next(filter(is_free, chain([plain, f"{plain} ({path.stem})"], numbered)))
+    groups[:] = [details.groupName if name == plain else name for name in groups]
 
 
 def withdraw(path: Path, name: str, context: QgsProcessingContext) -> None:

@@ -76,5 +76,5 @@ def test_packages_import_only_those_below_them():
 
 
 def test_no_modules_import_each_other_in_a_circle():
-    graph = {name: found for name, found in imports().items() if not name.startswith("ui")}
+    graph = imports()
     assert set(TopologicalSorter(graph).static_order()) >= set(graph)

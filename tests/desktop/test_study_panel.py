@@ -4,12 +4,14 @@ import gc
 
 import numpy as np
 import pytest
-from qgis.core import QgsField
-from qgis.PyQt.QtCore import QMetaType
+from qgis.core import QgsField, QgsPointXY
+from qgis.PyQt.QtCore import QMetaType, Qt
 from qgis.PyQt.QtTest import QTest
 
+from stationlens.processing.algorithms.study.stored import open_study
+from stationlens.processing.read.sources import file_of
 from stationlens.tests.support import make_layer, run, values
-from stationlens.ui.study.groups import GROUP, GroupsDialog
+from stationlens.ui.study.groups import GROUP
 from stationlens.ui.study.panel import StudyPanel
 
 
@@ -50,7 +52,6 @@ def test_the_first_step_that_is_not_ready_is_named(panel, city):
         (1, {}),
         (1, stations | {"SELECTED": True}),
         (2, stations | {"AREAS": "walksheds"}),
-        (2, stations | {"AREAS": "", "INPUT_DATUM": 1}),
         (3, stations),
         (4, stations | {"DEPENDENT": ["riders"]}),
     ):
@@ -79,7 +80,7 @@ def test_only_the_chosen_stations_fields_are_watched(panel, city):
 def test_the_panel_gives_what_the_algorithms_give(panel, city, tmp_path):
     stations, pois = city
     source = panel.form.inputs["POIS"]
-    dialog = GroupsDialog(source)
+    dialog = source.groups_dialog()
     dialog.presets.setCurrentIndex(2)
     dialog.presets.activated.emit(2)
     rows = {dialog.table.item(r, 0).text(): r for r in range(dialog.table.rowCount())}
@@ -135,3 +136,51 @@ def test_closing_the_project_stops_the_run_and_empties_the_form(panel, city, pro
     QTest.qWait(200)
     assert panel.run is None and "INPUT" not in panel.form.settings()
     assert not project.isDirty() and not project.mapLayers() and not list(tmp_path.glob("*.gpkg"))
+
+
+def test_station_types_are_offered_as_variables_and_names_are_not(panel, project):
+    layer = make_layer(
+        [(10 + i / 100, 50) for i in range(30)],
+        columns={
+            "name": [f"S{i}" for i in range(30)],
+            "mode": ["tram", "metro"] * 15,
+            "n": range(30),
+        },
+    )
+    panel.form.inputs["INPUT"].layers.setLayer(project.addMapLayer(layer))
+    offered = panel.form.inputs["EXPLANATORY"]
+    assert [offered.itemText(i) for i in range(offered.count())] == ["n", "mode"]
+
+
+def test_further_pois_and_a_clicked_centre_reach_the_study(panel, city, project, iface, tmp_path):
+    rng = np.random.default_rng(2)
+    schools = make_layer(rng.uniform([121.3, 31.1], [121.5, 31.3], (400, 2)), name="schools")
+    pois = panel.form.inputs["POIS"]
+    pois.more.click()
+    pois.further[0].layers.setLayer(project.addMapLayer(schools))
+    iface.mapCanvas().setDestinationCrs(schools.crs())
+    panel.form.centre.tool.canvasClicked.emit(QgsPointXY(121.4, 31.2), Qt.MouseButton.LeftButton)
+    panel.form.show_settings(panel.form.settings() | {"VALIDATE": False, "SCREEN": False})
+    panel.start.click()
+    assert finish(panel).startswith("Done"), panel.log.toPlainText()
+
+    stored = open_study(tmp_path / "study.gpkg", project.transformContext())
+    assert {"poi_schools_density", "cbd_km"} <= set(stored.study.variables)
+    lon, lat = stored.study.stations.lonlat.T
+    km = np.hypot((lon - 121.4) * 95.3, (lat - 31.2) * 110.9)
+    np.testing.assert_allclose(stored.study.stations.columns["cbd_km"], km, rtol=0.005)
+    assert len(stored.recipe.survey.measures) == 2
+
+
+def test_two_studies_of_one_outcome_have_their_own_groups(panel, city, project):
+    for name in ("first", "second", "second"):
+        panel.form.show_settings(
+            panel.form.settings() | {"VALIDATE": False, "SCREEN": False, "OUTPUT": name}
+        )
+        panel.start.click()
+        assert finish(panel).startswith("Done"), panel.log.toPlainText()
+    files = {
+        group.name(): {file_of(node.layer())[0].stem for node in group.findLayers()}
+        for group in project.layerTreeRoot().findGroups()
+    }
+    assert files == {"riders": {"first"}, "riders (second)": {"second"}}

@@ -6,17 +6,19 @@ import re
 from typing import Any
 
 from qgis.core import Qgis, QgsFeatureRequest, QgsVectorLayer
-from qgis.gui import QgsFileWidget
+from qgis.gui import QgsFileWidget, QgsMapCanvas
 from qgis.PyQt.QtCore import QMetaObject, QObject, pyqtSignal
 from qgis.PyQt.QtWidgets import QFormLayout, QGroupBox, QSpinBox, QVBoxLayout, QWidget
 
 from ...core.i18n import tr
 from ...processing.algorithms.measures.base import POI_PRESETS, ROAD_PRESETS
 from ...processing.algorithms.study.compare import CompareModels
+from ...processing.algorithms.study.measuring import USUAL_RADIUS, Measuring
 from ..memory import project
 from ..widgets import button, choose, combo, form, row, show_row
-from .inputs import Counts, FieldsInput, FlagInput, Grouped, LayerInput, Settings
-from .steps import algorithm, reach_parameter
+from .inputs import Counts, FieldsInput, FlagInput, Grouped, LayerInput, ScaleInput, Settings
+from .places import CentreInput, LinesInput, PoiLayers
+from .steps import AREAS, algorithm
 
 POINTS, LINES = Qgis.LayerFilter.PointLayer, Qgis.LayerFilter.LineLayer
 POLYGONS, RASTERS = Qgis.LayerFilter.PolygonLayer, Qgis.LayerFilter.RasterLayer
@@ -27,8 +29,9 @@ class StudyForm(QWidget):
     changed = pyqtSignal()
     refused = pyqtSignal(str)
 
-    def __init__(self) -> None:
+    def __init__(self, canvas: QgsMapCanvas) -> None:
         super().__init__()
+        self.centre = CentreInput(canvas, POINTS, LINES, POLYGONS)
         self.inputs: dict[str, Any] = {}
         self._field_watch: QMetaObject.Connection | None = None
         self._steps = QVBoxLayout(self)
@@ -76,14 +79,7 @@ class StudyForm(QWidget):
 
     def _areas(self) -> None:
         self._area_rows = self._begin(tr("2  Station areas"))
-        self.areas = combo(
-            [
-                ("thiessenunits", tr("Thiessen units: no overlap")),
-                ("stationbuffers", tr("Buffers: a circle each")),
-                ("walksheds", tr("Walksheds: along the streets")),
-                ("", tr("The layer's own polygons")),
-            ]
-        )
+        self.areas = combo((key, Measuring.area.options[area]) for key, area in AREAS.items())
         self.reach = QSpinBox(minimum=50, maximum=100_000, singleStep=100, suffix=" m")
         self._step.addRow(self.areas)
         self._step.addRow(tr("Radius"), self.reach)
@@ -96,7 +92,8 @@ class StudyForm(QWidget):
     def _outcome(self) -> None:
         self._begin(tr("3  Outcome"))
         self._add("", FieldsInput("DEPENDENT", tr("Tick the fields to explain")))
-        self._add("", _flag(CompareModels.log_outcome))
+        self.from_table = button(tr("From the operator's table…"), lambda: self._count("ridership"))
+        self._step.addRow(self.from_table)
         self.from_trips = button(tr("From bike trips…"), lambda: self._count("biketrips"))
         self.from_taps = button(tr("From card taps…"), lambda: self._count("transferrates"))
         self._step.addRow(row(self.from_trips, self.from_taps))
@@ -105,17 +102,20 @@ class StudyForm(QWidget):
         self._begin(tr("4  Variables: give the layers that you have"))
         self._add(tr("Population"), Counts("POPULATION"))
         self._add(tr("Jobs"), Counts("JOBS"))
-        self._add(tr("POIs"), Grouped("POIS", "POI", POI_PRESETS, POINTS, POLYGONS))
+        self._add(tr("POIs"), PoiLayers(POI_PRESETS, POINTS, POLYGONS))
         self._add(tr("Land use"), Grouped("LAND_USE", "LAND_USE", {}, POLYGONS, RASTERS))
         self._add(tr("Roads"), Grouped("ROADS", "ROAD", ROAD_PRESETS, LINES))
         self._add(tr("Bike lanes"), LayerInput("BIKE_LANES", LINES))
         self._add(tr("Car parks"), LayerInput("PARKING", POINTS, POLYGONS))
-        self._add(tr("City centre"), LayerInput("CBD", POINTS, LINES, POLYGONS))
+        self._add(tr("City centre"), self.centre)
         self._add(tr("Bus stops"), LayerInput("BUS_STOPS", POINTS))
-        self._add(tr("Station fields"), FieldsInput("EXPLANATORY", tr("None")))
+        self._add(tr("Rail lines"), LinesInput())
+        self._add(tr("Station fields"), own := FieldsInput("EXPLANATORY", tr("None")))
+        own.setToolTip(tr("Numbers, yes/no fields and station types, such as terminus or mode."))
 
     def _run(self) -> None:
         self._begin(tr("5  Run"))
+        self._add(tr("Scale"), ScaleInput())
         self._add("", _flag(CompareModels.screens))
         validates = CompareModels.validates_up_to
         self._add("", FlagInput("VALIDATE", validates.label, validates.help, default=True))
@@ -141,18 +141,17 @@ class StudyForm(QWidget):
 
     def _offer_fields(self) -> None:
         layer = self.inputs["INPUT"].vector
-        fields = [] if layer is None else _number_fields(layer)
-        for name in ("DEPENDENT", "EXPLANATORY"):
-            self.inputs[name].offer(fields)
+        numbers, types = ([], []) if layer is None else _usable_fields(layer)
+        self.inputs["DEPENDENT"].offer(numbers)
+        self.inputs["EXPLANATORY"].offer([*numbers, *types])
 
     def _areas_changed(self) -> None:
         kind = self.areas.currentData()
         if kind:
-            reach = reach_parameter(kind)
-            self.reach.setRange(round(reach.minimum()), round(reach.maximum()))
-            self.reach.setValue(round(reach.defaultValue()))
-            self._area_rows.labelForField(self.reach).setText(reach.description())
+            self.reach.setValue(USUAL_RADIUS[AREAS[kind]])
         walks = kind == "walksheds"
+        label = tr("Walking distance") if walks else tr("Radius")
+        self._area_rows.labelForField(self.reach).setText(label)
         rows = [self.reach, *map(self.inputs.get, ("BOUNDARY", "NETWORK", "ENTRANCES"))]
         for widget, shown in zip(rows, (kind, kind, walks, walks), strict=True):
             show_row(widget, bool(shown))
@@ -166,26 +165,34 @@ class StudyForm(QWidget):
         before = set(project().mapLayers())
         processing.execAlgorithmDialog(algorithm(tool).id(), stations.settings())
         added = [layer for key, layer in project().mapLayers().items() if key not in before]
+        known = stations.vector.fields().names() if stations.vector is not None else []
         counted = [v for v in added if isinstance(v, QgsVectorLayer) and v.isSpatial()]
         if counted:
             # A tool that takes a datum gives corrected positions.
             kept = {} if algorithm(tool).parameterDefinition("INPUT_DATUM") else stations.settings()
             stations.show_settings(kept | {"INPUT": counted[-1].id()})
             self.inputs["SELECTED"].setChecked(False)
+            new = [name for name in counted[-1].fields().names() if name not in known]
+            if not self.inputs["DEPENDENT"].checkedItems():
+                self.inputs["DEPENDENT"].setCheckedItems(
+                    [n for n in new if n.endswith("_weekday")][:1]
+                )
 
 
 def _flag(parameter: Any) -> FlagInput:
     return FlagInput(parameter.name, parameter.label, parameter.help, default=parameter.default)
 
 
-def _number_fields(layer: QgsVectorLayer) -> list[str]:
-    """Text fields too, where an early row looks like a number: a CSV file's numbers are text."""
-    sample = [
-        feature.attributes() for feature in layer.getFeatures(QgsFeatureRequest().setLimit(50))
+def _usable_fields(layer: QgsVectorLayer) -> tuple[list[str], list[str]]:
+    """Those of numbers, which in a CSV file are text; and those of a few recurring types."""
+    rows = [
+        feature.attributes() for feature in layer.getFeatures(QgsFeatureRequest().setLimit(500))
     ]
-    return [
-        field.name()
-        for index, field in enumerate(layer.fields())
-        if field.name() != "fid"
-        and (field.isNumeric() or any(_NUMBER.fullmatch(str(row[index])) for row in sample))
-    ]
+    numbers, types = [], []
+    for index, field in enumerate(layer.fields()):
+        values = {str(row[index]) for row in rows}
+        if field.isNumeric() or any(map(_NUMBER.fullmatch, values)):
+            numbers.append(field.name())
+        elif 1 < len(values) <= len(rows) / 3:
+            types.append(field.name())
+    return [name for name in numbers if name != "fid"], types

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter
-from typing import TYPE_CHECKING
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 from qgis.core import Qgis, QgsFeatureRequest, QgsVectorLayer
@@ -16,6 +17,7 @@ from qgis.PyQt.QtWidgets import (
     QTableWidget,
     QTableWidgetItem,
     QVBoxLayout,
+    QWidget,
 )
 from qgis.utils import OverrideCursor
 
@@ -27,17 +29,24 @@ from ...core.tables.categories import Categories, Grouping, spelling
 from ...processing.read.layers import as_texts
 from ..widgets import button, combo, form, note, refill, row
 
-if TYPE_CHECKING:
-    from .inputs import Grouped
-
 MOST_CATEGORIES = 5000
 CATEGORY, COUNT, GROUP = range(3)
 
 
 class GroupsDialog(QDialog):
-    def __init__(self, source: Grouped) -> None:
-        assert source.vector is not None
-        layer, field = source.vector, source.field.currentField()
+    """``chosen`` is what `choice` gave before."""
+
+    def __init__(
+        self,
+        layer: QgsVectorLayer,
+        field: str,
+        presets: Mapping[Any, str],
+        chosen: tuple[int, list[str]],
+        *,
+        roads: bool,
+        parent: QWidget,
+    ) -> None:
+        preset, groups = chosen
         with OverrideCursor(Qt.CursorShape.WaitCursor):
             self.values = _read(layer, field)
             self.found = Categories.of(self.values)
@@ -50,10 +59,10 @@ class GroupsDialog(QDialog):
                     count=len(self.found.labels),
                 )
             )
-        super().__init__(source)
-        self.stem = source.stem
+        super().__init__(parent)
+        self._grouping: Any = road_grouping if roads else poi_grouping
         self.setWindowTitle(tr("Groups of {layer}", layer=layer.name()))
-        presets = source.presets or {"none": tr("Each category on its own")}
+        presets = presets or {"none": tr("Each category on its own")}
         self.presets = combo([*presets.items(), ("own", tr("My own groups"))])
         counts = np.bincount(self.found.codes, minlength=len(self.found.labels))
         self.order = np.argsort(-counts, kind="stable").tolist()
@@ -75,11 +84,11 @@ class GroupsDialog(QDialog):
             layout.addWidget(widget)
         self.resize(620, 520)
 
-        if source.groups:
-            self._show(list(zip(source.groups[::2], source.groups[1::2], strict=True)))
+        if groups:
+            self._show(list(zip(groups[::2], groups[1::2], strict=True)))
             self._edited()
         else:
-            self.presets.setCurrentIndex(source.preset)
+            self.presets.setCurrentIndex(preset)
             self._show_preset()
         self.presets.activated.connect(self._show_preset)
         self.table.itemChanged.connect(self._edited)
@@ -114,9 +123,7 @@ class GroupsDialog(QDialog):
     def _show_preset(self) -> None:
         preset = self.presets.currentData()
         if preset != "own" and self.order:
-            self._show(
-                (road_grouping if self.stem == "ROAD" else poi_grouping)(preset, self.values)
-            )
+            self._show(self._grouping(preset, self.values))
 
     def _show(self, grouping: Grouping) -> None:
         own = [label or "unknown" for label in self.found.labels]

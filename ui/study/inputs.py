@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from qgis.core import Qgis, QgsApplication, QgsRasterLayer, QgsVectorLayer
 from qgis.gui import QgsCheckableComboBox, QgsFieldComboBox, QgsMapLayerComboBox
@@ -11,6 +11,7 @@ from qgis.PyQt.QtCore import Qt, pyqtSignal
 from qgis.PyQt.QtWidgets import (
     QActionGroup,
     QCheckBox,
+    QComboBox,
     QLabel,
     QMenu,
     QToolButton,
@@ -26,6 +27,9 @@ from ...processing.framework.inputs import DATUMS
 from ..memory import project
 from ..widgets import button, combo, narrow, row
 
+if TYPE_CHECKING:
+    from .groups import GroupsDialog
+
 Settings = dict[str, Any]
 """Parameters by name, with layers given by id: fit for both Processing and JSON."""
 
@@ -35,9 +39,9 @@ class LayerInput(QWidget):
 
     changed = pyqtSignal()
 
-    def __init__(self, name: str, *kinds: Qgis.LayerFilter) -> None:
+    def __init__(self, name: str, *kinds: Qgis.LayerFilter, datum: bool = True) -> None:
         super().__init__()
-        self.name = name
+        self.name, self._has_datum = name, datum
         # Connected before the combo box is, which would move on to whichever layer is next.
         project().layersWillBeRemoved.connect(self._let_go)
         self.layers = narrow(QgsMapLayerComboBox())
@@ -60,7 +64,8 @@ class LayerInput(QWidget):
         self.rows = QVBoxLayout(self)
         self.rows.setContentsMargins(0, 0, 0, 0)
         self.rows.setSpacing(2)
-        self.rows.addWidget(row(self.layers, self.datum))
+        self.top = row(self.layers, self.datum)
+        self.rows.addWidget(self.top)
         self.datum.hide()
         self.layers.layerChanged.connect(self._layer_changed)
         self.datums.triggered.connect(self._datum_changed)
@@ -85,7 +90,7 @@ class LayerInput(QWidget):
         return int(self.datums.actions().index(self.datums.checkedAction()))
 
     def _layer_changed(self) -> None:
-        self.datum.setVisible(self.vector is not None)
+        self.datum.setVisible(self._has_datum and self.vector is not None)
         self.datums.actions()[0].trigger()
 
     def _let_go(self, removed: list[str]) -> None:
@@ -193,6 +198,14 @@ class Grouped(LayerAndField):
         super().show_settings(settings)
         self._group(settings.get(f"{self.stem}_PRESET", 0), settings.get(f"{self.stem}_GROUPS", []))
 
+    def groups_dialog(self) -> GroupsDialog:
+        from .groups import GroupsDialog
+
+        return GroupsDialog(
+            self.layers.currentLayer(), self.field.currentField(), self.presets,
+            (self.preset, self.groups), roads=self.stem == "ROAD", parent=self,
+        )  # fmt: skip
+
     def _group(self, preset: int, groups: list[str]) -> None:
         self.preset, self.groups = preset, groups
         self.edit.setEnabled(bool(self.field.currentField()))
@@ -200,9 +213,7 @@ class Grouped(LayerAndField):
 
     def _edit(self) -> None:
         try:
-            from .groups import GroupsDialog
-
-            dialog = GroupsDialog(self)
+            dialog = self.groups_dialog()
         except ModuleNotFoundError as error:
             self.refused.emit(missing_package_message(error))
         except InputError as error:
@@ -236,6 +247,27 @@ class FieldsInput(QgsCheckableComboBox):
     def show_settings(self, settings: Settings) -> None:
         self.deselectAllOptions()
         self.setCheckedItems(settings.get(self.name, []))
+
+
+class ScaleInput(QComboBox):
+    """``TRANSFORM`` and ``LOG_OUTCOME`` as one choice."""
+
+    changed = pyqtSignal()
+    name = "TRANSFORM"
+
+    def __init__(self) -> None:
+        super().__init__()
+        narrow(self).addItems(
+            [tr("Automatic"), tr("All as they are"), tr("Take the outcome's logarithm")]
+        )
+        self.setToolTip(tr("Automatic takes the logarithm of any skewed outcome or variable."))
+        self.currentIndexChanged.connect(self.changed)
+
+    def settings(self) -> Settings:
+        return {"TRANSFORM": min(self.currentIndex(), 1), "LOG_OUTCOME": self.currentIndex() == 2}
+
+    def show_settings(self, settings: Settings) -> None:
+        self.setCurrentIndex(2 if settings.get("LOG_OUTCOME") else settings.get("TRANSFORM", 0))
 
 
 class FlagInput(QCheckBox):

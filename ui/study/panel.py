@@ -34,6 +34,7 @@ from .steps import (
     unused_path,
 )
 
+_PATHS = ("OUTPUT", "FEED")
 _COLOURS = {"warning": "#b35900", "error": "#d0342c"}
 
 
@@ -51,7 +52,7 @@ class StudyPanel(QgsDockWidget):
         self._warnings = 0
         self._known: Settings | None = None
         """What the project holds; None while one project gives way to another."""
-        self.form = StudyForm()
+        self.form = StudyForm(iface.mapCanvas())
         self.example = button(tr("Try the example city"), self._try_example)
         self.example.setIcon(algorithm("examplecity").icon())
         self.example.setToolTip(tr("Makes a synthetic city, fills in the steps and runs them."))
@@ -95,6 +96,7 @@ class StudyPanel(QgsDockWidget):
 
     def shut_down(self) -> None:
         self._leave()
+        self.form.centre.shut_down()
         project().aboutToBeCleared.disconnect(self._leave)
         project().cleared.disconnect(self._recall)
         project().readProject.disconnect(self._recall)
@@ -102,7 +104,7 @@ class StudyPanel(QgsDockWidget):
 
     def _recall(self) -> None:
         self._known = None
-        self.form.show_settings(recall("study", "OUTPUT"))
+        self.form.show_settings(recall("study", *_PATHS))
         self._known = self.form.settings()
         self.log.clear()
         self.log.hide()
@@ -112,12 +114,12 @@ class StudyPanel(QgsDockWidget):
     def _changed(self) -> None:
         if self._known is not None and self._known != (settings := self.form.settings()):
             self._known = settings
-            remember("study", settings, "OUTPUT")
+            remember("study", settings, *_PATHS)
 
     def _remember(self) -> None:
         """The output's path is relative to the project, which may be being saved elsewhere."""
         if recall("study"):
-            remember("study", self.form.settings(), "OUTPUT")
+            remember("study", self.form.settings(), *_PATHS)
 
     def _run_study(self) -> None:
         settings = self.form.settings()
@@ -149,7 +151,7 @@ class StudyPanel(QgsDockWidget):
         if group := project().layerTreeRoot().findLayer(stations).parent():
             group.setExpanded(False)
         zoom_to(self.iface, stations)
-        yield from study_steps(self.form.settings(), 0.25)
+        yield from study_steps(self.form.settings())
 
     def _start(self, steps: Steps) -> None:
         self.log.clear()

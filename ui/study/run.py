@@ -51,8 +51,6 @@ class Run(QObject):
         self.cancelled = False
         self._span = 0.0, 0.0
         self._task: Any = None
-        self._contexts: list[QgsProcessingContext] = []
-        """They own the temporary layers that one step hands to the next."""
 
     def start(self) -> None:
         self._start(next(self.steps))
@@ -78,14 +76,14 @@ class Run(QObject):
         feedback = _Feedback()
         feedback.said.connect(self.said)
         feedback.progressChanged.connect(self._show_progress)
-        self._contexts.append(context := processing.createContext(feedback))
+        context = processing.createContext(feedback)
         self.began.emit(step.algorithm.displayName())
         flags: Any = QgsTask.Flag.CanCancel | QgsTask.Flag.Silent
         task: Any = QgsProcessingAlgRunnerTask(
             step.algorithm, step.parameters, context, feedback, flags
         )
         # The task does not own what it uses, and may outlive this object.
-        task.uses = feedback, list(self._contexts)
+        task.uses = feedback, context
         task.setDependentLayers(_layers_in(step.parameters))
         task.executed.connect(self._executed)
         self._task = task
@@ -101,12 +99,10 @@ class Run(QObject):
             self.cancelled |= task.algorithmCanceled()
             self._end(False)
             return
-        context = self._contexts[-1]
-        _open_results(self._step.algorithm, context, results)
-        temporary = context.temporaryLayerStore().mapLayer(results["OUTPUT"])
-        self.results = results | ({} if temporary is None else {"OUTPUT": temporary})
+        _open_results(self._step.algorithm, task.uses[1], results)
+        self.results = results
         try:
-            step = self.steps.send(self.results)
+            step = next(self.steps)
         except StopIteration:
             self._end(True)
         except InputError as error:
@@ -121,7 +117,6 @@ class Run(QObject):
     def _end(self, succeeded: bool) -> None:
         self._task = None
         self.steps.close()
-        self._contexts.clear()
         self.ended.emit(succeeded)
 
 
@@ -129,7 +124,8 @@ def _layers_in(parameters: Settings) -> list[QgsMapLayer]:
     """QGIS does not let the user remove these from the project while the task reads them."""
     given = (
         v.source.staticValue() if isinstance(v, QgsProcessingFeatureSourceDefinition) else v
-        for v in parameters.values()
+        for value in parameters.values()
+        for v in (value if isinstance(value, list) else [value])
     )
     layers = (project().mapLayer(value) for value in given if isinstance(value, str))
     return [layer for layer in layers if layer is not None]

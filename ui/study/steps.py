@@ -6,11 +6,10 @@ from collections.abc import Generator
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import cast
 
 from qgis.core import (
     QgsApplication,
-    QgsProcessing,
     QgsProcessingAlgorithm,
     QgsProcessingFeatureSourceDefinition,
 )
@@ -19,7 +18,8 @@ from qgis.PyQt.QtCore import QStandardPaths
 from ...core.errors import InputError
 from ...core.i18n import tr
 from ...processing.algorithms.measures.layers import MapLayers
-from ...processing.algorithms.study.compare import CompareModels
+from ...processing.algorithms.study.measuring import Area
+from ...processing.algorithms.study.study import RunStudy
 from ...processing.read.sources import file_of
 from ..memory import project, report_of
 from .inputs import Settings
@@ -33,8 +33,11 @@ class Step:
     """The share of the whole run."""
 
 
-Steps = Generator[Step, Settings, None]
-"""Each step is sent its results. A temporary ``OUTPUT`` comes as the layer itself."""
+Steps = Generator[Step, None, None]
+
+AREAS: dict[str, Area] = {
+    "thiessenunits": "thiessen", "stationbuffers": "buffer", "walksheds": "walkshed", "": "own",
+}  # fmt: skip
 
 _EXAMPLE_LAYERS = {
     "INPUT": "stations", "POPULATION": "census", "JOBS": "census", "POIS": "poi",
@@ -47,13 +50,8 @@ _EXAMPLE_FIELDS = {
 
 
 def algorithm(name: str) -> QgsProcessingAlgorithm:
-    found = QgsApplication.processingRegistry().algorithmById(f"stationlens:{name}")
-    assert found is not None
-    return found
-
-
-def reach_parameter(areas: str) -> Any:
-    return algorithm(areas).parameterDefinition("DISTANCE" if areas == "walksheds" else "RADIUS")
+    registry = QgsApplication.processingRegistry()
+    return cast(QgsProcessingAlgorithm, registry.algorithmById(f"stationlens:{name}"))
 
 
 def check(settings: Settings) -> None:
@@ -64,45 +62,27 @@ def check(settings: Settings) -> None:
         raise InputError(tr("Step 1: select some stations, or untick “Selected stations only”."))
     if settings["AREAS"] == "walksheds" and "NETWORK" not in settings:
         raise InputError(tr("Step 2: choose the streets along which people walk."))
-    if not settings["AREAS"] and settings["INPUT_DATUM"]:
-        raise InputError(
-            tr(
-                "Step 2: these polygons need their datum corrected first. Use Convert "
-                "Chinese map coordinates."
-            )
-        )
     if not settings["DEPENDENT"]:
         raise InputError(tr("Step 3: tick the outcome, such as the stations' ridership."))
     if not settings["EXPLANATORY"] and not _measures(settings):
         raise InputError(tr("Step 4: choose at least one layer or station field."))
 
 
-def study_steps(settings: Settings, start: float = 0) -> Steps:
-    def step(name: str, done_after: float, **parameters: Any) -> Step:
-        known = {definition.name() for definition in algorithm(name).parameterDefinitions()}
-        given = {key: value for key, value in settings.items() if key in known}
-        given |= {"INPUT": units, "OUTPUT": QgsProcessing.TEMPORARY_OUTPUT, **parameters}
-        return Step(algorithm(name), given, start + (1 - start) * done_after)
-
-    name = project().mapLayer(settings["INPUT"]).name()
-    units: Any = QgsProcessingFeatureSourceDefinition(settings["INPUT"], settings["SELECTED"])
-    variables = list(settings["EXPLANATORY"])
-    if areas := settings["AREAS"]:
-        reach = {reach_parameter(areas).name(): settings["REACH"]}
-        units = (yield step(areas, 0.1, **reach))["OUTPUT"]
-        settings = settings | {"INPUT_DATUM": 0}
-        units.setName(name)
-    if _measures(settings):
-        measured = yield step("builtenvironment", 0.3)
-        units = measured["OUTPUT"]
-        units.setName(name)
-        variables += filter(None, measured["VARIABLES"].split(";"))
-    never = list(CompareModels.validates_up_to.options).index(0)
-    settings = settings | ({} if settings["VALIDATE"] else {"VALIDATION": never})
-    output = Path(settings["OUTPUT"])
-    yield step(
-        "comparemodels", 1, EXPLANATORY=variables, OUTPUT=str(output), REPORT=str(report_of(output))
-    )
+def study_steps(settings: Settings) -> Steps:
+    """The form keeps names of its own for a few choices, as saved projects have them."""
+    study, output = algorithm("study"), Path(settings["OUTPUT"])
+    known = {definition.name() for definition in study.parameterDefinitions()}
+    parameters = {key: value for key, value in settings.items() if key in known} | {
+        "INPUT": QgsProcessingFeatureSourceDefinition(settings["INPUT"], settings["SELECTED"]),
+        "AREA": list(RunStudy.area.options).index(AREAS[settings["AREAS"]]),
+        "RADIUS": settings["REACH"],
+        "STATION_FIELDS": settings["EXPLANATORY"],
+        "EXPLANATORY": None,
+        "REPORT": str(report_of(output)),
+    }
+    if not settings["VALIDATE"]:
+        parameters["VALIDATION"] = list(RunStudy.validates_up_to.options).index(0)
+    yield Step(study, parameters, 1)
 
 
 def example_settings() -> Settings:
@@ -135,4 +115,5 @@ def unused_path(stem: str, suffix: str = "") -> Path:
 
 
 def _measures(settings: Settings) -> bool:
-    return any(parameter.name in settings for parameter in MapLayers.parameters())
+    layers = ["FEED", "LINES", *(parameter.name for parameter in MapLayers.parameters())]
+    return any(name in settings for name in layers)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from copy import copy
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -40,12 +41,14 @@ def stored_values(tool: Tool, parameters: Iterable[Parameter[Any]], package: Pac
     for declared in parameters:
         parameter = declared.inner if isinstance(declared, Maybe) else declared
         name, value = parameter.name, declared.value(tool)
+        if isinstance(parameter, Rows) and parameter.datum and name != "INPUT":
+            stored[parameter.datum.name] = list(DATUMS).index(parameter.datum.read(tool))
         if value is None or name == "INPUT":
             continue
         if isinstance(parameter, Rows):
-            stored |= _vector(name, value, tool.job.opened[name], package)
+            stored[name] = _vector(name, value, tool.job.opened[name], package)
         elif isinstance(parameter, Several):
-            stored[name] = [_one_of(f"{name}_{n}", *each, package) for n, each in enumerate(value)]
+            stored[name] = [_vector(f"{name}_{n}", *each, package) for n, each in enumerate(value)]
         elif isinstance(parameter, Raster):
             stored[name] = _raster(value, package.path)
         elif isinstance(parameter, File):
@@ -87,19 +90,12 @@ def _vector(name: str, layer: Layer, opened: Opened, package: Package) -> Stored
 
     _, origin, is_whole = opened
     if is_whole and origin is not None and _is_saved(origin):
-        stored = _reference(origin, package.path) | {"encoding": origin.dataProvider().encoding()}
-        datum = list(DATUMS).index(layer.datum)
-        return {name: stored | {"name": layer.name}, f"{name}_DATUM": datum}
-    copy = f"study_source_{name.lower()}"
-    package.write(copy, OutputLayer([], layer))
-    place = _whereabouts(package.path, package.path)
-    return {name: {"name": layer.name, "provider": "ogr", "parts": {"layerName": copy}, **place}}
-
-
-def _one_of(name: str, layer: Layer, opened: Opened, package: Package) -> Any:
-    """Several layers share a datum option, so those in a shifted datum are copied in WGS 84."""
-    opened = opened._replace(is_whole=opened.is_whole and layer.datum == "wgs84")
-    return _vector(name, layer, opened, package)[name]
+        encoding = origin.dataProvider().encoding()
+        return _reference(origin, package.path) | {"name": layer.name, "encoding": encoding}
+    table, as_given = f"study_source_{name.lower()}", copy(layer)
+    as_given.datum = "wgs84"  # the datum option is stored, and corrects the copy when it is read
+    package.write(table, OutputLayer([], as_given))
+    return {"name": layer.name, "provider": "ogr", "parts": {"layerName": table}, "paths": []}
 
 
 def _is_saved(layer: QgsVectorLayer) -> bool:
