@@ -40,13 +40,13 @@ def play(folder: Path) -> None:
     explorer = window("explorer")
     iface.messageBar().clearWidgets()
     pick(explorer.choices.maps, "parking_density")
-    results = explorer.draw()
+    results = explorer.choices.draw()
     north = max(results.getFeatures(), key=lambda unit: unit["beta_parking_density"])
     click_map(north.geometry().pointOnSurface().asPoint())
     take(main, "explorer")
 
     save_as(folder / "maps.png")
-    click(explorer.export)
+    click(explorer.buttons.export)
     shrink(folder / "maps.png", IMAGES / "maps.png")
 
     iface.messageBar().clearWidgets()

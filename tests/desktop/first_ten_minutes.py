@@ -70,7 +70,7 @@ def cancel_then_run_the_example(panel, folder):
 
 def explore(explorer):
     choices = explorer.choices
-    assert explorer.isUserVisible() and explorer.report.isEnabled()
+    assert explorer.isUserVisible() and explorer.buttons.report.isEnabled()
     pick(choices.models, "GWR")
     assert shown_layer().name() == "ridership: GWR"
     pick(choices.models, "MGWR")
@@ -92,9 +92,9 @@ def explore(explorer):
 
 def publish(explorer, folder):
     save_as(folder / "maps.pdf")
-    click(explorer.export)
+    click(explorer.buttons.export)
     assert "maps.pdf" in iface.messageBar().currentItem().text()
-    click(explorer.edit)
+    click(explorer.buttons.edit)
     (designer,) = iface.openLayoutDesigners()
     assert designer.layout().itemById("parking_density")
     designer.close()

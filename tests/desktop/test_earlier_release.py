@@ -60,7 +60,7 @@ def test_the_explorer_masks_and_printing_start_where_the_project_left_off(
     assert project.read(str(folder / "project.qgs"))
     explorer = keep(Explorer(iface))
     explorer.open()
-    layer = explorer.draw()
+    layer = explorer.choices.draw()
     assert layer.name() == "riders: GWR"
     assert (explorer.choices.maps.currentData(), explorer.choices.rule.alpha) == (
         "beta_exits",

@@ -108,7 +108,10 @@ def test_another_model_is_added_and_shown_in_place_of_the_first(project, layer, 
     explorer.open()
     pick(explorer.choices.models, "OLS")
     assert [shown.name() for shown in project.layerTreeRoot().checkedLayers()] == ["y: OLS"]
-    assert explorer.choices.maps.currentText() == "Residuals" and not explorer.export.isEnabled()
+    assert (
+        explorer.choices.maps.currentText() == "Residuals"
+        and not explorer.buttons.export.isEnabled()
+    )
     pick(explorer.choices.models, "MGWR")
     assert project.layerTreeRoot().checkedLayers() == [layer]
     assert explorer.choices.maps.currentText() == "x"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from qgis.core import QgsVectorLayer
 from qgis.PyQt.QtCore import QSignalBlocker, Qt, pyqtSignal
 from qgis.PyQt.QtWidgets import QLabel, QSlider, QWidget
 
@@ -107,6 +108,10 @@ class Choices(QWidget):
             self.level.setValue(self._levels.index(alpha))
         choose(self.rules, (ran_with | state)["correction"])
         self._enable()
+
+    def draw(self) -> QgsVectorLayer:
+        """Put the chosen map on the canvas, and return its layer."""
+        return self.view.draw(self.maps.currentData(), self.masked, self.all_models)
 
     def show_term(self, name: str) -> None:
         self.maps.setCurrentIndex(self.maps.findText(name))

@@ -4,27 +4,20 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from qgis.core import (  # type: ignore[attr-defined]
-    QgsCoordinateTransform,
-    QgsCsException,
-    QgsPointXY,
-    QgsVectorLayer,
-)
-from qgis.gui import QgisInterface, QgsDockWidget, QgsMapToolEmitPoint
-from qgis.PyQt.QtCore import QTimer, QUrl
-from qgis.PyQt.QtGui import QDesktopServices
+from qgis.gui import QgisInterface, QgsDockWidget
+from qgis.PyQt.QtCore import QTimer
 from qgis.PyQt.QtWidgets import QGroupBox, QVBoxLayout, QWidget
 
 from ...core.errors import InputError
 from ...core.i18n import tr
-from ...processing.read.crs import wgs84
-from ..memory import project, recall, remember, report_of
+from ..memory import project, recall, remember
+from ..picking import PickTool
 from ..widgets import button, choose, combo, note, refill, row, scrolling
+from .actions import Actions
 from .chart import EffectsChart, describe
 from .choices import Choices, State
 from .marks import Marks
 from .models import models_in_project
-from .publishing import edit_layout, export_maps
 from .station import effects_at, station_at
 
 
@@ -33,20 +26,14 @@ class Explorer(QgsDockWidget):
         super().__init__(tr("StationLens results"))
         self.setObjectName("stationlens_explorer_panel")
         self.iface = iface
-        canvas = iface.mapCanvas()
-        assert canvas is not None
-        self.canvas = canvas
+        self.canvas = iface.mapCanvas()
         self.marks = Marks(self.canvas)
-        self.tool = QgsMapToolEmitPoint(self.canvas)
+        self.tool = PickTool(self.canvas)
         self.choices, self.summary = Choices(), note()
         self.stations, self.chart, self.about_station = combo(), EffectsChart(), note()
-        self.pick = button(tr("Pick on the map"), self._toggle_tool, "mActionIdentify")
-        self.pick.setCheckable(True)
-        self.tool.setButton(self.pick)
-        self.report = button(tr("Report"), self._open_report, "mActionAddHtml")
-        self.export = button(tr("Export maps…"), lambda: export_maps(self), "mActionSaveAsPDF")
-        self.edit = button(tr("Layout"), lambda: edit_layout(self), "mActionNewLayout")
-        self.edit.setToolTip(tr("Opens the maps as a print layout that you can change."))
+        self.pick = button(tr("Pick on the map"), self.tool.toggle, "mActionIdentify")
+        self.tool.use_button(self.pick)
+        self.buttons = Actions(iface, self.choices)
         self._arrange()
         self._listed: tuple[str, list[str]] = "", []
         """The study whose stations are offered, and their names."""
@@ -60,7 +47,7 @@ class Explorer(QgsDockWidget):
         self.choices.changed.connect(self._changed)
         self.chart.chosen.connect(self.choices.show_term)
         self.stations.activated.connect(self._show_station)
-        self.tool.canvasClicked.connect(self._clicked)
+        self.tool.picked.connect(self._clicked)
 
     def open(self, study: str = "") -> None:
         """Show a study that has just been run, or else what was shown last."""
@@ -68,11 +55,6 @@ class Explorer(QgsDockWidget):
         if self.choices.view is not None:
             self._changed()
             self.canvas.setMapTool(self.tool)
-
-    def draw(self) -> QgsVectorLayer:
-        """Put the chosen map on the canvas, and return its layer."""
-        choices = self.choices
-        return choices.view.draw(choices.maps.currentData(), choices.masked, choices.all_models)
 
     def shut_down(self) -> None:
         project().layersAdded.disconnect(self._layers_changed)
@@ -83,7 +65,6 @@ class Explorer(QgsDockWidget):
 
     def _arrange(self) -> None:
         self.station_box = QGroupBox(tr("Station"))
-        self.buttons = row(self.report, self.export, self.edit)
         picker = row(self.stations, self.pick)
         picker.layout().setStretch(0, 1)
         inside = QVBoxLayout(self.station_box)
@@ -130,7 +111,7 @@ class Explorer(QgsDockWidget):
 
     def _changed(self) -> None:
         if self._describe():
-            self.draw()
+            self.choices.draw()
             state = self.choices.state()
             if state["outcome"]:
                 state["study"] = project().writePath(state["study"])
@@ -149,10 +130,7 @@ class Explorer(QgsDockWidget):
         if view is None:
             self.marks.clear()
             return False
-        study = Path(view.model.study)
-        self.report.setEnabled(bool(view.model.table) and report_of(study).is_file())
-        self.export.setEnabled(bool(view.terms))
-        self.edit.setEnabled(bool(view.terms))
+        self.buttons.enable()
         if self._listed != (listed := (view.model.study, view.rows.names.tolist())):
             names = sorted(enumerate(listed[1]), key=lambda pair: pair[1])
             refill(self.stations, [(None, tr("None chosen")), *names], None)
@@ -180,24 +158,8 @@ class Explorer(QgsDockWidget):
         self.about_station.setText("\n".join(filter(None, lines)))
         self.marks.show(view.rows.lonlat, place, weights)
 
-    def _clicked(self, point: QgsPointXY) -> None:
-        if self.station_box.isHidden():
-            return
-        crs = self.canvas.mapSettings().destinationCrs()
-        try:
-            place = QgsCoordinateTransform(crs, wgs84(), project()).transform(point)
-        except QgsCsException:
-            return
-        choose(self.stations, station_at(place.x(), place.y(), self.choices.view.rows))
-        self._show_station()
-        self.raise_()
-
-    def _toggle_tool(self) -> None:
-        if self.canvas.mapTool() is self.tool:
-            self.canvas.unsetMapTool(self.tool)
-        else:
-            self.canvas.setMapTool(self.tool)
-
-    def _open_report(self) -> None:
-        report = report_of(Path(self.choices.view.model.study))
-        QDesktopServices.openUrl(QUrl.fromLocalFile(str(report)))
+    def _clicked(self, lon: float, lat: float) -> None:
+        if not self.station_box.isHidden():
+            choose(self.stations, station_at(lon, lat, self.choices.view.rows))
+            self._show_station()
+            self.raise_()

@@ -55,8 +55,10 @@ class ModelView(StoredResults):
         self, field: str, masked: MaskedTerm | None, others: Sequence[Model]
     ) -> QgsVectorLayer:
         """Show this map in place of the other models' maps, and return its layer."""
-        layer = next(iter(self.model.layers()), None) or project().addMapLayer(self.model.open())
-        assert isinstance(layer, QgsVectorLayer)
+        layers = self.model.layers()
+        layer = layers[0] if layers else self.model.open()
+        if not layers:
+            project().addMapLayer(layer)
         if masked is None:
             _restyle(layer, renderer(self._others[field], self.rows.shape))
         else:
