@@ -96,6 +96,8 @@ def earlier_results(fields: Sequence[str]) -> list[str]:
     stale = {f"{prefix}_{term}" for term in terms for prefix in PER_TERM}
     if {"predicted", "std_residual"} <= present:
         stale |= set(PER_MODEL)
+    if "expected_lower" in present and "std_residual" in present:
+        stale |= {"expected", "expected_lower", "expected_upper"}
     return [name for name in fields if name in stale]
 
 

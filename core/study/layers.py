@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from ..arrays import Column
+from ..prediction.predictor import Predictor
 from ..regression.results import Fit
 from ..symbology import Symbology
 from .fields import estimate_columns, fit_columns, mask_columns, on_all_rows
@@ -26,7 +27,19 @@ def study_layers(study: OutcomeStudy) -> dict[str, ResultFields]:
     for fit in sorted(study.fits, key=lambda fit: (fit is best, bool(fit.local)))[::-1]:
         result = study.result_of(fit)
         layers[fit.model.id] = local_layer(result) if result else global_layer(fit)
+    layers[best.model.id].columns.extend(_expected(best))
     return layers
+
+
+def _expected(fit: Fit) -> list[Column]:
+    """What each station would be given if its own outcome were unknown."""
+    found = Predictor(fit).left_out()
+    ends = {
+        "expected": found.predicted,
+        "expected_lower": found.lower,
+        "expected_upper": found.upper,
+    }
+    return on_all_rows([Column(name, values) for name, values in ends.items()], fit)
 
 
 def global_layer(fit: Fit) -> ResultFields:

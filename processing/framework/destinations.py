@@ -173,8 +173,9 @@ class Package:
     def drop_leftovers(self) -> None:
         """Delete the layers of earlier runs that this one has not written anew."""
         left = self._leftovers()
+        self.job.stage.clear(self.path, self._signature)
         for name in left:
-            self.job.stage.drop(self.path, name)
+            self.job.stage.claim(self.path, name)
             self.job.afterwards.append(partial(withdraw, self.path, name))
         self._written.update(map(str.casefold, left))
         if left:

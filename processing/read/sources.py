@@ -91,6 +91,18 @@ def _with_parts(place: Place, seen: set[Path]) -> Iterator[Place]:
             yield from _with_parts((file, EVERY_LAYER), seen)
 
 
+def open_table(path: Path, table: str, name: str) -> QgsVectorLayer:
+    """A layer of a GeoPackage, for its rows alone.
+
+    An option keeps it off the handle that QGIS shares among a GeoPackage's layers, which fails
+    every query once a filter has been set on any of them.
+    """
+    options = QgsVectorLayer.LayerOptions(loadDefaultStyle=False)
+    options.forceReadOnly = True
+    source = f"{path}|layername={table}|option:LIST_ALL_TABLES=NO"
+    return QgsVectorLayer(source, name, "ogr", options)
+
+
 def layer_name(layer: QgsMapLayer) -> str:
     """QGIS names a layer that it opens from a path after the file, whichever layer it is."""
     path, inside = file_of(layer) or (None, None)

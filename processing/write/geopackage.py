@@ -142,9 +142,9 @@ def save_styles(path: Path, layer: str, styles: Mapping[str, str]) -> None:
         _save_styles(dataset, layer, styles)
 
 
-def merge_all(pairs: Sequence[tuple[Path, Path]], dropped: Sequence[tuple[Path, str]] = ()) -> None:
+def merge_all(pairs: Sequence[tuple[Path, Path]], cleared: Mapping[Path, str]) -> None:
     """Copy each draft's layers and styles over those of the same name in its target, and delete
-    the ``dropped`` layers of those targets."""
+    the layers that have the description for which a target is ``cleared``."""
     for draft, path in pairs:
         # Room for the new rows, and for a journal of those that they replace.
         if shutil.disk_usage(path.parent).free < 3 * draft.stat().st_size:
@@ -154,8 +154,9 @@ def merge_all(pairs: Sequence[tuple[Path, Path]], dropped: Sequence[tuple[Path, 
             for draft, path in pairs:
                 source = open_files.enter_context(_opened(draft))
                 target = open_files.enter_context(_transaction(path))
-                for name in (name for file, name in dropped if file == path):
-                    _delete(target, name)
+                for name in _names(target) if path in cleared else ():
+                    if target.GetLayerByName(name).GetMetadataItem("DESCRIPTION") == cleared[path]:
+                        _delete(target, name)
                 _merge(source, target)
     except InputError:
         for _, path in pairs:

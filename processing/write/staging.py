@@ -32,7 +32,7 @@ class Stage(ExitStack):
         self._inputs: set[Place] = set()
         self._claimed: set[tuple[str, str]] = set()
         self._drafts: dict[Path, Path] = {}
-        self._dropped: list[tuple[Path, str]] = []
+        self._cleared: dict[Path, str] = {}
 
     def __enter__(self) -> Stage:
         return self
@@ -85,10 +85,10 @@ class Stage(ExitStack):
             self.callback(shutil.rmtree, self._drafts[path.parent], ignore_errors=True)
         return self._drafts[path.parent] / path.name
 
-    def drop(self, path: Path, layer: str) -> None:
-        """Delete a layer of a GeoPackage, in the transaction that writes this run's layers."""
-        self.claim(path, layer)
-        self._dropped.append((path.resolve(), layer))
+    def clear(self, path: Path, description: str) -> None:
+        """Delete a GeoPackage's layers of this description, in the transaction that writes this
+        run's. They are looked for only then, as another run may finish first."""
+        self._cleared[path.resolve()] = description
 
     def commit(self, progress: Progress) -> None:
         moves = {
@@ -119,7 +119,7 @@ class Stage(ExitStack):
             if merges:
                 from .geopackage import merge_all
 
-                merge_all(merges, self._dropped)
+                merge_all(merges, self._cleared)
 
     def _check_unused(self, path: Path, layer: str | None) -> None:
         file = f"{path.name}: {layer}" if layer else path.name

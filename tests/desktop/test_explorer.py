@@ -1,6 +1,8 @@
 """The explorer's numbers and maps, against the algorithms' own outputs and against mgwr."""
 
 import shutil
+import sqlite3
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -84,13 +86,17 @@ def test_a_stations_intervals_and_neighbours(layer, explorer, study):
     pick(explorer.stations, 57)
     effect = next(effect for effect in explorer.chart.effects if effect.term == "x")
     beta, se = numbers(layer, "beta_x")[57], numbers(layer, "se_x")[57]
-    assert (effect.local.low, effect.local.high) == pytest.approx(
-        beta + np.array([-1, 1]) * 1.98447 * se, rel=1e-4
-    )
     table = np.column_stack([numbers(layer, name) for name in ("y", "x", 'z "b"')])[1:]
-    scores = (table - table.mean(axis=0)) / table.std(axis=0)
-    interval = sm.OLS(scores[:, 0], sm.add_constant(scores[:, 1:])).fit().conf_int()[1]
-    assert (effect.citywide.low, effect.citywide.high) == pytest.approx(interval)
+    per_unit = table[:, 0].std() / table[:, 1].std()
+    assert effect.step == "1 more"
+    assert (effect.local.low, effect.local.high) == pytest.approx(
+        per_unit * (beta + np.array([-1, 1]) * 1.98447 * se), rel=1e-4
+    )
+    explorer.choices.view.model.findings.clear()
+    pick(explorer.stations, 57)
+    citywide = next(effect.citywide for effect in explorer.chart.effects if effect.term == "x")
+    interval = sm.OLS(table[:, 0], sm.add_constant(table[:, 1:])).fit().conf_int()[1]
+    assert (citywide.low, citywide.high) == pytest.approx(interval)
 
     view = explorer.choices.view
     about = view.model.terms["x"]
@@ -101,7 +107,7 @@ def test_a_stations_intervals_and_neighbours(layer, explorer, study):
     assert f"draws on {about['bandwidth']:.0f} stations" in explorer.about_station.text()
 
     pick(explorer.stations, 0)
-    assert "left out" in explorer.about_station.text() and explorer.chart.isHidden()
+    assert "left out" in explorer.riders.text() and explorer.chart.isHidden()
 
 
 def test_another_model_is_added_and_shown_in_place_of_the_first(project, layer, explorer):
@@ -130,3 +136,33 @@ def test_a_lone_layer_of_another_program_is_explored_as_far_as_it_can_be(project
     assert explorer.chart.effects[0].citywide is None
     pick(explorer.choices.rules, "da_silva")
     assert "effective number of parameters" in explorer.summary.text()
+
+
+def test_a_station_shows_its_riders_beside_those_expected_without_it(project, explorer, tmp_path):
+    import statsmodels.api as sm
+
+    rng = np.random.default_rng(5)
+    people = rng.lognormal(8, 1, 40)
+    riders = np.round(3 * people**0.7 * rng.lognormal(0, 0.2, 40))
+    stations = make_layer(rng.uniform(10, 10.1, (40, 2)), riders=riders, people=people)
+    options = {"DEPENDENT": "riders", "EXPLANATORY": "people", "MODELS": [0]}
+    best = run("comparemodels", INPUT=stations, OUTPUT=str(tmp_path / "s.gpkg"), **options)
+    project.addMapLayer(QgsVectorLayer(best["BEST_LAYER"]))
+    explorer.open()
+    pick(explorer.stations, 0)
+    others = sm.OLS(np.log(riders[1:]), sm.add_constant(np.log(people[1:]))).fit()
+    expected = float(f"{np.exp(others.predict([1, np.log(people[0])])[0]):.3g}")
+    assert f"riders: {riders[0]:,.0f}\n" in explorer.riders.text()
+    assert f"other stations: {expected:,.0f} (" in explorer.riders.text()
+
+
+def test_a_newer_study_still_shows_its_maps_and_says_why_they_are_bare(
+    project, study, explorer, tmp_path
+):
+    path = shutil.copy(study, tmp_path)
+    with closing(sqlite3.connect(path)) as database, database:
+        database.execute("UPDATE study_record SET value = '9' WHERE key = 'format'")
+    project.addMapLayer(QgsVectorLayer(f"{path}|layername=y_mgwr"))
+    explorer.open()
+    assert "newer StationLens" in explorer.summary.text()
+    assert "Significant at" in explorer.summary.text()

@@ -17,6 +17,7 @@ from stationlens.core.errors import InputError
 from stationlens.core.space.units import Stations
 from stationlens.processing.algorithms.study.stored import open_study
 from stationlens.processing.write.geopackage import layer_names
+from stationlens.processing.write.staging import Stage
 from stationlens.tests.support import Log, make_layer, numbers, opened, run
 
 CRS = "EPSG:32651"
@@ -194,3 +195,19 @@ def test_a_second_study_replaces_the_first_and_nothing_else(tmp_path):
     assert not [name for name in names if name.startswith(("riders", "study_source"))]
     assert "riders_ols" in log
     assert reopen(path).study.outcomes == ("other",)
+
+
+def test_a_study_that_finishes_first_leaves_nothing_in_one_that_finishes_later(
+    tmp_path, monkeypatch
+):
+    commit = Stage.commit
+
+    def overtaken(stage, progress):
+        monkeypatch.undo()
+        study(tmp_path, DEPENDENT=["other"])
+        commit(stage, progress)
+
+    monkeypatch.setattr(Stage, "commit", overtaken)
+    study(tmp_path)
+    assert not [name for name in layer_names(tmp_path / "study.gpkg") if "other" in name]
+    assert reopen(tmp_path / "study.gpkg").study.outcomes == ("riders",)

@@ -10,9 +10,8 @@ from qgis.PyQt.QtCore import QEvent, QLineF, QPointF, QRectF, Qt, pyqtSignal
 from qgis.PyQt.QtGui import QColor, QPainter, QPen
 from qgis.PyQt.QtWidgets import QToolTip, QWidget
 
-from ...core.formatting import number_text
 from ...core.i18n import tr
-from ...core.symbology import BLUES, REDS, round_step
+from ...core.symbology import BLUES, REDS
 from .station import Effect, Interval
 
 _MASKED = "#8c8c8c"
@@ -20,19 +19,20 @@ _MIDDLE = Qt.AlignmentFlag.AlignVCenter
 
 
 class EffectsChart(QWidget):
+    """Each row has a scale of its own about a shared zero, as their steps differ in size."""
+
     chosen = pyqtSignal(str)
     """The term whose row was clicked."""
 
     def __init__(self) -> None:
         super().__init__()
         self.effects: Sequence[Effect] = ()
-        self._current, self._one_axis = "", True
+        self._current = ""
         self.hide()
 
-    def show_effects(self, effects: Sequence[Effect], current: str, *, one_axis: bool) -> None:
-        """Without ``one_axis`` each row has its own scale, for variables in different units."""
-        self.effects, self._current, self._one_axis = effects, current, one_axis
-        self.setFixedHeight(round(self._row_height * (len(effects) + 1.4)))
+    def show_effects(self, effects: Sequence[Effect], current: str) -> None:
+        self.effects, self._current = effects, current
+        self.setFixedHeight(round(self._row_height * (len(effects) + 0.7)))
         self.setVisible(bool(effects))
         self.update()
 
@@ -41,10 +41,12 @@ class EffectsChart(QWidget):
         if event.type() in (kinds.ToolTip, kinds.MouseButtonPress):
             row = int(event.pos().y() // self._row_height)
             if 0 <= row < len(self.effects):
+                effect = self.effects[row]
                 if event.type() == kinds.ToolTip:
-                    QToolTip.showText(event.globalPos(), describe(self.effects[row]), self)
+                    text = Qt.convertFromPlainText(f"{effect.name}\n{effect.description}")
+                    QToolTip.showText(event.globalPos(), text, self)
                 else:
-                    self.chosen.emit(self.effects[row].term)
+                    self.chosen.emit(effect.term)
             return True
         return bool(super().event(event))
 
@@ -55,18 +57,15 @@ class EffectsChart(QWidget):
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.fillRect(self.rect(), self.palette().base())
         metrics, height, width = self.fontMetrics(), self._row_height, self.width()
-        left = min(0.4 * width, max(metrics.horizontalAdvance(e.term) for e in self.effects)) + 14
-        values = [number_text(effect.local.estimate, 2) for effect in self.effects]
-        right = width - max(map(metrics.horizontalAdvance, values)) - 14
+        values = [effect.text(effect.local.estimate) for effect in self.effects]
+        left, right = 0.52 * width, width - max(map(metrics.horizontalAdvance, values)) - 14
         for row, (effect, value) in enumerate(zip(self.effects, values, strict=True)):
-            low, high = _range(self.effects if self._one_axis else [effect])
-            x = _scale(low, high, left, right)
+            x = _scale(-effect.reach, effect.reach, left, right)
             box = QRectF(0, row * height, width, height)
             if effect.term == self._current:
                 painter.fillRect(box, QColor(128, 128, 128, 40))
-            painter.setPen(self._ink)
-            name = metrics.elidedText(effect.term, Qt.TextElideMode.ElideMiddle, round(left - 12))
-            painter.drawText(box.adjusted(4, 0, 0, 0), _MIDDLE, name)
+            self._caption(painter, effect, QRectF(4, box.top() + 2, left - 10, height - 4))
+            painter.setPen(self._ink if effect.significant else QColor(_MASKED))
             painter.drawText(
                 box.adjusted(0, 0, -4, 0), _MIDDLE | Qt.AlignmentFlag.AlignRight, value
             )
@@ -76,20 +75,29 @@ class EffectsChart(QWidget):
             shade = colour if effect.significant else None
             self._local(painter, effect.local, x, box.top() + 0.35 * height, shade)
             if effect.citywide:
-                self._citywide(painter, effect.citywide, x, box.top() + 0.72 * height)
-        bottom = height * len(self.effects)
-        if self._one_axis:
-            self._axis(painter, low, high, x, bottom)
-        self._key(painter, bottom + height)
+                self._citywide(painter, effect.citywide, x, box.top() + 0.68 * height)
+        self._key(painter, height * (len(self.effects) + 0.35))
         painter.end()
 
     @property
     def _row_height(self) -> float:
-        return 1.9 * float(self.fontMetrics().height())
+        return 2.2 * float(self.fontMetrics().height())
 
     @property
     def _ink(self) -> QColor:
         return self.palette().text().color()
+
+    def _caption(self, painter: QPainter, effect: Effect, box: QRectF) -> None:
+        sides = Qt.AlignmentFlag
+        for text, colour, side in (
+            (effect.name, self._ink, sides.AlignTop if effect.step else _MIDDLE),
+            (effect.step, QColor(_MASKED), sides.AlignBottom),
+        ):
+            cut = self.fontMetrics().elidedText(
+                text, Qt.TextElideMode.ElideMiddle, int(box.width())
+            )
+            painter.setPen(colour)
+            painter.drawText(box, side, cut)
 
     def _local(
         self,
@@ -112,21 +120,9 @@ class EffectsChart(QWidget):
         painter.drawLine(QLineF(x(at.low), y, x(at.high), y))
         painter.fillRect(QRectF(x(at.estimate) - 2.5, y - 2.5, 5, 5), self._ink)
 
-    def _axis(
-        self, painter: QPainter, low: float, high: float, x: Callable[[float], float], y: float
-    ) -> None:
-        step = round_step((high - low) * 2 * self.fontMetrics().height() / max(x(high) - x(low), 1))
-        painter.setPen(QColor(_MASKED))
-        painter.drawLine(QLineF(x(low), y, x(high), y))
-        for k in range(math.ceil(low / step), math.floor(high / step) + 1):
-            painter.drawLine(QLineF(x(k * step), y, x(k * step), y + 3))
-            box = QRectF(x(k * step) - 40, y + 3, 80, self._row_height)
-            painter.drawText(box, Qt.AlignmentFlag.AlignHCenter, f"{k * step:g}".replace("-", "−"))
-
     def _key(self, painter: QPainter, y: float) -> None:
-        labels = [tr("Significant"), tr("Masked")] + [tr("Citywide")] * bool(
-            self.effects[0].citywide
-        )
+        has_citywide = any(effect.citywide for effect in self.effects)
+        labels = [tr("Clear here"), tr("Unclear here")] + [tr("Citywide")] * has_citywide
         start, mark = 6.0, Interval(0.5, 0, 1)
         for index, label in enumerate(labels):
             x = _scale(0, 1, start, start + 16)
@@ -137,24 +133,6 @@ class EffectsChart(QWidget):
             painter.setPen(self._ink)
             painter.drawText(QRectF(start + 21, y - 20, 300, 40), _MIDDLE, label)
             start += self.fontMetrics().horizontalAdvance(label) + 32
-
-
-def describe(effect: Effect) -> str:
-    def words(at: Interval) -> dict[str, str]:
-        return {name: number_text(value) for name, value in vars(at).items()}
-
-    lines = [tr("Here: {estimate} (95% interval {low} to {high})", **words(effect.local))]
-    if effect.citywide:
-        text = tr("Citywide, by OLS: {estimate} ({low} to {high})", **words(effect.citywide))
-        lines.append(text)
-    return "\n".join(lines)
-
-
-def _range(effects: Sequence[Effect]) -> tuple[float, float]:
-    intervals = [at for effect in effects for at in (effect.local, effect.citywide) if at]
-    ends = [end for at in intervals for end in (at.low, at.high) if math.isfinite(end)]
-    ends += [0, *(end for effect in effects for end in effect.span)]
-    return min(ends), max(ends) if max(ends) > min(ends) else 1
 
 
 def _scale(low: float, high: float, left: float, right: float) -> Callable[[float], float]:

@@ -67,7 +67,7 @@ class Choices(QWidget):
         boxes = {"study": self.studies, "outcome": self.outcomes, "model": self.models}
         state = {name: box.currentData() for name, box in boxes.items()}
         state |= {"correction": self.rule.correction, "alpha": self.rule.alpha}
-        # OLS offers only its residuals, which is no reason to show those of the next model.
+        # A citywide model offers only its residuals: no reason to show those of the next model.
         return state | ({"map": self.maps.currentData()} if self.maps.count() > 1 else {})
 
     def offer(self, models: list[Model], state: State) -> None:
@@ -114,7 +114,7 @@ class Choices(QWidget):
         return self.view.draw(self.maps.currentData(), self.masked, self.all_models)
 
     def show_term(self, name: str) -> None:
-        self.maps.setCurrentIndex(self.maps.findText(name))
+        choose(self.maps, next(f for f, term in self.view.terms.items() if term.name == name))
         self._announce()
 
     def _chose(self, *kept: str) -> None:
@@ -134,7 +134,8 @@ class Choices(QWidget):
 def _title(model: Model) -> str:
     if not model.fit:
         return ""
-    fit = {"model": model.name, "r2": model.fit["adj_r2"]}
-    if model.fit["preferred"]:
-        return tr("{model}, adjusted R² {r2:.2f} (preferred)", **fit)
-    return tr("{model}, adjusted R² {r2:.2f}", **fit)
+    if (error := model.fit.get("typical_random")) is None:
+        title = tr("{model}, adjusted R² {r2:.2f}", model=model.name, r2=model.fit["adj_r2"] or 0)
+    else:
+        title = tr("{model}, typically within {error:.0%}", model=model.name, error=error)
+    return tr("{model} (best)", model=title) if model.fit["preferred"] else title

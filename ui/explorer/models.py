@@ -9,7 +9,7 @@ from typing import Any
 from qgis.core import QgsVectorLayer
 
 from ...core.errors import InputError
-from ...processing.read.sources import file_of, is_geopackage
+from ...processing.read.sources import file_of, is_geopackage, open_table
 from ...processing.write.geopackage import read_tables
 from ..memory import project
 
@@ -18,7 +18,7 @@ Row = dict[str, Any]
 
 @dataclass(frozen=True, kw_only=True)
 class Model:
-    """One outcome's model in the output of Compare models, or a lone layer of local results."""
+    """One outcome's model in a stored study, or a lone layer of local results."""
 
     study: str
     """The GeoPackage, or the lone layer's id."""
@@ -31,6 +31,8 @@ class Model:
     """Its row of the table ``comparison``."""
     terms: dict[str, Row] = field(default_factory=dict)
     """Its rows of the table ``terms``."""
+    findings: dict[str, Row] = field(default_factory=dict)
+    """Its outcome's rows of the table ``findings``, by term."""
 
     def layers(self) -> list[QgsVectorLayer]:
         """Those of the project that show this model."""
@@ -45,17 +47,10 @@ class Model:
         return QgsVectorLayer(source, f"{self.outcome}: {self.name}")
 
     def read(self) -> QgsVectorLayer:
-        """For its rows alone.
-
-        An option keeps it off the handle that QGIS shares among a GeoPackage's layers, which
-        fails every query once a filter has been set on any of them.
-        """
-        if not self.table:
-            return self.layers()[0]
-        options = QgsVectorLayer.LayerOptions(loadDefaultStyle=False)
-        options.forceReadOnly = True
-        source = f"{self.study}|layername={self.table}|option:LIST_ALL_TABLES=NO"
-        return QgsVectorLayer(source, f"{self.outcome}: {self.name}", "ogr", options)
+        """For its rows alone."""
+        return (
+            open_table(Path(self.study), self.table, self.name) if self.table else self.layers()[0]
+        )
 
 
 def models_in_project() -> list[Model]:
@@ -82,7 +77,7 @@ def _vector_layers() -> list[QgsVectorLayer]:
 def _models_in(path: Path) -> list[Model]:
     """None if the file is gone, or if its tables of those names are the user's own."""
     try:
-        fits, terms = read_tables(path, "comparison", "terms")
+        fits, terms, findings = read_tables(path, "comparison", "terms", "findings")
     except InputError:
         return []
     if not all({"outcome", "model", "layer"} <= row.keys() for row in (*fits, *terms)):
@@ -96,6 +91,9 @@ def _models_in(path: Path) -> list[Model]:
             table=fit["layer"],
             fit=fit,
             terms={row["term"]: row for row in terms if row["layer"] == fit["layer"]},
+            findings={
+                r.get("variable", ""): r for r in findings if r.get("outcome") == fit["outcome"]
+            },
         )
         for fit in fits
         if fit["layer"]

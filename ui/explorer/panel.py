@@ -14,11 +14,11 @@ from ..memory import project, recall, remember
 from ..picking import PickTool
 from ..widgets import button, choose, combo, note, refill, row, scrolling
 from .actions import Actions
-from .chart import EffectsChart, describe
+from .chart import EffectsChart
 from .choices import Choices, State
 from .marks import Marks
 from .models import models_in_project
-from .station import effects_at, station_at
+from .station import effects_at, riders_at, station_at
 
 
 class Explorer(QgsDockWidget):
@@ -29,7 +29,7 @@ class Explorer(QgsDockWidget):
         self.canvas = iface.mapCanvas()
         self.marks = Marks(self.canvas)
         self.tool = PickTool(self.canvas)
-        self.choices, self.summary = Choices(), note()
+        self.choices, self.summary, self.riders = Choices(), note(), note()
         self.stations, self.chart, self.about_station = combo(), EffectsChart(), note()
         self.pick = button(tr("Pick on the map"), self.tool.toggle, "mActionIdentify")
         self.tool.use_button(self.pick)
@@ -68,7 +68,7 @@ class Explorer(QgsDockWidget):
         picker = row(self.stations, self.pick)
         picker.layout().setStretch(0, 1)
         inside = QVBoxLayout(self.station_box)
-        for widget in (picker, self.chart, self.about_station):
+        for widget in (picker, self.riders, self.chart, self.about_station):
             inside.addWidget(widget)
         layout = QVBoxLayout(body := QWidget())
         layout.setContentsMargins(0, 0, 0, 0)
@@ -126,7 +126,7 @@ class Explorer(QgsDockWidget):
             view = None
             self.summary.setText(str(error))
         self.buttons.setVisible(view is not None)
-        self.station_box.setVisible(bool(view and view.terms))
+        self.station_box.setVisible(view is not None)
         if view is None:
             self.marks.clear()
             return False
@@ -141,21 +141,19 @@ class Explorer(QgsDockWidget):
     def _show_station(self) -> None:
         view, place, masked = self.choices.view, self.stations.currentData(), self.choices.masked
         self.marks.clear()
-        if place is None or not view.terms:
+        self.riders.setVisible(place is not None)
+        if place is None:
             self.chart.hide()
             self.about_station.setText(tr("Click a station on the map to see its effects."))
             return
+        self.riders.setText(riders_at(place, view.model.outcome, view.rows))
         terms = list(view.masks(self.choices.rule).values())
-        effects = effects_at(place, terms, view.model, view.rows)
+        effects = effects_at(place, terms, view.model, view.rows, view.effects)
         current = masked.term.name if masked else ""
-        one_axis = any(term["standardized"] for term in view.model.terms.values())
-        self.chart.show_effects(effects, current, one_axis=one_axis)
-        weights, lines = None, [tr("This station was left out of the model: it lacks a value.")]
-        if effects:
-            weights, sentence = view.neighbours(place, masked)
-            lines = [describe(effect) for effect in effects if effect.term == current]
-            lines += [sentence, tr("Coefficients are in standard deviations.") * one_axis]
-        self.about_station.setText("\n".join(filter(None, lines)))
+        self.chart.show_effects(effects, current)
+        weights, sentence = view.neighbours(place, masked) if effects else (None, "")
+        lines = [effect.description for effect in effects if effect.term == current]
+        self.about_station.setText("\n".join(filter(None, [*lines, sentence])))
         self.marks.show(view.rows.lonlat, place, weights)
 
     def _clicked(self, lon: float, lat: float) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,10 +10,14 @@ import shapely
 from scipy import special
 
 from ...core.arrays import Floats
+from ...core.formatting import number_text
+from ...core.i18n import tr
+from ...core.regression.design import INTERCEPT
 from ...core.regression.engine.neighbourhoods import Neighbourhoods
 from ...core.regression.inference.masking import MaskedTerm
 from ...core.regression.settings import LocalSettings
 from ...core.space.ground import geocentric
+from ...core.study.effects import Effects
 from ...processing.read.layers import Layer
 from .models import Model, Row
 
@@ -29,45 +33,106 @@ class Interval:
     low: float
     high: float
 
-    @classmethod
-    def of(cls, estimate: float, error: float, freedom: int) -> Interval:
-        margin = float(special.stdtrit(freedom, 0.975)) * error
-        return cls(estimate, estimate - margin, estimate + margin)
-
 
 @dataclass(frozen=True, kw_only=True)
 class Effect:
+    """Of the term's natural step, in the outcome's terms; in a lone layer, the coefficient."""
+
     term: str
+    name: str
+    step: str
     local: Interval
     significant: bool
     citywide: Interval | None
-    span: tuple[float, float]
-    """Of all stations' estimates, so that the axis holds still from one station to the next."""
+    span: float
+    """The largest of all stations' estimates, so that the scale holds from one to the next."""
+    text: Callable[[float], str]
+
+    @property
+    def reach(self) -> float:
+        ends = [end for at in (self.local, self.citywide) if at for end in (at.low, at.high)]
+        return float(np.nanmax(np.abs([self.span, *ends]))) or 1.0
+
+    @property
+    def description(self) -> str:
+        def words(at: Interval) -> dict[str, str]:
+            return {name: self.text(value) for name, value in vars(at).items()}
+
+        lines = [tr("Here: {estimate} (95% interval {low} to {high})", **words(self.local))]
+        if self.citywide:
+            lines.append(tr("Citywide: {estimate} ({low} to {high})", **words(self.citywide)))
+        return "\n".join(lines)
 
 
-def effects_at(row: int, terms: Sequence[MaskedTerm], model: Model, rows: Layer) -> list[Effect]:
-    """Empty if the station was left out of the model."""
-    effects = []
-    for masked in terms:
-        term, about = masked.term, model.terms.get(masked.term.name, {})
-        estimate, fitted = term.coefficients[row], int(np.isfinite(term.coefficients).sum())
-        if np.isnan(estimate):
-            return []
-        field = f"se_{term.name}"
-        error = rows.numbers(field)[row] if rows.has(field) else estimate / term.t[row]
-        citywide = None
-        if about.get("ols_se") is not None:
-            citywide = Interval.of(about["ols_estimate"], about["ols_se"], fitted - len(terms))
-        effects.append(
-            Effect(
-                term=term.name,
-                local=Interval.of(estimate, error, fitted - 1),
-                significant=bool(masked.significant[row]),
-                citywide=citywide,
-                span=(np.nanmin(term.coefficients), np.nanmax(term.coefficients)),
-            )
-        )
-    return effects
+def effects_at(
+    row: int, terms: Sequence[MaskedTerm], model: Model, rows: Layer, effects: Effects | None
+) -> list[Effect]:
+    """Empty if the station was left out of the model. The intercept has no step, and no row."""
+    if any(np.isnan(masked.term.coefficients[row]) for masked in terms):
+        return []
+    return [
+        _effect(row, masked, model, rows, effects)
+        for masked in terms
+        if effects is None or masked.term.name != INTERCEPT
+    ]
+
+
+def _effect(
+    row: int, masked: MaskedTerm, model: Model, rows: Layer, effects: Effects | None
+) -> Effect:
+    term, name = masked.term, masked.term.name
+    estimate, fitted = term.coefficients[row], int(np.isfinite(term.coefficients).sum())
+
+    def shown(coefficients: Floats) -> Floats:
+        return effects.of_step(name, coefficients) if effects else coefficients
+
+    def interval(estimate: float, error: float, freedom: int) -> Interval:
+        margin = special.stdtrit(freedom, 0.975) * error
+        return Interval(*shown(estimate + margin * np.array([0, -1, 1])).tolist())
+
+    about, finding, citywide = model.terms.get(name, {}), model.findings.get(name), None
+    if finding and effects:
+        unit = 100 if effects.relative else 1
+        citywide = Interval(*(finding[end] / unit for end in ("effect", "lower", "upper")))
+    elif about.get("ols_se") is not None:
+        citywide = interval(about["ols_estimate"], about["ols_se"], fitted - len(model.terms))
+    error = rows.numbers(f"se_{name}")[row] if rows.has(f"se_{name}") else estimate / term.t[row]
+    return Effect(
+        term=name,
+        name=effects.name(name) if effects else name,
+        step=effects.step(name).text if effects else "",
+        local=interval(estimate, error, fitted - 1),
+        significant=bool(masked.significant[row]),
+        citywide=citywide,
+        span=float(np.nanmax(np.abs(shown(term.coefficients)))),
+        text=effects.text if effects else lambda value: number_text(value, 2),
+    )
+
+
+def riders_at(row: int, outcome: str, rows: Layer) -> str:
+    """The station's outcome beside what the model expects of it."""
+    if not (rows.has(outcome) and rows.has("predicted")):
+        return ""
+
+    def value(field: str) -> float:
+        return float(rows.numbers(field)[row])
+
+    def rounded(field: str) -> str:
+        return number_text(float(f"{value(field):.3g}"))
+
+    if np.isnan(value("predicted")):
+        return tr("This station was left out of the model: it lacks a value.")
+    seen = {"outcome": rows.labels[outcome].title, "observed": number_text(value(outcome))}
+    if not rows.has("expected_lower") or np.isnan(value("expected")):
+        return tr("{outcome}: {observed}\nFitted: {fitted}", fitted=rounded("predicted"), **seen)
+    return tr(
+        "{outcome}: {observed}\nExpected from the other stations: {expected} (95% interval {low} "
+        "to {high})",
+        expected=rounded("expected"),
+        low=rounded("expected_lower"),
+        high=rounded("expected_upper"),
+        **seen,
+    )
 
 
 def weights_at(row: int, masked: MaskedTerm, about: Row, rows: Layer) -> Floats:

@@ -3,20 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 from qgis.core import QgsFeatureRenderer, QgsVectorLayer
 
 from ...core.arrays import Column, Floats
+from ...core.errors import InputError
 from ...core.formatting import number_text
 from ...core.i18n import tr
 from ...core.regression.inference.masking import MaskedTerm, Rule
+from ...core.study.effects import Effects
 from ...core.study.styles import (
     local_r2_style,
     location_caption,
     most_telling_first,
     residual_style,
 )
+from ...processing.algorithms.study.stored import open_study
 from ...processing.styling.masks import StoredResults
 from ...processing.styling.renderers import renderer
 from ..memory import project
@@ -32,15 +36,27 @@ class ModelView(StoredResults):
     def __init__(self, model: Model) -> None:
         super().__init__(model.read(), project().transformContext())
         self.model = model
-        self.terms = {} if model.name == "OLS" else self.terms
+        self.terms = {} if model.table and not model.terms else self.terms
+        self.effects: Effects | None = None
+        self.problem = ""
+        """Why a study's maps are of bare coefficients."""
+        try:
+            if model.table:
+                study = open_study(Path(model.study), project().transformContext()).study
+                self.effects = Effects(study.design(model.outcome), study.stations.labels)
+        except InputError as error:
+            self.problem = str(error)
         self._others = {
             field: style(Column(field, self.rows.numbers(field)))
             for field, style in _OTHER_MAPS.items()
             if self.rows.has(field)
         }
 
+    def name(self, term: str) -> str:
+        return self.effects.name(term) if self.effects else term
+
     def maps(self) -> list[tuple[str, str]]:
-        terms = [(field, term.name) for field, term in self.terms.items()]
+        terms = [(field, self.name(term.name)) for field, term in self.terms.items()]
         return terms + [(field, style.name) for field, style in self._others.items()]
 
     def first_map(self) -> str | None:
@@ -75,9 +91,10 @@ class ModelView(StoredResults):
         return layer
 
     def summary(self, masked: MaskedTerm | None) -> str:
-        lines = []
+        lines = [self.problem]
         if masked is not None:
             about, shown = self.model.terms.get(masked.term.name), masked.coefficients
+            lines.append(self.model.findings.get(masked.term.name, {}).get("sentence", ""))
             lines.append(
                 tr(
                     "Significant at {count:,} of {rows:,} stations: {positive:,} positive, "
@@ -88,21 +105,21 @@ class ModelView(StoredResults):
                     negative=(shown < 0).sum(),
                 )
             )
-            lines += [_bandwidth(about)] if about else []
+            lines += [_bandwidth(about)] if about and about["kernel"] else []
             lines += [location_caption()] if masked.term.confounded else []
-        elif self.model.name == "OLS":
-            lines.append(
-                tr("OLS has one coefficient for the whole city, so it has no effect maps.")
-            )
-        return "\n".join(lines)
+        elif not self.terms:
+            lines.append(tr("This model has one equation for the whole city, and no effect maps."))
+        return "\n".join(filter(None, lines))
 
     def neighbours(self, row: int, masked: MaskedTerm | None) -> tuple[Floats | None, str]:
         """Their weights, where those are known and differ, and a sentence on them."""
         if masked is None:
             return None, ""
-        about, name = self.model.terms.get(masked.term.name), masked.term.name
+        about, name = self.model.terms.get(masked.term.name), self.name(masked.term.name)
         if about is None:
             return None, tr("Citywide effects and neighbours need the output of Compare models.")
+        if not about["kernel"]:
+            return None, ""
         if about["bandwidth"] is None:
             return None, tr("{term} is held global: every station counts alike.", term=name)
         weights = weights_at(row, masked, about, self.rows)

@@ -77,12 +77,6 @@ def restored_values(stored: Mapping[str, Any], study: Path) -> Stored:
     return {name: restored(value) for name, value in stored.items()}
 
 
-def open_vector(source: str, name: str, provider: str = "ogr") -> QgsVectorLayer:
-    return QgsVectorLayer(
-        source, name, provider, QgsVectorLayer.LayerOptions(loadDefaultStyle=False)
-    )
-
-
 def _vector(name: str, layer: Layer, opened: Opened, package: Package) -> Stored:
     """A saved file is referred to. Any other layer is copied into the study: a scratch layer or a
     selection will be gone, and the address of a database may hold a password."""
@@ -170,7 +164,8 @@ def _layer(stored: Stored, path: Path) -> QgsMapLayer:
             raster.dataProvider().setUserNoDataValue(1, spans)
             raster.dataProvider().setUseSourceNoDataValue(1, stored["own_no_data"])
     else:
-        layer = vector = open_vector(source, stored["name"], provider)
+        options = QgsVectorLayer.LayerOptions(loadDefaultStyle=False)
+        layer = vector = QgsVectorLayer(source, stored["name"], provider, options)
         if stored.get("encoding"):
             vector.setProviderEncoding(stored["encoding"])
     if stored.get("crs"):

@@ -21,9 +21,10 @@ from ....core.i18n import tr
 from ....core.progress import SILENT, Progress
 from ...framework.adapter import Algorithm
 from ...framework.tool import Job, Parameter, Tool
+from ...read.sources import open_table
 from ...write.staging import Stage
 from .measuring import Measuring
-from .sources import open_vector, restored_values
+from .sources import restored_values
 
 if TYPE_CHECKING:
     from ....core.arrays import Column
@@ -130,7 +131,7 @@ def open_study(
     from ...read.layers import Layer
 
     def read(name: str, title: str) -> Layer:
-        source = open_vector(f"{path}|layername={name}", title)
+        source = open_table(path, name, title)
         if not source.isValid() or not source.featureCount():
             raise damaged(path.name)
         return Layer(source, context, progress.quiet(), name=title)
