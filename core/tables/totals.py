@@ -18,15 +18,27 @@ from .numbers import parse_numbers
 
 Cells: TypeAlias = Sequence[Any] | NDArray[Any]
 
-_WORDS = "totale?|subtotal|sum|summe|average|mean|(?:ins)?gesamt|итого|합계"
+_WORDS = (
+    "totale?s?|totaal|totalt|subtotal|sum|summe|average|mean|(?:ins)?gesamt|итого|всего|합계|소계"
+)
+_OF_WHAT = (
+    r"all|of|for|the|system\w*|network|general|geral|général|lines?|stations?|gates?|rail|metro"
+    r"|riders(?:hip)?|entries|exits|boardings|passengers|trips|day|daily|week|month|year|\d+|\w"
+)
 _CHINESE = "[合总總小共] ?[计計]|总和|平均值?"
 _LABEL = re.compile(
-    rf"\W*(?:{_WORDS})\W*(?:\(.*\)|\d{{4}}\W+\d{{4}})?|totals?\b.*|.*\b(?:sub)?total\W*"
-    rf"|.*(?:{_CHINESE})\W*(?:\(.*\))?"
+    rf"\W*(?:{_WORDS})\W*(?:\(.*\)|\d{{4}}\W+\d{{4}})?|.*\b(?:sub)?totals?\W*"
+    rf"|totals?(?:\W+(?:{_OF_WHAT}))+\W*|totals?\b.*\blines?\b.*|.*(?:{_CHINESE})\W*(?:\(.*\))?"
 )
-_HINTS = ("total", "sum", "average", "mean", "gesamt", "итого", "합계", "计", "計", "和", "均")
+_NAME_OR_LABEL = re.compile(r"totals?\b.*")
+"""Total Brooklyn is a total, and Total Park a station: only the numbers can tell."""
+_HINTS = ("tota", "sum", "average", "mean", "gesamt", "того", "всего", "계", "计", "計", "和", "均")
 """Every label holds one of these, which are far quicker to look for."""
 _LONGEST_LABEL = 60
+
+
+def is_total_label(text: str) -> bool:
+    return len(text) <= _LONGEST_LABEL and bool(_LABEL.fullmatch(plain_name(text)))
 
 
 def total_rows(
@@ -51,7 +63,8 @@ def total_rows(
         keys = max(len(set(texts)), sum(text[:1].isdigit() for text in texts))
         for row in found:
             is_first = not any(_text(other[row]) for other in columns[:index])
-            totals[row] |= not placed[row] and (is_first or 2 * keys > len(column))
+            is_label = is_total_label(found[row]) or _sums_a_run(columns, row, totals)
+            totals[row] |= not placed[row] and is_label and (is_first or 2 * keys > len(column))
     if last > 2 and not totals[last]:
         totals[last] = _adds_up(columns, last, ~totals[:last], is_labelled=last in labels)
     if totals.any():
@@ -73,9 +86,22 @@ def _labelled(column: Cells, rows: Sequence[int]) -> dict[int, str]:
     everything = "\n".join(texts).casefold()
     hints = [hint for hint in _HINTS if hint in everything]
     likely = {text for hint in hints for text in texts if hint in text.casefold()}
-    labels = {t for t in likely if len(t) <= _LONGEST_LABEL and _LABEL.fullmatch(plain_name(t))}
+    labels = {t for t in likely if is_total_label(t) or _NAME_OR_LABEL.fullmatch(plain_name(t))}
     pairs = zip(rows, texts, strict=True) if labels else ()
     return {row: text for row, text in pairs if text in labels}
+
+
+def _sums_a_run(columns: Sequence[Cells], row: int, totals: Bools) -> bool:
+    """Whether a number in the row is the sum of three or more rows right above or below it."""
+    for column in _numbered(columns, row):
+        try:
+            values = np.nan_to_num(parse_numbers(map(_text, column), "")) * ~totals
+        except InputError:
+            continue
+        for run in (values[:row][::-1], values[row + 1 :]):
+            if (abs(np.cumsum(run[run != 0])[2:] - values[row]) < 1e-6 * values[row]).any():
+                return True
+    return False
 
 
 def _adds_up(columns: Sequence[Cells], last: int, counted: Bools, *, is_labelled: bool) -> bool:

@@ -23,7 +23,7 @@ from stationlens.core.regression.mgwr import fit_mgwr
 from stationlens.core.selection.screening import screen
 from stationlens.core.space.datum import convert
 from stationlens.core.space.geohash import decode
-from stationlens.core.tables.names import normalise_name
+from stationlens.core.stations.names import parse_name
 
 
 @pytest.fixture(scope="module")
@@ -61,7 +61,7 @@ def test_a_metro_of_any_size_has_spaced_stations_on_land_and_interchanges(count,
     assert KDTree(metro.xy).query(metro.xy, 2)[0][:, 1].min() >= LEAST_SPACING
     assert terrain.is_land(np.vstack([metro.entrances, metro.planned])).all()
     for names in (metro.names, metro.chinese_names):
-        assert len(set(map(normalise_name, names))) == count
+        assert len({parse_name(name).core for name in names}) == count
 
 
 def test_a_seed_fixes_the_city(town):

@@ -25,7 +25,7 @@ from stationlens.core.sem.expressions import read_expression
 from stationlens.core.sem.tokens import Tokens
 from stationlens.core.sem.trends import read_times
 from stationlens.core.space import geohash
-from stationlens.core.tables.names import name_keys
+from stationlens.core.stations.names import parse_name
 from stationlens.core.tables.numbers import parse_numbers
 from stationlens.tests.core.test_gtfs import FEED, counts, write
 
@@ -112,9 +112,10 @@ def test_a_text_has_a_position_only_if_it_is_that_cells_geohash(text):
 
 @given(st.text(max_size=12) | pieced("1", "0", "号线", "站", "莘庄", "line ", "station", *"() .-"))
 def test_a_name_keeps_a_key_in_any_case_and_spacing(name):
-    keys = name_keys(name)
+    parsed = parse_name(name)
+    keys, name = (parsed.plain, parsed.whole, parsed.stem, parsed.core), name.replace("\0", "")
     assert all(keys) == bool(name.strip()) == any(keys)
-    assert name_keys(f" {name.casefold()}\t") == keys
+    assert parse_name(f" {name.casefold()}\t") == parsed
 
 
 FORMULAS = st.recursive(

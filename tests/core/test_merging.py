@@ -86,3 +86,21 @@ def test_a_field_that_is_no_name_is_refused_quickly():
     lonlat = np.column_stack([np.linspace(0, 1, 3000), np.zeros(3000)])
     with pytest.raises(InputError, match="name field"):
         merge_stations(lonlat, names=texts(*["subway"] * 3000))
+
+
+def test_a_platform_without_an_id_joins_its_namesake_that_has_one():
+    names = texts("Alder", "Alder Gleis 2", "Alder", "Birch")
+    merged = merge_stations(eastward(0, 30, 900, 40), ids=texts("A", None, None, None), names=names)
+    assert merged.rows == [[0, 1], [2], [3]]
+
+
+def test_a_wide_merge_is_listed_and_can_be_undone():
+    said, names, lonlat = [], texts("9 St", "9 St", "Elm", "Elm"), eastward(0, 287, 900, 950)
+    assert len(merge_stations(lonlat, names=names, progress=Progress(warn=said.append)).rows) == 2
+    assert "apart: 9 St (287 m). " in said[0]
+    assert merge_stations(lonlat, names=names, apart=["9 st"]).rows == [[0], [1], [2, 3]]
+
+
+def test_brackets_keep_rows_apart_only_where_they_differ():
+    names = texts("Terminal (1)", "Terminal (2)", "押上", "押上（スカイツリー前）")
+    assert merge_stations(eastward(0, 10, 20, 30), names=names).rows == [[0], [1], [2, 3]]

@@ -8,11 +8,10 @@ from dataclasses import dataclass
 from ...i18n import listing, tr
 from ...progress import Progress
 from ...stations.matching import AMBIGUOUS, UNMATCHED, StationFinder
+from ...stations.review import NameReview
 from ...tables.ledger import RowStatus
 from ...tables.privacy import commonest, digits_in, quotable, quote
 from .taps import Seen
-
-_MOST_SUGGESTIONS = 200
 
 
 @dataclass(frozen=True)
@@ -38,9 +37,11 @@ class NameAudit:
         self._digits = max([3, *digits])
         self._idle = stations.idle_rows(self._places.values())
         lost = self._lost[UNMATCHED] + self._lost[AMBIGUOUS]
+        shown = quotable(seen.names, seen.cards, confirmed=self._confirmed, digits=self._digits)
+        self._review = NameReview(stations, shown)
         self._safe = quotable(lost, seen.cards, confirmed=self._confirmed, digits=self._digits)
         safe = commonest(self._safe)
-        similar = {name: stations.closest(name, self._idle) for name, _ in safe[:_MOST_SUGGESTIONS]}
+        similar = {name.name: name.suggestion for name in self._review.unmatched}
         self.unmatched = [
             UnmatchedName(name, taps, True, "")
             if self._places[name] == AMBIGUOUS
@@ -48,8 +49,9 @@ class NameAudit:
             for name, taps in safe
         ]
         suspects = {*similar.values()} - {""}
-        self.unknown = [row for row in self._idle if stations.names[row] in suspects]
-        """The rows of the layer that no tap names, though an unmatched name is like theirs."""
+        self._unnamed = [row for row in self._idle if stations.names[row] in suspects]
+        self.unknown = [*self._unnamed, *self._review.doubts]
+        """The rows of the layer whose taps may bear a name that is unmatched, or not theirs."""
 
     def advice(self) -> dict[RowStatus, str]:
         return {
@@ -76,12 +78,13 @@ class NameAudit:
             )
         if self._lost[AMBIGUOUS]:
             progress.warn(self._ambiguity())
-        if self.unknown:
+        self._review.log_doubts(progress)
+        if self._unnamed:
             progress.warn(
                 tr(
                     "The taps of these stations seem to be among the unmatched, so their results "
                     "are NULL: {names}.",
-                    names=self._stations.listed(self.unknown),
+                    names=self._stations.listed(self._unnamed),
                 )
             )
         if unused := sorted({*self._idle} - {*self.unknown}):

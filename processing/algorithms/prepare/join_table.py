@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Literal
 
 from ....core.i18n import tr
@@ -22,7 +23,7 @@ class JoinTable(Tool):
     tags = tr("join, ridership, entries, outcome, spreadsheet, CSV, name, match, alias")
     help = tr(
         "Adds numbers from a table, such as published ridership, to the stations by name or id.\n\n"
-        "Names match in spite of line prefixes, letter case, spaces and a final “station” or 站. "
+        "Names match in spite of lines, brackets, letter case, accents and the word “station”. "
         "Nothing is matched by likeness: the log lists the names that are left, with a similar "
         "station, and an alias settles each.\n\n"
         "A station without a row gets NULL, never 0, so models leave it out."
@@ -52,9 +53,17 @@ class JoinTable(Tool):
         tr("Several rows for one station"),
         _REPEATS,
         help=tr(
-            "Add up a table by line or entrance, and average one by day. The result is NULL if "
-            "any of the rows lacks a value."
+            "Add up a table by line or entrance. Average one by day: each day's lines are added "
+            "up first. The result is NULL if any of the rows lacks a value."
         ),
+    )
+    date_fields = Fields(
+        "DATE_FIELDS",
+        tr("The table's fields with the day or month"),
+        help=tr("Needed only if the log shows that an average did not find them."),
+        of="TABLE",
+        optional=True,
+        advanced=True,
     )
     aliases = Pairs(
         "ALIASES",
@@ -70,14 +79,24 @@ class JoinTable(Tool):
         from ....core.symbology import sequential
         from ...write.output_layer import OutputLayer
 
-        stations = self.stations
+        stations, table = self.stations, self.table
+        chosen = {self.table_name_field, *self.fields, "fid"}
         columns = join_by_name(
             StationFinder(stations.texts(self.name_field), stations.lonlat, self.aliases),
             self.table.texts(self.table_name_field),
             self.table.table(self.fields),
             repeats=self.repeats,
+            labels={f: table.texts(f) for f in table.fields.names() if f not in chosen},
+            dates=[field for field in self.date_fields if field not in chosen],
             progress=self.progress.part(0, 0.8),
         )
+        known = [table.labels[column.name] for column in columns]
+        columns = [
+            replace(column, label=label.text, unit=label.unit)
+            if table.fields.field(column.name).alias()
+            else column
+            for column, label in zip(columns, known, strict=True)
+        ]
         self.output.write(
             OutputLayer(columns, stations, [sequential(column) for column in columns])
         )

@@ -11,7 +11,7 @@ from ....core.errors import InputError
 from ....core.i18n import listing, tr
 from ...framework.inputs import Field, Fields, Points
 from ...framework.outputs import LayerOutput
-from ...framework.parameters import Metres
+from ...framework.parameters import Metres, Text
 from ...framework.tool import Group, Maybe, Tool
 
 if TYPE_CHECKING:
@@ -50,14 +50,14 @@ class MergeStations(Tool):
         Field(
             "NAME_FIELD",
             tr("Station name"),
-            help=tr("Letter case, spaces, a line prefix and the word “station” are ignored."),
+            help=tr("Letter case, spaces, lines, platforms and the word “station” are ignored."),
         )
     )
     line_field = Maybe(
         Field(
             "LINE_FIELD",
             tr("Line"),
-            help=tr("Its different values give n_lines. One value may list several: Red, Blue."),
+            help=tr("Its different values give n_lines. One value may list several: A C E."),
         )
     )
     distance = Metres(
@@ -66,6 +66,13 @@ class MergeStations(Tool):
         help=tr("Rows of one name that are farther apart stay separate stations."),
         default=400,
         maximum=10_000,
+    )
+    keep_apart = Maybe(
+        Text(
+            "KEEP_APART",
+            tr("Names to keep apart"),
+            help=tr("Separated by semicolons. The log lists the wide merges that may need this."),
+        )
     )
     sum_fields = Fields(
         "SUM_FIELDS",
@@ -108,6 +115,7 @@ class MergeStations(Tool):
             ids=layer.texts(self.id_field) if self.id_field else None,
             names=layer.texts(self.name_field) if self.name_field else None,
             distance=self.distance,
+            apart=[name for name in re.split("[;；]", self.keep_apart or "") if name.strip()],
             progress=self.progress,
         )
         first = [rows[0] for rows in merged.rows]
@@ -121,12 +129,20 @@ class MergeStations(Tool):
 
         lines = self._lines(merged)
         columns = [*self._sums(merged), *lines, *self._exits(merged, first)]
+        shared = merged.names(layer.texts(self.name_field)) if self.name_field else []
         self._blank_disagreements(merged, {column.name.casefold() for column in columns})
+        self._rename(first, shared)
         style = sequential(lines[0]) if self.line_field else plain(tr("Stations"), "#2c7fb8")
         points = np.where(lost, np.array(None), shapely.points(merged.lonlat))
         self.output.write(
             OutputLayer(columns, layer, [style], points, Qgis.WkbType.Point, rows=first)
         )
+
+    def _rename(self, first: list[int], names: list[str | None]) -> None:
+        index = self.platforms.fields.indexOf(self.name_field or "")
+        for row, name in zip(first, names, strict=False):
+            if isinstance(self.platforms.rows[row][index], str):
+                self.platforms.rows[row][index] = name
 
     def _sums(self, merged: Merged) -> list[Column]:
         from ....core.arrays import Column
@@ -153,9 +169,11 @@ class MergeStations(Tool):
         if self.line_field is None:
             return self._unknown("n_lines", merged)
         lines = merged.lines(self.platforms.texts(self.line_field))
+        counts = np.array([len(each) or None for each in lines], dtype=object)
+        listed = np.array([", ".join(each) or None for each in lines], dtype=object)
         return [
-            Column("n_lines", np.array([len(each) or None for each in lines], dtype=object)),
-            Column("lines", np.array([", ".join(each) or None for each in lines], dtype=object)),
+            Column("n_lines", counts, label=tr("Number of lines")),
+            Column("lines", listed, label=tr("Lines")),
         ]
 
     def _exits(self, merged: Merged, first: list[int]) -> list[Column]:
@@ -181,7 +199,7 @@ class MergeStations(Tool):
             self.progress.warn(
                 tr("{count} stations have no mapped entrance; their n_exits is 0.", count=bare)
             )
-        return [Column("n_exits", exits)]
+        return [Column("n_exits", exits, label=tr("Number of entrances"))]
 
     def _unknown(self, name: str, merged: Merged) -> list[Column]:
         """An empty field, unless the layer brings its own."""

@@ -4,7 +4,6 @@ import pytest
 from stationlens.core.errors import InputError
 from stationlens.core.progress import Progress
 from stationlens.core.space.entrances import access_points, assign_entrances
-from stationlens.core.tables.names import normalise_name
 
 
 def north(*metres):
@@ -42,33 +41,3 @@ def test_rows_at_one_spot_share_entrances_and_a_bare_station_uses_its_point():
 def test_entrances_of_another_city_are_refused():
     with pytest.raises(InputError, match="No entrance belongs"):
         access_points(north(0), north(90_000))
-
-
-@pytest.mark.parametrize(
-    "spellings",
-    [
-        [
-            "1号线莘庄",
-            "莘庄站",
-            "莘庄 ",
-            "地铁一号线 莘庄",
-            "１号线莘庄",
-            "莘庄(地铁站)",
-            "莘庄（5号线）",
-        ],
-        ["Clark/Lake", "clark / lake station", "CLARK-LAKE (Blue Line)"],
-        ["浦江线沈杜公路", "8号线沈杜公路"],
-        ["0101", "101", "101.0"],
-        ["Sé", "SE", "Line 1 - Sé"],
-    ],
-)
-def test_spellings_of_one_station_share_a_key(spellings):
-    assert len({normalise_name(name) for name in spellings}) == 1
-
-
-def test_different_stations_keep_different_keys():
-    names = ["虹桥1号航站楼", "虹桥2号航站楼", "三林", "三林东", "站", "Station", "Terminal (1)"]
-    names += ["Terminal (2)", "Station Road", "Road", "1号线", "2号线", "かんだ", "かんた"]
-    names += ["1-23", "12-3", "123", "无线电厂", "电厂"]
-    keys = {normalise_name(name) for name in names}
-    assert len(keys - {""}) == len(names)
