@@ -14,6 +14,7 @@ from ..measures.measure import Measure
 from ..measures.points import PointMeasure
 from ..measures.presets import POI_PRESETS, ROAD_PRESETS
 from ..measures.rasters import RasterMeasure
+from ..measures.survey import Survey
 from ..progress import Progress
 from ..space.units import Units
 from .places import Places
@@ -57,11 +58,7 @@ class Surveyor:
 
 
 def measure(measures: Sequence[Measure], units: Units, progress: Progress) -> dict[str, Column]:
-    return {
-        column.name: column
-        for each, part in progress.over(measures)
-        for column in each.measure(units, part.quiet())
-    }
+    return {column.name: column for column in Survey(measures).measure(units, progress.quiet())}
 
 
 def values_of(columns: Iterable[Column]) -> dict[str, Floats]:

@@ -13,11 +13,13 @@ from ..errors import InputError
 from ..i18n import tr
 from ..progress import SILENT, Progress
 from ..space.given import given_shapes, given_values
+from ..space.identity import joined, number_keys, repeats, segment_keys
 from ..space.index import PointIndex
 from ..space.segments import Segments
 from ..space.shapes import equal_area, joined_at_180, present, repaired
 from ..space.units import Units
 from ..tables.categories import Grouping
+from ..tables.missing import without_codes
 from .dots import Dots
 from .groups import Groups
 from .surface import Overlap, SurfaceMeasure
@@ -26,14 +28,13 @@ MAX_PAIRS = 100_000_000
 SCAN_LINES = 1024
 NEGLIGIBLE = 1e-4
 """The share of a unit below which overlaps between polygons are taken as drawing noise."""
-_HASH = np.array([0x5851F42D4C957F2D, 0x14057B7EF767814F], np.int64)
 
 
 class AreaMeasure(SurfaceMeasure):
     """Polygons weighted by exact overlap. Land under several of them is covered once.
 
     `values` are counts to share out by area, or with `is_rate`, rates to average. Without
-    them, the total is the polygons' own area.
+    them, the total is the polygons' own area. Those with one outline, value and category are one.
     """
 
     def __init__(
@@ -53,11 +54,10 @@ class AreaMeasure(SurfaceMeasure):
         if is_rate and values is None:
             raise InputError(tr("Choose the field of {layer} to average.", layer=self.layer))
         polygons = given_shapes(polygons)
-        usable = present(polygons)
+        usable, drawn = present(polygons), polygons
         if usable.any():
-            polygons, self._meridian = joined_at_180(polygons)
-            self._counts = None if values is None or is_rate else (polygons, values)
-            polygons, broken = repaired(shapely.transform(polygons, equal_area))
+            drawn, self._meridian = joined_at_180(polygons)
+            polygons, broken = repaired(shapely.transform(drawn, equal_area))
             usable = present(polygons)
             if broken.any():
                 message = tr(
@@ -68,7 +68,7 @@ class AreaMeasure(SurfaceMeasure):
                 progress.info(message)
         self._report_unusable(usable, progress)
         if values is not None:
-            values = given_values(values, len(polygons), float)
+            values = without_codes(given_values(values, len(polygons), float), self.layer, progress)
             usable &= self._with_value(values, progress)
             if not is_rate:
                 self._refuse_negative(values)
@@ -79,10 +79,20 @@ class AreaMeasure(SurfaceMeasure):
             layer=self.layer,
             progress=progress,
         )
-        self._polygons, self._is_rate = polygons[usable], is_rate
+        rows = np.flatnonzero(usable)
+        edges = Segments.of_outlines(polygons[rows])
+        keys, direction = segment_keys(edges, precision=0.001)
+        outlines = np.zeros(len(rows), np.int64)
+        np.add.at(outlines, edges.rows, joined(keys, keys) * (direction != 0))
+        amounts = np.zeros(len(rows)) if values is None else values[rows]
+        once = ~repeats(joined(outlines, self._groups.kinds, number_keys(amounts)))
+        self._report_repeats(int((~once).sum()), progress)
+        self._loose = _has_unshared_edge(edges.rows, keys, direction * once[edges.rows])[once]
+        self._codes, rows = self._groups.codes[once], rows[once]
+        self._polygons, self._is_rate = polygons[rows], is_rate
         self._tree = shapely.STRtree(self._polygons)
-        self._loose = _has_unshared_edge(self._polygons)
-        self._per_km2 = None if values is None else values[usable]
+        self._per_km2 = None if values is None else values[rows]
+        self._counts = None if values is None or is_rate else (drawn[rows], values[rows])
         if self._per_km2 is not None and not is_rate:
             self._per_km2 = self._per_km2 / _km2(self._polygons)
 
@@ -101,7 +111,7 @@ class AreaMeasure(SurfaceMeasure):
             pieces = self._polygons[near]
             cut = ~shapely.contains_properly(unit, pieces)
             pieces[cut] = shapely.intersection(pieces[cut], unit)
-            km2, codes = _km2(pieces), groups.codes[near]
+            km2, codes = _km2(pieces), self._codes[near]
             overlap.covered[row] = km2.sum()
             overlap.by_group[row] = np.bincount(codes, km2, groups.slots)
             if self._overlapping(near, pieces, unit):
@@ -115,6 +125,13 @@ class AreaMeasure(SurfaceMeasure):
         return self._columns(
             units, overlap, groups, progress, has_values=has_values, is_rate=self._is_rate
         )
+
+    def covers(self, lonlat: Floats) -> Bools:
+        xy = equal_area(self._beside(lonlat))
+        place, near = self._tree.query(shapely.points(xy))
+        shapely.prepare(polygons := self._polygons[near])
+        inside = shapely.intersects_xy(polygons, xy[place])
+        return np.bincount(place[inside], minlength=len(xy)) > 0
 
     def dots(self, near: Floats) -> Dots | None:
         if self._counts is None:
@@ -132,16 +149,10 @@ class AreaMeasure(SurfaceMeasure):
         return bool(shapely.area(pieces).sum() > (1 + NEGLIGIBLE) * unit.area)
 
 
-def _has_unshared_edge(polygons: Geometries) -> Bools:
-    """The polygons with an edge along which no other runs the opposite way, to the millimetre."""
-    edges = Segments.of_outlines(polygons)
-    start, end = (
-        np.round(1000 * points).astype(np.int64) @ _HASH for points in (edges.start, edges.end)
-    )
-    keys = np.minimum(start, end) * _HASH[0] ^ np.maximum(start, end)
+def _has_unshared_edge(owners: Ints, keys: Ints, direction: Ints) -> Bools:
+    """The polygons with an edge along which no other runs the opposite way."""
     _, edge = np.unique(keys, return_inverse=True)
-    unshared = np.bincount(edge, np.where(start < end, 1, -1) * (start != end))[edge] != 0
-    return np.bincount(edges.rows[unshared], minlength=len(polygons)) > 0
+    return np.bincount(owners, np.bincount(edge, direction)[edge] != 0) > 0
 
 
 def _km2(shapes: Geometries) -> Floats:

@@ -7,16 +7,19 @@ from typing import TYPE_CHECKING
 import numpy as np
 import shapely
 
-from ..arrays import Column, Floats, Geometries
+from ..arrays import Bools, Column, Floats, Geometries
 from ..i18n import tr
 from ..progress import SILENT, Progress
 from ..space.given import given_shapes
 from ..space.ground import dot, geocentric
+from ..space.index import PointIndex
 from ..space.places import tree_of
 from ..space.segments import Segments, nearest_fraction
 from ..space.shapes import joined_at_180, parts_of, present, repaired, turns
 from ..space.units import Stations, Units
+from .coverage import EDGE, Coverage
 from .measure import Measure
+from .tally import STRIP
 
 if TYPE_CHECKING:
     from scipy.spatial import KDTree
@@ -28,12 +31,21 @@ _FEW_PAIRS = 10_000_000
 
 
 class DistanceMeasure(Measure):
-    """Gives ``km`` along the ground to the nearest point, line or polygon; 0 inside a polygon."""
+    """Gives ``km`` along the ground to the nearest point, line or polygon; 0 inside a polygon.
+
+    A station in a gap of a dense layer of points gets NaN, as its nearest one is not mapped.
+    """
 
     def __init__(
-        self, targets: Geometries, *, prefix: str, layer: str = "", progress: Progress = SILENT
+        self,
+        targets: Geometries,
+        *,
+        prefix: str,
+        absent_is_zero: bool = False,
+        layer: str = "",
+        progress: Progress = SILENT,
     ) -> None:
-        super().__init__(prefix, layer)
+        super().__init__(prefix, layer, absent_is_zero=absent_is_zero)
         targets = given_shapes(targets)
         self._report_unusable(present(targets), progress)
         targets, self._meridian = joined_at_180(targets)
@@ -41,6 +53,8 @@ class DistanceMeasure(Measure):
         points = shapely.get_coordinates(parts_of(targets, 0)[0])
         lines = self._in_pieces(Segments.of_lines(targets))
         outlines = self._in_pieces(Segments.of_outlines(targets))
+        is_judged = len(points) and not (absent_is_zero or len(lines) or len(outlines))
+        self._coverage = Coverage(PointIndex(points, STRIP)) if is_judged else None
         self._start = geocentric(np.concatenate([points, lines.start, outlines.start]))
         self._end = geocentric(np.concatenate([points, lines.end, outlines.end]))
         self._slack = np.linalg.norm(self._end - self._start, axis=1).max() / 2 + 0.001
@@ -66,7 +80,16 @@ class DistanceMeasure(Measure):
                 km=np.nanmin(km),
             )
             progress.warn(message)
+        unknown = km > EDGE / 1000
+        unknown[unknown] = ~self._on_covered_land(stations.lonlat[unknown])
+        self._report_uncovered(stations, unknown, progress)
+        km[unknown] = np.nan
         return [self._column("km", km, "km", self.subject.distance)]
+
+    def _on_covered_land(self, stations: Floats) -> Bools:
+        if self._coverage is None:
+            return np.ones(len(stations), bool)
+        return self._coverage.reaches(self._beside(stations))
 
     def _chord(self, xyz: Floats, tree: KDTree | None) -> float:
         if tree is None:

@@ -32,6 +32,8 @@ class Groups:
 
     names: list[str]
     codes: Ints
+    kinds: Ints
+    """Each row's category, before grouping."""
 
     @classmethod
     def of(
@@ -49,7 +51,7 @@ class Groups:
                 raise InputError(
                     tr("{layer} has groups but no category field. Choose the field.", layer=layer)
                 )
-            return cls([], np.zeros(count, np.int64))
+            return cls([], np.zeros(count, np.int64), np.zeros(count, np.int64))
         found = Categories.of(categories)
         assigned: Sequence[str | None]
         if grouping:
@@ -73,7 +75,7 @@ class Groups:
             _check_number(len(names), layer, progress)
         place = {name: index for index, name in enumerate(names)}
         codes = [len(names) if group is None else place[group] for group in assigned]
-        return cls(_field_words(names), np.array(codes, np.int64)[found.codes])
+        return cls(_field_words(names), np.array(codes, np.int64)[found.codes], found.codes)
 
     @property
     def slots(self) -> int:

@@ -12,6 +12,7 @@ from ..arrays import Column, Floats, Geometries, Ints
 from ..i18n import tr
 from ..progress import SILENT, Progress
 from ..space.given import given_shapes, given_values
+from ..space.identity import repeats, segment_keys
 from ..space.segments import Segments
 from ..space.shapes import joined_at_180, present
 from ..space.units import Units
@@ -22,9 +23,9 @@ from .tally import NUDGE, TallyMeasure
 
 
 class LineMeasure(TallyMeasure):
-    """Gives ``km``, ``density`` and ``<group>_density`` of the lines, clipped to each unit.
+    """Gives ``km``, ``density``, ``<group>_density`` and ``cover`` of the lines in each unit.
 
-    With `gapless`, a unit that lies mostly beyond the lines gets NaN, not 0.
+    A stretch that is drawn twice, in either direction, counts once, in the first of its groups.
     """
 
     def __init__(
@@ -34,11 +35,11 @@ class LineMeasure(TallyMeasure):
         prefix: str,
         categories: NDArray[Any] | None = None,
         groups: Grouping | None = None,
-        gapless: bool = False,
+        absent_is_zero: bool = False,
         layer: str = "",
         progress: Progress = SILENT,
     ) -> None:
-        super().__init__(prefix, layer, gapless=gapless)
+        super().__init__(prefix, layer, absent_is_zero=absent_is_zero)
         lines = given_shapes(lines)
         usable = present(lines) & (shapely.get_dimensions(lines) == 1)
         self._report_unusable(usable, progress)
@@ -50,7 +51,11 @@ class LineMeasure(TallyMeasure):
             progress=progress,
         )
         lines, self._meridian = joined_at_180(lines[usable])
-        pieces = self._in_pieces(Segments.of_lines(lines))
+        segments = Segments.of_lines(lines)
+        keys, direction = segment_keys(segments)
+        again = repeats(keys, self._groups.codes[segments.rows]) & (direction != 0)
+        self._report_repeats(len(np.unique(segments.rows[again])), progress)
+        pieces = self._in_pieces(segments[~again] if again.any() else segments)
         pieces = Segments(pieces.start + NUDGE, pieces.end + NUDGE, pieces.rows)
         self._place(pieces.middle, pieces.metres() / 1000, self._groups.codes[pieces.rows])
         self._pieces = pieces[self._index.order]
@@ -63,8 +68,9 @@ class LineMeasure(TallyMeasure):
             row, piece, change = self._corrections(shapes[batch])
             np.add.at(km[batch], (row, self._codes[piece]), change * self._amounts[piece])
         self._require_contact(bool(np.nansum(km) > 0))
-        km[self._unmapped(units, shapes, progress)] = np.nan
-        total, area = km.sum(axis=1), units.area_km2
+        cover, unknown = self._cover(units, shapes, progress)
+        km[unknown] = np.nan
+        total, area = km.sum(axis=1), units.area_km2 * cover
         per_area = tr("km per km²")
         return [
             self._column("km", total, "km", self.subject.length),
@@ -73,6 +79,7 @@ class LineMeasure(TallyMeasure):
                 self._column(f"{name}_density", length / area, per_area, self.subject.density(name))
                 for name, length in zip(groups.names, km.T, strict=False)
             ),
+            self._column("cover", cover, "0–1", self.subject.cover),
         ]
 
     def _corrections(self, shapes: Geometries) -> tuple[Ints, Ints, Floats]:

@@ -13,7 +13,8 @@ from ..errors import InputError
 from ..i18n import tr
 from ..progress import SILENT, Progress
 from ..space.segments import Segments
-from ..space.units import Units
+from ..space.shapes import turns
+from ..space.units import Stations, Units
 from .dots import Dots
 from .groups import field_word
 from .labels import Subject
@@ -23,6 +24,7 @@ PIECE = 0.002
 """Degrees, about 200 m. Pieces of line this short are straight on the ground and in any CRS."""
 MAX_PIECES = 20_000_000
 _EDGES_AT_ONCE = 4096
+_SLIVER = 0.02
 
 
 def batches(shapes: Geometries) -> list[slice]:
@@ -33,9 +35,13 @@ def batches(shapes: Geometries) -> list[slice]:
 
 
 class Measure(ABC):
-    """A layer that is ready to be measured. `layer` is its name in messages."""
+    """A layer that is ready to be measured. `layer` is its name in messages.
 
-    def __init__(self, prefix: str, layer: str) -> None:
+    With `absent_is_zero` the layer is complete, so land where it has nothing is not a gap.
+    """
+
+    def __init__(self, prefix: str, layer: str, *, absent_is_zero: bool) -> None:
+        self.absent_is_zero, self._meridian = absent_is_zero, 0.0
         self.prefix = field_word(prefix)
         if not self.prefix:
             raise InputError(tr("Give a prefix of letters or digits for the new fields."))
@@ -49,6 +55,49 @@ class Measure(ABC):
     def dots(self, near: Floats) -> Dots | None:
         """The layer's counts as points, around some longitudes and latitudes, if it has counts."""
         return None
+
+    def _beside(self, lonlat: Floats) -> Floats:
+        """Places with their longitudes numbered as the layer's are."""
+        return lonlat + np.outer(turns(lonlat[:, 0], self._meridian), (1, 0))
+
+    @abstractmethod
+    def _on_covered_land(self, stations: Floats) -> Bools:
+        """Which stations stand on land that the layer has data for, or at its edge."""
+
+    def _uncovered(self, units: Units, cover: Floats, progress: Progress) -> Bools:
+        """The units that get no value: under half is covered, and the station is in the gap.
+
+        Where the station stands on covered land, the rest is most often sea or a large park.
+        """
+        # The allowance keeps a unit that is exactly half covered.
+        unknown = (cover < MIN_COVER - 1e-4) & (not self.absent_is_zero)
+        doubtful = unknown & (cover >= _SLIVER)
+        unknown[doubtful] = ~self._on_covered_land(units.stations.lonlat[doubtful])
+        self._report_uncovered(units.stations, unknown, progress)
+        return unknown
+
+    def _report_uncovered(self, stations: Stations, unknown: Bools, progress: Progress) -> None:
+        if unknown.any():
+            message = tr(
+                "{layer} does not cover {count} stations, so their {prefix} values are NULL: "
+                "{names}. If the layer is complete, and there is truly nothing there, choose to "
+                "count absent as zero.",
+                layer=self.layer,
+                count=unknown.sum(),
+                prefix=self.prefix,
+                names=stations.listing(unknown),
+            )
+            progress.warn(message)
+
+    def _report_repeats(self, count: int, progress: Progress) -> None:
+        if count:
+            message = tr(
+                "{count} features of {layer} repeat others, in whole or in part. Each point, "
+                "stretch of line or polygon counts once.",
+                count=count,
+                layer=self.layer,
+            )
+            progress.info(message)
 
     def _column(self, name: str, values: Floats, unit: str, label: str) -> Column:
         return Column(f"{self.prefix}_{name}", values, unit, label)

@@ -12,20 +12,22 @@ from numpy.typing import NDArray
 from ..arrays import Column, Floats, Geometries, Ints
 from ..progress import SILENT, Progress
 from ..space.given import given_lonlat, given_shapes, given_values
+from ..space.identity import joined, number_keys, repeated_points, spot_keys
 from ..space.shapes import middle_meridian, present, turns
 from ..space.units import Units
 from ..tables.categories import Grouping
+from ..tables.missing import without_codes
 from .dots import Dots
 from .groups import Groups, ratio
 from .tally import NUDGE, TallyMeasure
 
 
 class PointMeasure(TallyMeasure):
-    """Gives ``count``, ``density``, ``<group>_density``, ``<group>_share`` and ``mix``.
+    """Gives ``count``, ``density``, ``<group>_density``, ``<group>_share``, ``mix``, ``cover``.
 
     `points` are shapely geometries, or an (n, 2) array of longitude and latitude. Each point of
     a multipoint counts once, or takes an equal part of its weight. A line or a polygon counts
-    at one point on it. With `gapless`, a unit that lies mostly beyond the points gets NaN, not 0.
+    at one point on it. Points with the same spot, category, weight and entry in `names` are one.
     """
 
     def __init__(
@@ -36,11 +38,12 @@ class PointMeasure(TallyMeasure):
         categories: NDArray[Any] | None = None,
         groups: Grouping | None = None,
         weights: Floats | None = None,
-        gapless: bool = False,
+        names: NDArray[Any] | None = None,
+        absent_is_zero: bool = False,
         layer: str = "",
         progress: Progress = SILENT,
     ) -> None:
-        super().__init__(prefix, layer, gapless=gapless)
+        super().__init__(prefix, layer, absent_is_zero=absent_is_zero)
         lonlat, rows = point_coordinates(points)
         if categories is not None:
             categories = given_values(categories, len(points))
@@ -48,12 +51,14 @@ class PointMeasure(TallyMeasure):
         self._report_unusable(sizes > 0, progress)
         amounts = np.ones(len(rows))
         if weights is not None:
-            weights = given_values(weights, len(points), float)
+            weights = without_codes(given_values(weights, len(points), float), self.layer, progress)
             if self.prefix not in {"pop", "job"}:
                 self.subject = replace(self.subject, things="")
             self._refuse_negative(weights)
-            known = self._with_value(weights, progress)
-            amounts = np.where(known, weights, 0)[rows] / sizes[rows]
+            known = self._with_value(weights, progress)[rows]
+            self._require_contact(bool(known.any()))
+            lonlat, rows = lonlat[known], rows[known]
+            amounts = weights[rows] / sizes[rows]
         self._groups = Groups.of(
             None if categories is None else categories[rows],
             groups,
@@ -63,14 +68,19 @@ class PointMeasure(TallyMeasure):
         )
         self._meridian = middle_meridian(lonlat[:, 0])
         lonlat[:, 0] += turns(lonlat[:, 0], self._meridian)
-        self._place(lonlat + NUDGE, amounts, self._groups.codes)
+        keys = joined(spot_keys(lonlat), self._groups.kinds, number_keys(amounts))
+        own = None if names is None else given_values(names, len(points))[rows]
+        once = ~repeated_points(keys, own)
+        self._report_repeats(len(np.unique(rows[~once])), progress)
+        self._place(lonlat[once] + NUDGE, amounts[once], self._groups.codes[once])
 
     def measure(self, units: Units, progress: Progress = SILENT) -> list[Column]:
         groups, shapes = self._groups, units.beside(self._meridian)
         amounts, touched = self._tally(shapes, groups.slots, progress)
         self._require_contact(touched)
-        amounts[self._unmapped(units, shapes, progress)] = np.nan
-        total, area, subject = amounts.sum(axis=1), units.area_km2, self.subject
+        cover, unknown = self._cover(units, shapes, progress)
+        amounts[unknown] = np.nan
+        total, area, subject = amounts.sum(axis=1), units.area_km2 * cover, self.subject
         columns = [
             self._column("count", total, subject.things, subject.heading),
             self._column("density", total / area, subject.per_km2, subject.density()),
@@ -84,7 +94,7 @@ class PointMeasure(TallyMeasure):
             ]
         if groups.names:
             columns.append(self._column("mix", groups.mix(amounts), "0–1", subject.mix))
-        return columns
+        return [*columns, self._column("cover", cover, "0–1", subject.cover)]
 
     def dots(self, near: Floats) -> Dots:
         return Dots.of_points(self._index.points, self._amounts, near)

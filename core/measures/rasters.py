@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Literal, TypeAlias
 
 import numpy as np
 import shapely
 
-from ..arrays import Column, Floats
+from ..arrays import Bools, Column, Floats
 from ..errors import InputError
-from ..i18n import tr
+from ..i18n import listing, tr
 from ..progress import SILENT, Progress
 from ..space.units import Units
 from ..tables.categories import Grouping
+from ..tables.missing import missing_codes
 from .cells import Raster, cells_around, footprints, strips
 from .dots import Dots
 from .groups import Groups
@@ -41,7 +43,9 @@ class RasterMeasure(SurfaceMeasure):
         progress: Progress = SILENT,
     ) -> None:
         super().__init__(prefix, layer, absent_is_zero=absent_is_zero)
-        self._raster, self._cells = raster, cells
+        self._stored, self._cells = raster, cells
+        self._raster = replace(raster, read=self._without_codes)
+        self._codes_met: set[float] = set()
         self._classes = self._all_classes(progress) if cells == "class" else None
         count = 0 if self._classes is None else len(self._classes)
         self._groups = Groups.of(
@@ -62,15 +66,47 @@ class RasterMeasure(SurfaceMeasure):
                 for cells in footprint.cells(self._raster):
                     progress.check()
                     self._add(overlap, batch.start + row, *cells)
+        if self._codes_met:
+            message = tr(
+                "Cells of {layer} that hold {codes} are taken for no data.",
+                layer=self.layer,
+                codes=listing(f"{code:.10g}" for code in sorted(self._codes_met)),
+            )
+            progress.warn(message)
         has_values, is_rate = self._cells != "class", self._cells == "mean"
         return self._columns(
             units, overlap, groups, progress, has_values=has_values, is_rate=is_rate
         )
 
+    def covers(self, lonlat: Floats) -> Bools:
+        raster, covered = self._raster, np.zeros(len(lonlat), bool)
+        grid = np.floor(raster.to_grid(lonlat))
+        if raster.columns_per_turn:
+            grid[:, 0] %= raster.columns_per_turn
+        places = np.flatnonzero(((grid >= 0) & (grid < (raster.width, raster.height))).all(axis=1))
+        if len(places):
+            column, row = grid[places].astype(np.int64).T
+            columns = slice(int(column.min()), int(column.max()) + 1)
+            for rows in strips(int(row.min()), row.max() + 1, columns.stop - columns.start):
+                if (here := (row >= rows.start) & (row < rows.stop)).any():
+                    at = row[here] - rows.start, column[here] - columns.start
+                    covered[places[here]] = np.isfinite(raster.read(rows, columns)[at])
+        return covered
+
     def dots(self, near: Floats) -> Dots | None:
         if self._cells not in {"count", "density"}:
             return None
         return Dots.of_raster(self._raster, near, per_km2=self._cells == "density")
+
+    def _without_codes(self, rows: slice, columns: slice) -> Floats:
+        """Files often leave their no-data value undeclared."""
+        values = self._stored.read(rows, columns)
+        # The 0 gives a window that holds nothing but a code something to stand apart from.
+        codes = missing_codes(np.append(values, 0))[:-1].reshape(values.shape)
+        if not codes.any():
+            return values
+        self._codes_met.update(np.unique(values[codes]).tolist())
+        return np.where(codes, np.nan, values)
 
     def _add(self, overlap: Overlap, row: int, values: Floats, share: Floats, km2: Floats) -> None:
         if self._cells in {"count", "density"}:

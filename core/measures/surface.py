@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+from abc import abstractmethod
 from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Column, Floats
-from ..i18n import tr
+from ..arrays import Bools, Column, Floats
 from ..progress import Progress
+from ..space.ground import offset_from
 from ..space.units import Units
 from .groups import Groups, ratio
-from .measure import MIN_COVER, Measure
+from .measure import Measure
+
+_STEPS = np.arange(64) + 0.5
+_DOORSTEP = (150 / 8 * np.sqrt(_STEPS) * [np.cos(2.4 * _STEPS), np.sin(2.4 * _STEPS)]).T
+"""Metres east and north of points spread evenly within 150 m."""
 
 
 @dataclass(frozen=True)
@@ -31,9 +36,14 @@ class Overlap:
 class SurfaceMeasure(Measure):
     """Gives ``total`` and ``density`` (or ``mean``), ``<group>_share``, ``mix`` and ``cover``."""
 
-    def __init__(self, prefix: str, layer: str, *, absent_is_zero: bool) -> None:
-        super().__init__(prefix, layer)
-        self._absent_is_zero = absent_is_zero
+    @abstractmethod
+    def covers(self, lonlat: Floats) -> Bools:
+        """Which of some nearby places have data."""
+
+    def _on_covered_land(self, stations: Floats) -> Bools:
+        """A station on the shore has half of its doorstep covered, and one on a point a quarter."""
+        shares = [self.covers(doorstep).mean() for doorstep in offset_from(stations, _DOORSTEP)]
+        return np.array(shares) >= 1 / 4
 
     def _columns(
         self,
@@ -47,19 +57,8 @@ class SurfaceMeasure(Measure):
     ) -> list[Column]:
         self._require_contact(bool(np.nansum(overlap.covered) > 0))
         cover = np.minimum(overlap.covered / units.area_km2, 1)
-        base = units.area_km2 if self._absent_is_zero else overlap.covered
-        # The allowance keeps a unit that is exactly half covered.
-        thin = (cover < MIN_COVER - 1e-4) & (not self._absent_is_zero)
-        if thin.any():
-            message = tr(
-                "{layer} covers less than half of {count} units, so their values are NULL: "
-                "{names}. If the layer is complete, as a map of parks is, choose to count "
-                "absent as zero.",
-                layer=self.layer,
-                count=thin.sum(),
-                names=units.stations.listing(thin),
-            )
-            progress.warn(message)
+        base = units.area_km2 if self.absent_is_zero else overlap.covered
+        thin = self._uncovered(units, cover, progress)
         subject = self.subject
         if is_rate:
             variables = [("mean", ratio(overlap.total, base), "", subject.mean)]

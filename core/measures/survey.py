@@ -8,14 +8,19 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..arrays import Column
+from ..arrays import Column, Floats
 from ..progress import SILENT, Progress
 from ..space.units import Units
 from .groups import MANY_GROUPS
 from .measure import Measure
+from .surface import SurfaceMeasure
+from .tally import NEARLY_ALL, TallyMeasure
 
 _RENAMED = {"pop_count": "pop_total", "job_count": "job_total"}
 _UNINFORMATIVE = {"landuse_total", "landuse_density"}
+_SAMPLE = 400
+_STRAY = 0.25
+"""The density on water, against that on land, that piers, bridges and rough shores account for."""
 
 
 @dataclass(frozen=True)
@@ -25,12 +30,40 @@ class Survey:
     measures: Sequence[Measure]
 
     def measure(self, units: Units, progress: Progress = SILENT) -> list[Column]:
+        """The first layer of polygons or cells goes first, since it shows where the land ends."""
+        judged = [measure for measure in self.measures if not measure.absent_is_zero]
+        ground = next((each for each in judged if isinstance(each, SurfaceMeasure)), None)
+        tallies = [each for each in judged if isinstance(each, TallyMeasure)]
+        found = {}
+        for measure, part in progress.over(sorted(self.measures, key=lambda m: m is not ground)):
+            found[measure] = measure.measure(units, part)
+            if measure is ground and tallies:
+                cover = found[measure][-1].values
+                known = np.isfinite(found[measure][0].values)
+                land = _land(units, np.where(known, cover, 1), measure, tallies)
+                units = replace(units, land=land) if (land < 1).any() else units
         return [
             replace(column, name=_RENAMED.get(column.name, column.name))
-            for measure, part in progress.over(self.measures)
-            for column in measure.measure(units, part)
+            for measure in self.measures
+            for column in found[measure]
             if column.name not in _UNINFORMATIVE
         ]
+
+
+def _land(units: Units, cover: Floats, ground: Measure, tallies: Sequence[TallyMeasure]) -> Floats:
+    """The share of each unit that is land.
+
+    Tracts stop at the sea, and at the city limit too. It is the sea if the streets, shops and
+    stops are as good as absent beyond them, but for a pier or a bridge.
+    """
+    land = np.where(cover < NEARLY_ALL, cover, 1)
+    for tally in tallies:
+        rows = np.flatnonzero(land < 1)
+        for row, sites in zip(rows, tally.sites_in(units, rows, _SAMPLE), strict=True):
+            beyond = (~ground.covers(sites)).sum() if len(sites) else 0
+            if (beyond - 1) * cover[row] > _STRAY * (len(sites) - beyond) * (1 - cover[row]):
+                land[row] = 1
+    return land
 
 
 def model_variables(columns: Sequence[Column]) -> list[str]:

@@ -1,6 +1,8 @@
-"""Variables of points and lines, which cannot say where their survey stopped."""
+"""Variables of points and lines: amounts that stand at sites."""
 
 from __future__ import annotations
+
+from functools import cached_property
 
 import numpy as np
 import shapely
@@ -10,30 +12,39 @@ from ..i18n import tr
 from ..progress import Progress
 from ..space.index import PointIndex
 from ..space.units import Units
-from .measure import MIN_COVER, Measure
+from .coverage import Coverage
+from .measure import Measure
 
 NUDGE = np.array([1e-9, 0.618e-9])
 """Degrees, about 0.1 mm, that move whatever lies on the edge between two units into one."""
+NEARLY_ALL = 0.95
+"""A gap's edge is not known closely enough to correct a unit that is covered more than this."""
 
 MAX_PAIRS = 1_000_000_000
-_STRIP = 0.001
-_NEARLY_ALL = 0.8
-_SURVEY_POINTS = 100
+STRIP = 0.001
 
 
 class TallyMeasure(Measure):
-    """Adds up amounts that stand at points.
+    """Densities are over the part of a unit that is land and that the layer covers."""
 
-    A `gapless` layer maps what every station has around it, such as streets or residents, so
-    where it ends the data ends.
-    """
+    def sites_in(self, units: Units, rows: Ints, most: int) -> list[Floats]:
+        """For each of some units, an even sample of the sites inside it."""
+        found = []
+        for shape in units.beside(self._meridian)[rows]:
+            near = self._index.within(shapely.bounds([shape]))[1]
+            sites = self._index.points[near[:: len(near) // most + 1]]
+            found.append(sites[shapely.contains_xy(shape, sites)])
+        return found
 
-    def __init__(self, prefix: str, layer: str, *, gapless: bool) -> None:
-        super().__init__(prefix, layer)
-        self._gapless = gapless
+    @cached_property
+    def _coverage(self) -> Coverage:
+        return Coverage(self._index)
+
+    def _on_covered_land(self, stations: Floats) -> Bools:
+        return self._coverage.reaches(self._beside(stations))
 
     def _place(self, lonlat: Floats, amounts: Floats, codes: Ints) -> None:
-        self._index = PointIndex(lonlat, _STRIP)
+        self._index = PointIndex(lonlat, STRIP)
         self._amounts, self._codes = amounts[self._index.order], codes[self._index.order]
 
     def _tally(self, shapes: Geometries, slots: int, progress: Progress) -> tuple[Floats, bool]:
@@ -49,41 +60,30 @@ class TallyMeasure(Measure):
             touched |= len(inside) > 0
         return totals, touched
 
-    def _unmapped(self, units: Units, shapes: Geometries, progress: Progress) -> Bools:
-        """The units that get no value. The log names all that the layer stops short of."""
+    def _cover(self, units: Units, shapes: Geometries, progress: Progress) -> tuple[Floats, Bools]:
+        """The share of each unit that densities are over, and the units that get no value."""
+        if self.absent_is_zero:
+            return np.where(units.drawn, 1.0, np.nan), np.zeros(len(units), bool)
+        cover = self._coverage.share(shapes)
+        unknown = self._uncovered(units, cover, progress)
+        cover = np.minimum(np.where(cover >= NEARLY_ALL, 1, cover), units.land)
+        if (part := (cover < 1) & ~unknown).any():
+            message = tr(
+                "{count} units reach over water or past the end of {layer}. Their densities are "
+                "over the land that it covers: {names}.",
+                count=part.sum(),
+                layer=self.layer,
+                names=units.stations.listing(part),
+            )
+            progress.info(message)
         box = shapely.envelope(shapely.multipoints(self._index.bounds.reshape(2, 2)))
-        outside = units.drawn & ~shapely.intersects(box, shapes)
-
-        def named(rows: Bools) -> dict[str, object]:
-            return {"count": rows.sum(), "layer": self.layer, "names": units.stations.listing(rows)}
-
-        # A few points have no extent to speak of.
-        if not self._gapless or len(self._amounts) < _SURVEY_POINTS:
-            if outside.any():
-                message = tr(
-                    "{count} units lie wholly outside the extent of {layer}. They get 0, which "
-                    "may only mean that nothing was mapped there: {names}.",
-                    **named(outside),
-                )
-                progress.warn(message)
-            return np.zeros(len(units), dtype=bool)
-        cover = np.where(outside, 0.0, 1.0)
-        cut = units.drawn & ~outside & ~shapely.contains(box, shapes)
-        cover[cut] = shapely.area(shapely.intersection(box, shapes[cut])) / shapely.area(
-            shapes[cut]
-        )
-        if (thin := cover < MIN_COVER).any():
+        if (outside := units.drawn & ~unknown & ~shapely.intersects(box, shapes)).any():
             message = tr(
-                "{count} units lie mostly outside the extent of {layer}, so their values are "
-                "NULL: {names}.",
-                **named(thin),
+                "{layer} is too sparse to show where it ends, so the {count} units outside its "
+                "extent get 0: {names}.",
+                count=outside.sum(),
+                layer=self.layer,
+                names=units.stations.listing(outside),
             )
             progress.warn(message)
-        if (short := ~thin & (cover < _NEARLY_ALL)).any():
-            message = tr(
-                "{count} units reach well past the extent of {layer}, so their values may be too "
-                "low: {names}. Use data that reaches further, or cut the units with a boundary.",
-                **named(short),
-            )
-            progress.warn(message)
-        return thin
+        return cover, unknown

@@ -71,6 +71,8 @@ class Units:
 
     shapes: Geometries
     stations: Stations
+    land: Floats | float = 1.0
+    """The share of each unit that is not known to be water."""
 
     @classmethod
     def of(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -20,15 +21,34 @@ from ...core.tables.categories import Grouping
 from ..read.layers import Layer
 from ..read.rasters import open_band
 from .inputs import Opened
-from .scanning import Scan, scan_layer
+from .scanning import Scan, scan, scan_layer
 from .tool import Tool
 
 Grouper = Callable[[Texts | None], Grouping]
 """Chooses a grouping once it has seen the categories."""
+_NAMING = (
+    re.compile(r"(poi|stop|station)?[ _]?name|(站点|站)?名称?", re.IGNORECASE),
+    re.compile(r"(poi|stop|osm|place|u|full)?[ _]?id", re.IGNORECASE),
+)
 
 
 def _ungrouped(_: Texts | None) -> Grouping:
     return []
+
+
+def naming_field(layer: Layer) -> str | None:
+    """The field that tells apart two points at one spot: a name, or else an id."""
+    fields = layer.fields.names()
+    return next((field for words in _NAMING for field in fields if words.fullmatch(field)), None)
+
+
+def _names(found: Scan) -> Texts | None:
+    field = naming_field(found.layer)
+    return found.texts(field) if field in found.values else None
+
+
+def scan_points(tool: Tool, parameter: str, *fields: str | None) -> Scan:
+    return scan(tool, parameter, *fields, naming_field(tool.value_of(parameter)))
 
 
 def point_measure(
@@ -38,7 +58,7 @@ def point_measure(
     category: str | None = None,
     grouper: Grouper = _ungrouped,
     weight: str | None = None,
-    gapless: bool = False,
+    absent_is_zero: bool = False,
 ) -> PointMeasure:
     categories = found.texts(category)
     return PointMeasure(
@@ -47,7 +67,8 @@ def point_measure(
         categories=categories,
         groups=grouper(categories),
         weights=found.numbers(weight),
-        gapless=gapless,
+        names=_names(found),
+        absent_is_zero=absent_is_zero,
         layer=found.layer.name,
         progress=found.layer.progress,
     )
@@ -58,12 +79,16 @@ def poi_measure(
     category: str | None,
     preset: PoiPreset,
     groups: Grouping,
+    *,
+    absent_is_zero: bool,
 ) -> PointMeasure:
     """Several layers as one. A layer without the category field is a category of its own."""
-    points, kinds, own = [], [], []
+    points, kinds, own, titles = [], [], [], []
     for layer, opened in layers:
         field = layer.field(category) if category and layer.has(category) else None
-        found = scan_layer(layer, opened, field)
+        found = scan_layer(layer, opened, field, naming_field(layer))
+        named = _names(found)
+        titles.append(np.full(len(found.wkb), None) if named is None else named)
         points.append(found.points)
         texts = found.texts(field)
         kinds.append(np.full(len(found.wkb), layer.name, object) if texts is None else texts)
@@ -81,6 +106,8 @@ def poi_measure(
         prefix="poi",
         categories=np.concatenate(kinds) if category or len(layers) > 1 else None,
         groups=groups,
+        names=np.concatenate(titles),
+        absent_is_zero=absent_is_zero,
         layer=listing(layer.name for layer, _ in layers),
         progress=progress,
     )
@@ -96,7 +123,7 @@ def line_measure(
     *,
     category: str | None = None,
     grouper: Grouper = _ungrouped,
-    gapless: bool = False,
+    absent_is_zero: bool = False,
 ) -> LineMeasure:
     categories = found.texts(category)
     return LineMeasure(
@@ -104,7 +131,7 @@ def line_measure(
         prefix=prefix,
         categories=categories,
         groups=grouper(categories),
-        gapless=gapless,
+        absent_is_zero=absent_is_zero,
         layer=found.layer.name,
         progress=found.layer.progress,
     )
@@ -155,11 +182,21 @@ def raster_measure(
 
 
 def distance_measure(
-    found: Scan | None, prefix: str, point: tuple[float, float] | None = None
+    found: Scan | None,
+    prefix: str,
+    point: tuple[float, float] | None = None,
+    *,
+    absent_is_zero: bool = False,
 ) -> DistanceMeasure:
     targets = shapely.points(np.reshape(point or [], (-1, 2)))
     if found is None:
         return DistanceMeasure(targets, prefix=prefix, layer=tr("The target point"))
     targets = np.concatenate([targets, found.shapes])
     layer = found.layer
-    return DistanceMeasure(targets, prefix=prefix, layer=layer.name, progress=layer.progress)
+    return DistanceMeasure(
+        targets,
+        prefix=prefix,
+        absent_is_zero=absent_is_zero,
+        layer=layer.name,
+        progress=layer.progress,
+    )

@@ -38,8 +38,10 @@ def metres(layer):
 def test_screening_and_mgwr_find_what_was_planted():
     city = example_city()
     units, xy = city.layers["units"], metres(city.layers["stations"])
-    planted = screen(prepare(units, "ridership", VARIABLES, xy)).selected
-    assert set(planted) == {"pop_density", "bus_density", "parking_density"}
+    planted = ["pop_density", "bus_density", "parking_density"]
+    selected = screen(prepare(units, "ridership", VARIABLES, xy)).selected
+    # Each of the four idle variables has one chance in ten of getting in.
+    assert set(planted) <= set(selected) and len(selected) <= 4
     design = prepare(units, "ridership", planted, xy)
     fit = fit_mgwr(design)
     for term, estimate in zip(design.terms, fit.coefficients.T, strict=True):

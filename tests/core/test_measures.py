@@ -94,7 +94,7 @@ def test_untidy_categories_make_one_group_each_in_valid_fields():
         (range(300), {}, "300 different values"),
         (["a"], {"groups": [("b", "g")]}, "Its categories are: a"),
         (["a"], {"groups": [("a", "g"), ("A", "h")]}, "two groups"),
-        (["a"], {"weights": np.array([-9999.0])}, "negative"),
+        (["a"], {"weights": np.array([-7.0])}, "negative"),
         (["a"], {"weights": np.array([np.nan])}, "no numbers"),
     ],
 )
@@ -266,9 +266,9 @@ def test_a_world_raster_goes_on_past_its_edge(west):
 
 
 def test_rasters_of_the_wrong_kind_are_refused():
-    values = np.array([[0.5, -9999]])
+    values = np.array([[0.5, -7]])
     raster = Raster.in_degrees(values, west=9, north=61, cell_width=1, cell_height=2)
-    with pytest.raises(InputError, match="-9999"):
+    with pytest.raises(InputError, match="-7"):
         RasterMeasure(raster, prefix="x").measure(square_units(KM))
     with pytest.raises(InputError, match="do not look like classes"):
         RasterMeasure(raster, prefix="x", cells="class")
@@ -367,7 +367,7 @@ def test_layers_past_a_limit_are_refused(monkeypatch):
         poi_grouping("automatic", np.arange(100_001))
     with pytest.raises(InputError, match="121 groups"):
         counted(["1"], groups=[(number, number) for number in range(121)])
-    long = shapely.linestrings(np.tile([(0, 0), (90, 60)], (400, 1, 1)))
+    long = shapely.linestrings([[(0, row / 99), (90, 60)] for row in range(400)])
     for kind in (LineMeasure, DistanceMeasure):
         with pytest.raises(InputError, match="too long or too many"):
             kind(long, prefix="x")
@@ -379,7 +379,7 @@ def test_layers_past_a_limit_are_refused(monkeypatch):
     wide = square_units(*[(-9000, -9000, 9000, 9000)] * 3)
     for module, measure in (
         ("tally", PointMeasure(lonlat([(5, 5)] * 4), prefix="x")),
-        ("areas", AreaMeasure(boxes(*[KM] * 4), prefix="x")),
+        ("areas", AreaMeasure(boxes(*[KM] * 4), prefix="x", values=np.arange(4))),
     ):
         monkeypatch.setattr(f"stationlens.core.measures.{module}.MAX_PAIRS", 11)
         with pytest.raises(InputError, match="has 12 features"):

@@ -160,6 +160,7 @@ def test_a_rerun_replaces_its_fields_and_drops_its_old_groups():
         "x_g_density",
         "x_g_share",
         "x_mix",
+        "x_cover",
     ]
     assert numbers(second, "x_g_share") == pytest.approx([2 / 3])
 
@@ -374,7 +375,7 @@ def test_a_shapefile_keeps_groups_with_like_names_apart(tmp_path):
     roads = make_layer(shapely.linestrings(ends), UTM, "LineString", use=["primary", "private"])
     log, path = Log(), str(tmp_path / "units.shp")
     run("measurelines", log, INPUT=buffer(), LINES=roads, CATEGORY_FIELD="use", OUTPUT=path)
-    short = opened(path).fields().names()[-2:]
+    short = opened(path).fields().names()[-3:-1]
     km = [values(path, name)[0] * np.pi * SCALE for name in short]
     assert km == pytest.approx([0.3, 0.6], rel=1e-4)
     assert all(name in log for name in short)

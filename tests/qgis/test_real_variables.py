@@ -78,10 +78,14 @@ def test_units_are_the_voronoi_cells_within_the_buffers(measured, read):
 
 def test_points(measured, read):
     units, stops = measured[0], read("bus_stops")
-    assert units.bus_count.tolist() == [stops.within(unit).sum() for unit in units.geometry]
+    known = units.bus_count.notna()
+    counts = np.array([stops.within(unit).sum() for unit in units.geometry])
+    assert units.bus_count[known].tolist() == counts[known].tolist()
+    # Where other operators run the buses.
+    assert {name.split(" (")[0] for name in units.name[~known]} <= {"O'Hare", "Rosemont", "Linden"}
     nearest = [stops.distance(station).min() / 1000 for station in read("stations").geometry]
-    assert units.bus_km.to_numpy() == pytest.approx(nearest, rel=1e-4)
-    for unit, pois in clipped(units, read("poi")):
+    assert units.bus_km[known].to_numpy() == pytest.approx(np.array(nearest)[known], rel=1e-4)
+    for unit, pois in clipped(units[units.poi_count.notna()], read("poi")):
         kinds = (["restaurant", "cafe"], ["school"], ["bank"])
         counts = [pois.fclass.isin(kind).sum() for kind in kinds]
         assert unit.poi_food_share == pytest.approx(counts[0] / max(len(pois), 1))
@@ -92,7 +96,7 @@ def test_lines(measured, read):
     for unit, roads in clipped(measured[0], read("roads")):
         assert unit.road_km == pytest.approx(roads.length.sum() / 1000, rel=1e-3)
         secondary = roads[roads.highway.str.startswith("secondary")].length.sum()
-        density = 1000 * secondary / unit.geometry.area
+        density = 1000 * secondary / unit.geometry.area / unit.road_cover
         assert unit.road_secondary_density == pytest.approx(density, rel=1e-3)
 
 

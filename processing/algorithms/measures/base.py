@@ -66,11 +66,14 @@ def road_preset(name: str, label: str, default: int) -> Choice[RoadPreset]:
     return Choice(name, label, ROAD_PRESETS, default=default, help=help)
 
 
-def absent_is_zero(name: str, label: str, *, advanced: bool = False) -> Flag:
+def absent_is_zero(
+    name: str = "ABSENT_IS_ZERO", label: str = "", *, advanced: bool = False
+) -> Flag:
     help = tr(
-        "For a layer that is complete, such as a map of parks. Otherwise land with no data is "
-        "left out of densities and shares, and a unit that is under half covered gets NULL."
+        "For a layer that is complete, such as a map of parks. Otherwise land that the layer does "
+        "not cover is left out of densities, and a station there gets NULL."
     )
+    label = label or tr("Count absent as zero (the layer is complete)")
     return Flag(name, label, help=help, advanced=advanced)
 
 

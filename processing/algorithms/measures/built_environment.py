@@ -13,11 +13,10 @@ class BuiltEnvironment(UnitTool, MapLayers):
     help = tr(
         "Measures density, diversity, design, destination accessibility and distance to transit "
         "for each station unit. Give the layers that you have, and leave the rest empty.\n\n"
-        "The new fields start with pop, job, poi, landuse, road, bike, parking, cbd and bus. They "
-        "are the same as those of the single Measure tools, which have further options and take "
-        "any other layer.\n\n"
-        "Where population, jobs, land use or roads cover under half of a unit, its values are "
-        "NULL. Where another layer stops short of a unit, it gets 0 and the log names it."
+        "The new fields start with pop, job, poi, landuse, road, bike, parking, cbd and bus. The "
+        "single Measure tools have further options, and take any other layer.\n\n"
+        "Densities are per km² of land, so units that reach over the sea need no boundary. A "
+        "station that a layer does not cover gets NULL."
     )
     tags = tr("5Ds, built environment, density, diversity, design, variables, POI, land use, TOD")
 

@@ -9,6 +9,7 @@ from ...framework.tool import Maybe
 from .base import (
     Measured,
     UnitTool,
+    absent_is_zero,
     category_field,
     groups_table,
     poi_preset,
@@ -24,7 +25,7 @@ class MeasurePoints(UnitTool):
         "Counts points such as POIs or bus stops in each unit, and gives their density per km².\n\n"
         "With a category field, each group gets a density and a share, and the unit gets a mix "
         "from 0 (one group only) to 1 (all groups equally). A point on the edge between two "
-        "units counts once. An empty unit gets 0."
+        "units counts once. An empty unit gets 0, or NULL where the layer does not cover it."
     )
     tags = tr("POI, count, density, entropy, land-use mix, bus stops, parking, points in polygon")
 
@@ -46,19 +47,20 @@ class MeasurePoints(UnitTool):
             help=tr("What each point counts for, such as its jobs or its parking spaces."),
         )
     )
+    absent_is_zero = absent_is_zero()
 
     def run(self) -> None:
         from ....core.measures.presets import poi_grouping
-        from ...framework.measuring import point_measure
-        from ...framework.scanning import scan
+        from ...framework.measuring import point_measure, scan_points
 
         units = units_of(self.units)
         measure = point_measure(
-            scan(self, "POINTS", self.category, self.weight),
+            scan_points(self, "POINTS", self.category, self.weight),
             self.prefix,
             category=self.category,
             grouper=lambda seen: self.groups or poi_grouping(self.preset, seen, self.progress),
             weight=self.weight,
+            absent_is_zero=self.absent_is_zero,
         )
         self.apply(measure, units)
 
@@ -69,7 +71,7 @@ class MeasureLines(UnitTool):
         "Gives the length of lines such as roads or bike lanes in each unit, and their density in "
         "km per km².\n\n"
         "Lines are cut at the unit's edge and measured on the ground. With a category field, each "
-        "group gets a density. A road that is drawn as two carriageways counts twice."
+        "group gets a density. A line listed twice counts once; two carriageways count twice."
     )
     tags = tr("road, street, bike lane, length, density, sum line lengths")
 
@@ -80,6 +82,7 @@ class MeasureLines(UnitTool):
     category = category_field("CATEGORY_FIELD", tr("Category field"), "LINES")
     preset = road_preset("PRESET", tr("Ready-made grouping"), default=1)
     groups = groups_table("GROUPS", tr("Your own groups"))
+    absent_is_zero = absent_is_zero()
 
     def run(self) -> None:
         from ....core.measures.presets import road_grouping
@@ -92,6 +95,7 @@ class MeasureLines(UnitTool):
             self.prefix,
             category=self.category,
             grouper=lambda seen: self.groups or road_grouping(self.preset, seen, self.progress),
+            absent_is_zero=self.absent_is_zero,
         )
         self.apply(measure, units)
 
@@ -121,6 +125,7 @@ class MeasureDistance(Measured):
         Location("POINT", tr("Target point"), help=tr("One place, instead of a layer or as well."))
     )
     prefix = prefix_text("cbd")
+    absent_is_zero = absent_is_zero(advanced=True)
 
     def run(self) -> None:
         from ...framework.measuring import distance_measure
@@ -130,7 +135,9 @@ class MeasureDistance(Measured):
         if not (self.targets or self.point):
             raise InputError(tr("Choose a layer of targets, or a target point."))
         targets = scan(self, "TARGETS") if self.targets else None
-        measure = distance_measure(targets, self.prefix, self.point)
+        measure = distance_measure(
+            targets, self.prefix, self.point, absent_is_zero=self.absent_is_zero
+        )
         self.write(
             measure.from_stations(stations_of(self.stations), self.progress), [], self.prefix
         )

@@ -72,6 +72,9 @@ class PeopleLayers(Tool):
             *self._density("job", "JOBS", self.jobs_field, self.jobs_raster, self.jobs_cells),
         ]
 
+    def are_points_complete(self) -> bool:
+        return False
+
     def _density(
         self, prefix: str, name: str, field: str | None, raster: QgsRasterLayer | None, cells: Cells
     ) -> Iterator[Measure]:
@@ -82,10 +85,12 @@ class PeopleLayers(Tool):
         if raster is not None:
             yield measuring.raster_measure(self, raster, prefix, cells, absent_is_zero=zero)
         elif layer := self.value_of(name):
-            found = scan(self, name, field)
             if layer.shape == Qgis.GeometryType.Point:
-                yield measuring.point_measure(found, prefix, weight=field, gapless=not zero)
+                found = measuring.scan_points(self, name, field)
+                zero = zero or self.are_points_complete()
+                yield measuring.point_measure(found, prefix, weight=field, absent_is_zero=zero)
             else:
+                found = scan(self, name, field)
                 yield measuring.area_measure(found, prefix, value=field, absent_is_zero=zero)
 
 
@@ -188,6 +193,13 @@ class MapLayers(PeopleLayers):
         optional = (p for p in MapLayers.parameters() if isinstance(p, Maybe))
         return any(parameter.value(self) is not None for parameter in optional)
 
+    complete = absent_is_zero(
+        "ABSENT_IS_ZERO", tr("Points and lines: count absent as zero"), advanced=True
+    )
+
+    def are_points_complete(self) -> bool:
+        return self.complete
+
     def read_map_layers(self, progress: Progress) -> Survey:
         from ....core.measures.survey import Survey
 
@@ -205,10 +217,13 @@ class MapLayers(PeopleLayers):
         from ...framework import measuring as measuring
         from ...framework.scanning import scan
 
+        zero = self.complete
         yield from self.read_people()
         first = [(self.pois, self.job.opened["POIS"])] if self.pois else []
         if pois := [*first, *self.more_pois]:
-            yield measuring.poi_measure(pois, self.poi_category, self.poi_preset, self.poi_groups)
+            yield measuring.poi_measure(
+                pois, self.poi_category, self.poi_preset, self.poi_groups, absent_is_zero=zero
+            )
         if self.land_use:
             found = scan(self, "LAND_USE", self.land_use_category)
             yield measuring.area_measure(
@@ -235,19 +250,20 @@ class MapLayers(PeopleLayers):
                 grouper=lambda seen: (
                     self.road_groups or road_grouping(self.road_preset, seen, self.progress)
                 ),
-                gapless=True,
+                absent_is_zero=zero,
             )
         if self.bike_lanes:
-            yield measuring.line_measure(scan(self, "BIKE_LANES"), "bike")
+            yield measuring.line_measure(scan(self, "BIKE_LANES"), "bike", absent_is_zero=zero)
         if self.parking:
-            yield measuring.point_measure(scan(self, "PARKING"), "parking")
+            found = measuring.scan_points(self, "PARKING")
+            yield measuring.point_measure(found, "parking", absent_is_zero=zero)
         if self.cbd or self.cbd_point:
             centres = scan(self, "CBD") if self.cbd else None
-            yield measuring.distance_measure(centres, "cbd", self.cbd_point)
+            yield measuring.distance_measure(centres, "cbd", self.cbd_point, absent_is_zero=True)
         if self.bus_stops:
-            found = scan(self, "BUS_STOPS")
-            yield measuring.point_measure(found, "bus")
-            yield measuring.distance_measure(found, "bus")
+            found = measuring.scan_points(self, "BUS_STOPS")
+            yield measuring.point_measure(found, "bus", absent_is_zero=zero)
+            yield measuring.distance_measure(found, "bus", absent_is_zero=zero)
 
 
 def _check_choice(layer: Layer | None, raster: QgsRasterLayer | None, field: str | None) -> None:

@@ -34,7 +34,7 @@ class MeasureAreas(UnitTool):
         "Shares out the values of polygons such as census tracts among the units by exact "
         "overlap, or gives the share of each land use.\n\n"
         "The field that ends in cover is the share of the unit that has data. Densities and "
-        "shares are over that part, and are NULL where it is under half. With no value field, "
+        "shares are over that part, so the sea does not dilute them. With no value field, "
         "the total is the polygons' area in km². Invalid polygons are repaired."
     )
     tags = tr("census, population, jobs, land use, zoning, parks, areal interpolation, overlap")
@@ -56,9 +56,7 @@ class MeasureAreas(UnitTool):
         tr("The value is a rate to average"),
         help=tr("For densities, prices or incomes. Gives a mean weighted by area, and no total."),
     )
-    absent_is_zero = absent_is_zero(
-        "ABSENT_IS_ZERO", tr("Count absent as zero (the layer is complete)")
-    )
+    absent_is_zero = absent_is_zero()
     category = category_field("CATEGORY_FIELD", tr("Category field"), "AREAS")
     groups = groups_table("GROUPS", tr("Your own groups"))
 
@@ -86,7 +84,7 @@ class MeasureRaster(UnitTool):
         "class of a land cover map.\n\n"
         "Every cell is weighted by its exact overlap with the unit, so cells may be larger than "
         "the units. The field that ends in cover is the share of the unit that has data. "
-        "Densities and shares are over that part, and are NULL where it is under half."
+        "Densities and shares are over that part, so the sea does not dilute them."
     )
     tags = tr("zonal statistics, population, WorldPop, land cover, grid, exact overlap")
 
@@ -98,9 +96,7 @@ class MeasureRaster(UnitTool):
         CELLS,
         help=tr("See the data's description: population comes both as counts and as densities."),
     )
-    absent_is_zero = absent_is_zero(
-        "ABSENT_IS_ZERO", tr("Count absent as zero (the layer is complete)")
-    )
+    absent_is_zero = absent_is_zero()
     band = Integer(
         "BAND", tr("Band"), default=1, minimum=1, help=tr("Counted from 1."), advanced=True
     )

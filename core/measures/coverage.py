@@ -1,0 +1,172 @@
+"""The land that a layer of points or lines leaves out, told from land where it has nothing.
+
+A layer thins out towards the suburbs and the country, but a survey stops abruptly: at a district
+that is missing, at the side of the box that was downloaded, or at the sea. So a gap is empty land
+right beside land that is full, or land past the extent of a layer that is full somewhere. It
+depends on the layer alone, and not on which stations are measured.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+import shapely
+
+from ..arrays import Bools, Floats, Geometries, Ints
+from ..space.ground import degree_lengths, dot
+from ..space.index import PointIndex
+
+FEWEST_SITES = 100
+"""A layer with fewer has no extent to speak of."""
+CELL = 300.0
+"""Metres. Empty land is a square of 4 × 4 cells, of this size or of one of its doublings."""
+FEWEST_FULL = (1, 4, 20, 20)
+"""The full squares that each size needs. In coarse cells, a town that thins out looks abrupt."""
+FULL = 34
+"""The cells of 6 × 6 that hold something, for them to be full."""
+EDGE = 150.0
+"""Metres into a gap within which a station still stands by the covered land."""
+
+_TILE, _RIM = 256, 10 << (len(FEWEST_FULL) - 1)
+_SAMPLES = np.column_stack([np.arange(987) + 0.5, np.arange(987) * 610 % 987 + 0.5]) / 987
+"""A Fibonacci lattice in the unit square. No row of it follows a straight edge."""
+
+
+def samples(shape: shapely.Geometry) -> Floats:
+    """Points spread evenly over a polygon."""
+    low, high = np.reshape(shape.bounds, (2, 2))
+    points = low + _SAMPLES * (high - low)
+    return np.asarray(points[shapely.contains_xy(shape, points)])
+
+
+class Coverage:
+    """Of the sites in an index, which are in longitude and latitude."""
+
+    def __init__(self, sites: PointIndex) -> None:
+        self._sites = sites
+        self._origin = (sites.bounds[:2] + sites.bounds[2:]) / 2
+        self._scale = np.array(degree_lengths(np.cos(np.radians(self._origin[1]))))
+        xy = self._metres(sites.points)
+        self._extent = np.array([-np.inf, -np.inf, np.inf, np.inf])
+        self._centres, self._cells = np.empty((0, 2)), np.empty(0)
+        if len(xy) >= FEWEST_SITES:
+            cells = np.floor(xy / CELL).astype(np.int64)
+            held = _counted(cells)[0]
+            self._centres, self._cells, is_full = _empty_beside_full(held)
+            sides = np.ptp(held, axis=0) + 1
+            # A small patch has no room for a full square.
+            if is_full or (sides.min() >= 4 and len(held) >= sides.prod() / 2):
+                self._extent = _extent(xy, cells, CELL * np.sqrt(sides.prod() / len(xy)))
+        self._radii = np.full(len(self._cells), np.nan)
+
+    def depth(self, lonlat: Floats) -> Floats:
+        """How many metres each of some nearby places lies inside a gap; 0 outside."""
+        xy = self._metres(lonlat)
+        past = np.maximum(self._extent[:2] - xy, xy - self._extent[2:]).max(axis=1, initial=0)
+        discs = self._discs(np.append(xy.min(axis=0), xy.max(axis=0)))
+        apart = xy[:, None] - self._centres[discs]
+        inside = self._radii[discs] - np.sqrt(dot(apart, apart))
+        return np.asarray(np.maximum(past, inside.max(axis=1, initial=0)))
+
+    def reaches(self, stations: Floats) -> Bools:
+        return np.array([self.depth(lonlat[None])[0] <= EDGE for lonlat in stations], bool)
+
+    def share(self, shapes: Geometries) -> Floats:
+        """The part of each polygon that is in no gap; NaN for no polygon."""
+        boxes = self._metres(shapely.bounds(shapes).reshape(-1, 2)).reshape(-1, 4)
+        share = np.where(np.isnan(boxes[:, 0]), np.nan, 1.0)
+        past = ((boxes[:, :2] < self._extent[:2]) | (boxes[:, 2:] > self._extent[2:])).any(axis=1)
+        for row in np.flatnonzero(share == 1).tolist():
+            if (past[row] or len(self._discs(boxes[row]))) and len(inside := samples(shapes[row])):
+                share[row] = np.mean(self.depth(inside) == 0)
+        return share
+
+    def _metres(self, lonlat: Floats) -> Floats:
+        return np.asarray((lonlat - self._origin) * self._scale)
+
+    def _discs(self, box: Floats) -> Ints:
+        """The gaps that meet a box. Each is a disc about an empty square, out to the sites."""
+        outside = np.maximum(box[:2] - self._centres, self._centres - box[2:]).clip(min=0)
+        apart = np.sqrt(dot(outside, outside))
+        near = np.flatnonzero(apart < 6 * self._cells)
+        for reach in (2.5, 3.2, 4.5, 6):
+            if not len(new := near[np.isnan(self._radii[near])]):
+                break
+            most = reach * self._cells[new]
+            nearest = self._nearest(self._centres[new], most)
+            # The outermost sites stand for some land beyond them.
+            radii = nearest - self._cells[new] / 3 + CELL / 6
+            self._radii[new] = np.where((nearest < most) | (reach == 6), radii, np.nan)
+        return near[apart[near] < self._radii[near]]
+
+    def _nearest(self, centres: Floats, most: Floats) -> Floats:
+        corners = np.stack([centres - most[:, None], centres + most[:, None]], axis=1)
+        which, site = self._sites.within((corners / self._scale + self._origin).reshape(-1, 4))
+        apart = self._metres(self._sites.points.take(site, axis=0)) - centres.take(which, axis=0)
+        squared = most**2
+        np.minimum.at(squared, which, dot(apart, apart))
+        return np.asarray(np.sqrt(squared))
+
+
+def _extent(xy: Floats, cells: Ints, spacing: float) -> Floats:
+    """West, south, east and north. A side is widened by as much as its outermost sites straggle."""
+    sides = []
+    for sign in (-1, 1):
+        for axis in (0, 1):
+            rows = cells[:, 1 - axis] - cells[:, 1 - axis].min()
+            outermost = np.full(rows.max() + 1, -np.inf)
+            np.maximum.at(outermost, rows, sign * xy[:, axis])
+            outermost = np.sort(outermost[np.isfinite(outermost)])[::-1]
+            straggle = outermost[0] - outermost[min(9, len(outermost) // 2)]
+            sides.append(sign * (outermost[0] + max(straggle, spacing / 2)))
+    return np.array(sides)
+
+
+def _empty_beside_full(cells: Ints) -> tuple[Floats, Floats, bool]:
+    """The middle and the cell size, in metres, of each empty square that has a full one by it.
+
+    Also whether any square is full.
+    """
+    centres, sizes, is_full = [np.empty((0, 2))], [np.empty(0)], False
+    cells = cells + _TILE // 2
+    tiles, counts = _counted(cells // _TILE)
+    for tile in tiles[counts >= FULL // 4]:
+        corner = tile * _TILE - _RIM
+        local = cells - corner
+        grid = np.zeros((_TILE + 2 * _RIM,) * 2, bool)
+        grid[tuple(local[((local >= 0) & (local < len(grid))).all(axis=1)].T)] = True
+        for doublings, fewest in enumerate(FEWEST_FULL):
+            size = 1 << doublings
+            # Padded so that both kinds of square are listed by their middles.
+            full = _in_squares(np.pad(grid, 1), 6) >= FULL
+            if full.sum() >= fewest:
+                is_full = True
+                found = np.argwhere((_in_squares(grid, 4) == 0) & _beside(full)) + 2
+                centres.append((found * size + corner - _TILE // 2) * CELL)
+                sizes.append(np.full(len(found), size * CELL))
+            grid = grid[::2, ::2] | grid[1::2, ::2] | grid[::2, 1::2] | grid[1::2, 1::2]
+    return np.concatenate(centres), np.concatenate(sizes), is_full
+
+
+def _counted(cells: Ints) -> tuple[Ints, Ints]:
+    """The distinct rows and their counts. One key for each is much faster than sorting rows."""
+    keys, counts = np.unique((cells[:, 0] << 32) + cells[:, 1] + (1 << 31), return_counts=True)
+    return np.column_stack([keys >> 32, (keys & 0xFFFFFFFF) - (1 << 31)]), counts
+
+
+def _in_squares(grid: Bools, side: int) -> Ints:
+    """How many cells hold something, in each square with so many to a side."""
+    held = grid.astype(np.int8)
+    for _ in range(2):
+        held = np.asarray(sum(held[at : len(held) - side + 1 + at] for at in range(side))).T
+    return np.asarray(held)
+
+
+def _beside(squares: Bools) -> Bools:
+    """The squares that touch one of these, or lie a cell from it."""
+    for _ in range(2):
+        spread = squares.copy()
+        for step in range(1, 7):
+            spread[step:] |= squares[:-step]
+            spread[:-step] |= squares[step:]
+        squares = spread.T
+    return squares
