@@ -136,8 +136,10 @@ def test_shanghai_entries_from_files_in_two_datums(data, tmp_path):
     food = pd.read_csv(folder / "poi_gcj02.csv").query("`class` == 7")[["lon", "lat"]].to_numpy()
     shifted = listed[["lng", "lat"]].to_numpy()
     counts = numbers(measured, "poi_food_density") * numbers(measured, "area_km2")
+    counts *= numbers(measured, "poi_cover")
     expected = totals(food, shifted, 800)
-    assert np.abs(counts - expected).sum() < 0.01 * expected.sum()
+    assert np.isnan(counts).sum() <= 2  # in Kunshan, which the POIs leave out
+    assert np.nansum(np.abs(counts - expected)) < 0.01 * expected.sum()
 
     # The bus stops were never shifted: those named after a station must now lie beside it.
     buses = pd.read_csv(folder / "bus_stops_wgs84.csv")
