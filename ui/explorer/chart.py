@@ -58,7 +58,7 @@ class EffectsChart(QWidget):
         painter.fillRect(self.rect(), self.palette().base())
         metrics, height, width = self.fontMetrics(), self._row_height, self.width()
         values = [effect.text(effect.local.estimate) for effect in self.effects]
-        left, right = 0.52 * width, width - max(map(metrics.horizontalAdvance, values)) - 14
+        left, right = 0.58 * width, width - max(map(metrics.horizontalAdvance, values)) - 14
         for row, (effect, value) in enumerate(zip(self.effects, values, strict=True)):
             x = _scale(-effect.reach, effect.reach, left, right)
             box = QRectF(0, row * height, width, height)
@@ -93,9 +93,7 @@ class EffectsChart(QWidget):
             (effect.name, self._ink, sides.AlignTop if effect.step else _MIDDLE),
             (effect.step, QColor(_MASKED), sides.AlignBottom),
         ):
-            cut = self.fontMetrics().elidedText(
-                text, Qt.TextElideMode.ElideMiddle, int(box.width())
-            )
+            cut = self.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(box.width()))
             painter.setPen(colour)
             painter.drawText(box, side, cut)
 

@@ -77,7 +77,7 @@ class Choices(QWidget):
         models = [m for m in models if m.study == self.studies.currentData()]
         refill(self.outcomes, {m.outcome: m.outcome for m in models}.items(), state.get("outcome"))
         models = [m for m in models if m.outcome == self.outcomes.currentData()]
-        models.sort(key=lambda model: not model.fit.get("preferred"))
+        models.sort(key=lambda model: (not model.gave_findings, not model.fit.get("preferred")))
         refill(self.models, ((m.name, _title(m)) for m in models), state.get("model"))
         self.view = None
         self.problem = tr(

@@ -9,6 +9,7 @@ from typing import Any
 from qgis.core import QgsVectorLayer
 
 from ...core.errors import InputError
+from ...core.regression.models import MODELS
 from ...processing.read.sources import file_of, is_geopackage, open_table
 from ...processing.write.geopackage import read_tables
 from ..memory import project
@@ -33,6 +34,12 @@ class Model:
     """Its rows of the table ``terms``."""
     findings: dict[str, Row] = field(default_factory=dict)
     """Its outcome's rows of the table ``findings``, by term."""
+
+    @property
+    def gave_findings(self) -> bool:
+        """They rest on the model that takes every variable, with none screened out."""
+        model = MODELS.get(self.fit.get("model_id", ""))
+        return bool(self.findings and model and not model.screened)
 
     def layers(self) -> list[QgsVectorLayer]:
         """Those of the project that show this model."""

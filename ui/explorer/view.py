@@ -62,7 +62,10 @@ class ModelView(StoredResults):
     def first_map(self) -> str | None:
         fields = {term.name: field for field, term in self.terms.items()}
         ranked = most_telling_first(list(self.masks(Rule()).values()))
-        return fields[ranked[0].term.name] if ranked else None
+        mapped = [masked.term.name for masked in ranked if masked.share]
+        surest = [name for name in self.model.findings if name in mapped]
+        names = [*surest, *(masked.term.name for masked in ranked)]
+        return fields[names[0]] if names else None
 
     def masks(self, rule: Rule) -> dict[str, MaskedTerm]:
         return {field: MaskedTerm(term, rule) for field, term in self.terms.items()}

@@ -80,6 +80,7 @@ class StudyPanel(QgsDockWidget):
 
         self._recall()
         self.check_packages()
+        self.visibilityChanged.connect(self.form.centre.set_marked)
         self.form.changed.connect(self._changed)
         self.form.refused.connect(lambda text: self._say(text, "error"))
         project().aboutToBeCleared.connect(self._leave)
@@ -96,6 +97,7 @@ class StudyPanel(QgsDockWidget):
 
     def shut_down(self) -> None:
         self._leave()
+        self.visibilityChanged.disconnect(self.form.centre.set_marked)
         self.form.centre.shut_down()
         project().aboutToBeCleared.disconnect(self._leave)
         project().cleared.disconnect(self._recall)

@@ -54,6 +54,7 @@ class CentreInput(LayerInput):
         super().__init__("CBD", *kinds)
         self.canvas, self.tool = canvas, PickTool(canvas)
         self._point: tuple[float, ...] | None = None
+        self._marked = False
         self._mark: QgsRubberBand | None = None
         self.pick = small_button(
             tr("Click the city centre on the map"), self.tool.toggle, "mActionCapturePoint"
@@ -80,11 +81,10 @@ class CentreInput(LayerInput):
         self.canvas.unsetMapTool(self.tool)
         self.tool.deleteLater()
 
-    def showEvent(self, _: object) -> None:
+    def set_marked(self, marked: bool) -> None:
+        """The point is on the map only while its panel is in view."""
+        self._marked = marked
         self._show_mark()
-
-    def hideEvent(self, _: object) -> None:
-        self._unmark()
 
     def _clicked(self, lon: float, lat: float) -> None:
         self.canvas.unsetMapTool(self.tool)
@@ -99,7 +99,7 @@ class CentreInput(LayerInput):
 
     def _show_mark(self) -> None:
         self._unmark()
-        if self._point and self.isVisible():
+        if self._point and self._marked:
             self._mark = mark = QgsRubberBand(self.canvas, Qgis.GeometryType.Point)
             mark.setIcon(QgsRubberBand.IconType.ICON_FULL_DIAMOND)
             mark.setIconSize(14)
