@@ -4,6 +4,7 @@ from contextlib import closing
 from pathlib import Path
 
 import numpy as np
+import processing
 import pytest
 import shapely
 from qgis.core import (
@@ -11,6 +12,7 @@ from qgis.core import (
     QgsProcessingFeatureSourceDefinition,
     QgsProject,
     QgsVectorFileWriter,
+    QgsVectorLayer,
 )
 
 from stationlens.core.errors import InputError
@@ -139,6 +141,32 @@ def test_a_layer_that_is_no_whole_file_is_measured_again_as_it_was(tmp_path, kin
     counts = next(c.values for c in columns if c.name == "poi_count")
     np.testing.assert_array_equal(counts, stored.study.stations.columns["poi_count"])
     assert (counts.sum() > 700) == (kind == "scratch")
+
+
+@pytest.mark.parametrize("kind", ["csv", "shp", "zip", "other_crs"])
+def test_a_file_is_opened_again_as_the_user_had_it_open(tmp_path, kind):
+    (old := tmp_path / "地图 & co").mkdir()
+    if kind == "csv":
+        rows = "".join("{};{}\n".format(*f.geometry().asPoint()) for f in shops().getFeatures())
+        (old / "shops.csv").write_text("x;y\n" + rows, encoding="utf-8")
+        query = f"?delimiter=;&xField=x&yField=y&crs={CRS}&subset=x>353000"
+        layer = QgsVectorLayer((old / "shops.csv").as_uri() + query, "shops", "delimitedtext")
+    else:
+        (parts := old / "parts").mkdir()
+        source = str(parts / "shops.shp")
+        processing.run("native:savefeatures", {"INPUT": shops(), "OUTPUT": source})
+        if kind == "zip":
+            source = f"/vsizip/{shutil.make_archive(old / 'shops', 'zip', parts)}/shops.shp"
+        if kind == "other_crs":
+            (parts / "shops.prj").unlink()
+        layer = opened(source)
+        layer.setCrs(shops().crs())
+    study(old, PARKING=layer)
+    del layer
+    assert not [name for name in layer_names(old / "study.gpkg") if "source" in name]
+    stored = reopen(Path(shutil.copytree(old, tmp_path / "new")) / "study.gpkg")
+    shutil.rmtree(old, ignore_errors=True)
+    assert [measure.prefix for measure in stored.recipe.survey.measures] == ["parking"]
 
 
 def test_walksheds_rasters_and_a_feed_are_measured_again(example_city, tmp_path):
