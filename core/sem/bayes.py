@@ -12,10 +12,9 @@ from ..arrays import Bools, Floats
 from ..errors import InputError
 from ..i18n import tr
 from ..progress import SILENT, Progress
-from .chains import MIN_KEPT, Chains, Sampling, draw, run_chains, warm_up
+from .chains import MIN_KEPT, Chains, Sampling, draw, run_chains, scattered, warm_up
 from .convergence import convergence
 from .equations import Equations, bartlett, build_equations
-from .gibbs import Sampler
 from .priors import WEAK, Priors
 from .solution import Quantity, Solution
 from .structure import Structure
@@ -86,11 +85,12 @@ class BayesianFit:
 
     @property
     def rests_on_prior(self) -> Bools:
-        """Whether the sign flips, or only informative priors keep 0 out of the interval."""
-        doubted = self.flips
-        for alternative in self.alternatives:
-            if alternative.is_default:
-                doubted |= (alternative.lower < 0) & (alternative.upper > 0)
+        """Whether a clear sign flips, or the default priors disagree on whether it is clear."""
+        is_clear = self.lower * self.upper > 0
+        doubted = self.flips & is_clear
+        for other in self.alternatives:
+            if other.is_default:
+                doubted |= is_clear != (other.lower * other.upper > 0)
         return doubted
 
 
@@ -117,11 +117,9 @@ def fit_bayesian(
 ) -> BayesianFit:
     equations, solution = build_equations(structure, priors), Solution(structure)
     _check_size(sampling.chains, len(equations.coefficients), len(solution.quantities))
-    random = np.random.default_rng(sampling.seed)
+    rng = np.random.default_rng(sampling.seed)
     most = min(MOST_DRAWS, MOST_NUMBERS // len(solution.quantities))
-    chains = run_chains(
-        equations, sampling, random, most_draws=most, progress=progress.part(0, 0.8)
-    )
+    chains = run_chains(equations, sampling, rng, most_draws=most, progress=progress.part(0, 0.8))
     values = solution.values(chains.pooled).T.copy()
     rhat, ess = _diagnostics(structure, chains, values)
     with np.errstate(invalid="ignore", over="ignore"):
@@ -135,10 +133,10 @@ def fit_bayesian(
         std = solution.standardised(chains.spread_out(STANDARDISED_DRAWS)).mean(axis=0)
     others = list(_other_priors(equations))
     alternatives = tuple(
-        Alternative(label, *_roughly(other, solution, chains, random, part), is_default)
+        Alternative(label, *_roughly(other, solution, sampling, rng, part), is_default)
         for (label, other, is_default), part in progress.part(0.8, 1).over(others)
     )
-    predictive_p = _predictive_p(structure, chains.spread_out(PREDICTIVE_DRAWS), random)
+    predictive_p = _predictive_p(structure, chains.spread_out(PREDICTIVE_DRAWS), rng)
     return BayesianFit(
         equations, sampling, chains, solution.quantities, mean, sd, lower, upper, std,
         solution.r_squared(std), rhat, ess, predictive_p, alternatives,
@@ -186,13 +184,16 @@ def _other_priors(equations: Equations) -> Iterator[tuple[str, Equations, bool]]
 def _roughly(
     equations: Equations,
     solution: Solution,
-    chains: Chains,
-    random: np.random.Generator,
+    sampling: Sampling,
+    rng: np.random.Generator,
     progress: Progress,
 ) -> tuple[Floats, Floats, Floats]:
-    """A short run from the main posterior: good to about a tenth of a posterior SD."""
-    sampler = Sampler(equations, chains.spread_out(32), random)
-    warm_up(sampler, 50, progress.part(0, 0.3))
+    """A short run: good to about a tenth of a posterior SD.
+
+    It starts afresh. From a posterior that the priors dominate, chains stick in mirrored modes.
+    """
+    sampler = scattered(equations, min(32, max(16, sampling.chains)), rng)
+    warm_up(sampler, 80, progress.part(0, 0.3))
     theta = draw(sampler, 120, 1, progress.part(0.3, 1))
     with np.errstate(invalid="ignore", over="ignore"):
         values = solution.values(theta.reshape(len(theta), -1).T)
@@ -200,7 +201,7 @@ def _roughly(
         return values.mean(axis=0), lower, upper
 
 
-def _predictive_p(structure: Structure, theta: Floats, random: np.random.Generator) -> float:
+def _predictive_p(structure: Structure, theta: Floats, rng: np.random.Generator) -> float:
     """How often data simulated from a draw stray further from its Σ than the real data do.
 
     The distance is the likelihood ratio's: the sum of λ − log λ over the eigenvalues of Σ⁻¹S, or
@@ -210,7 +211,7 @@ def _predictive_p(structure: Structure, theta: Floats, random: np.random.Generat
     p, given, n = structure.p, len(structure.model.covariates), structure.sample.n
     whitening = np.linalg.inv(np.linalg.cholesky(structure.implied(theta)[1][:, :p, :p]))
     real = whitening @ structure.sample.covariance @ whitening.swapaxes(1, 2)
-    root = bartlett(p, n - 1, len(theta), random) / np.sqrt(n)
+    root = bartlett(p, n - 1, len(theta), rng) / np.sqrt(n)
     root[:, :given] = np.eye(given, p)
     values = np.linalg.eigvalsh(np.array([real, root @ root.swapaxes(1, 2)]))[..., -(n - 1) :]
     observed, simulated = (values - np.log(np.maximum(values, 1e-12))).sum(axis=2)

@@ -87,15 +87,13 @@ class Chains:
 def run_chains(
     equations: Equations,
     sampling: Sampling,
-    random: np.random.Generator,
+    rng: np.random.Generator,
     *,
     most_draws: int,
     progress: Progress,
 ) -> Chains:
-    """Chains start scattered about a rough estimate. About `most_draws` at most are stored."""
-    start = equations.structure.start()
-    scattered = start * random.uniform(0.5, 1.5, (sampling.chains, len(start)))
-    sampler = Sampler(equations, scattered, random)
+    """About `most_draws` at most are stored."""
+    sampler = scattered(equations, sampling.chains, rng)
     burn_in, kept = sampling.discarded, sampling.kept
     longest = max(most_draws // sampling.chains, MIN_KEPT)
     thinning = -(-kept // longest)
@@ -121,6 +119,12 @@ def run_chains(
             burn_in, kept = burn_in + early * thinning, kept - early * thinning
         checked = convergence(theta)
     return Chains(theta, thinning, burn_in + kept, burn_in, checked)
+
+
+def scattered(equations: Equations, chains: int, rng: np.random.Generator) -> Sampler:
+    """Chains that start about a rough estimate."""
+    start = equations.structure.start()
+    return Sampler(equations, start * rng.uniform(0.5, 1.5, (chains, len(start))), rng)
 
 
 def warm_up(sampler: Sampler, iterations: int, progress: Progress) -> None:

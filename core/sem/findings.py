@@ -21,7 +21,7 @@ from .syntax import COVARIANCE, LOADING, PATH
 ROWS_PER_PARAMETER = 5
 """Bentler and Chou's (1987) rule of thumb."""
 
-Verdict = Literal["positive", "negative", "unclear", "prior", "trend", "unreliable"]
+Verdict = Literal["positive", "negative", "unclear", "prior", "trend", "opposed", "unreliable"]
 
 
 def verdict_text(verdict: Verdict) -> str:
@@ -31,6 +31,7 @@ def verdict_text(verdict: Verdict) -> str:
         "unclear": tr("Not supported"),
         "prior": tr("Depends on the prior"),
         "trend": tr("May be a shared trend"),
+        "opposed": tr("Its indicators disagree"),
         "unreliable": tr("Cannot be judged"),
     }[verdict]
 
@@ -42,6 +43,8 @@ class Wording:
     titles: Mapping[str, str] = field(default_factory=dict)
     hypotheses: Sequence[str] = ()
     """The labels of the parameters to test, in order."""
+    totals: Sequence[str] = ()
+    """The latent variables that stand for the sum of their indicators."""
 
     def title(self, name: str) -> str:
         return self.titles.get(name, name)
@@ -81,19 +84,38 @@ def is_clear(fit: Fit, row: int) -> bool:
     return bool(fit.lower[row] < fit.upper[row] and (fit.lower[row] > 0 or fit.upper[row] < 0))
 
 
-def verdict(group: Group, row: int) -> Verdict:
+def verdict(group: Group, row: int, wording: Wording = Wording()) -> Verdict:  # noqa: B008
     """Supported means that the 95% interval leaves out 0, and that nothing else explains why."""
     fit, model = group.fit, group.structure.model
     if not group.reliable:
         return "unreliable"
-    if not is_clear(fit, row):
-        return "unclear"
     if isinstance(fit, BayesianFit) and fit.rests_on_prior[row]:
         return "prior"
+    if not is_clear(fit, row):
+        return "unclear"
+    link = model.parameters[row]
+    if link.op != LOADING and {link.lhs, link.rhs} & _opposed(group, wording):
+        return "opposed"
     trending = _trending(group)
-    if model.parameters[row].lhs in trending and model.parameters[row].rhs in trending:
+    if link.lhs in trending and link.rhs in trending:
         return "trend"
     return "positive" if fit.lower[row] > 0 else "negative"
+
+
+def _opposed(group: Group, wording: Wording) -> set[str]:
+    """The latent variables whose first indicator, which gives them their direction, runs against
+    their total, or else against at least half of their indicators."""
+    model, sample, opposed = group.structure.model, group.structure.sample, set()
+    for latent in model.latent:
+        loadings = (p for p in model.parameters if p.op == LOADING and p.lhs == latent)
+        own = [p.rhs for p in loadings if p.rhs in sample.names]
+        if not own:
+            continue
+        first, *others = map(sample.names.index, own)
+        signs = np.sign(np.trunc(sample.correlation[first, others] * sample.n**0.5 / 2))
+        if sample.with_total(own)[0] < 0 if latent in wording.totals else signs.sum() < 0:
+            opposed.add(latent)
+    return opposed
 
 
 def _trending(group: Group) -> set[str]:
@@ -109,7 +131,7 @@ def conclusions(group: Group, wording: Wording) -> list[str]:
     """One sentence for each kind of verdict."""
     found: dict[Verdict, list[int]] = {}
     for row in wording.rows(group):
-        found.setdefault(verdict(group, row), []).append(row)
+        found.setdefault(verdict(group, row, wording), []).append(row)
     links = {kind: wording.brief(group.structure.model, rows) for kind, rows in found.items()}
     sentences = {
         "positive": tr("The data support a positive link: {links}.", links=links.get("positive")),
@@ -120,8 +142,14 @@ def conclusions(group: Group, wording: Wording) -> list[str]:
             links=links.get("trend"),
         ),
         "prior": tr(
-            "These links are clear under the chosen priors, but not under others: {links}.",
+            "These links are clear under some priors, but not under others: {links}.",
             links=links.get("prior"),
+        ),
+        "opposed": tr(
+            "These links have no verdict, because the indicators of {latents} move in opposite "
+            "directions, and the sign follows the first of them: {links}. Model those apart.",
+            latents=listing(map(wording.title, sorted(_opposed(group, wording)))),
+            links=links.get("opposed"),
         ),
         "unclear": tr(
             "The data do not settle the sign of these links, which is no proof that they are "

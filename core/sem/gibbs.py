@@ -45,7 +45,7 @@ class Pivots:
             return np.sqrt(self.random.chisquare(df, old.shape))
         centre = np.sqrt(df - 0.5)
         new = centre + self.normal((old - centre) * 2**0.5) * 0.5**0.5
-        gain = (df - 1) * np.log(np.maximum(new / old, 1e-300))
+        gain = (df - 1) * np.log(np.maximum(new / np.maximum(old, 1e-300), 1e-300))
         gain += (new - old) * ((new + old) / 2 - 2 * centre)
         return np.where(self.random.standard_exponential(old.shape) > -gain, new, old)
 

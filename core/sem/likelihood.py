@@ -118,11 +118,11 @@ class _Point:
 
 def _best_of_starts(structure: Structure, progress: Progress) -> tuple[_Point, bool]:
     """Further starts are tried only after one that fails or ends at an improper solution."""
-    random, start = np.random.default_rng(0), structure.start()
+    rng, start = np.random.default_rng(0), structure.start()
     found: list[tuple[_Point, bool]] = []
     for attempt in range(STARTS):
         progress.step(attempt / STARTS)
-        theta = start * random.uniform(0.2, 2, len(start)) if attempt else start
+        theta = start * rng.uniform(0.2, 2, len(start)) if attempt else start
         point = _feasible(structure, theta)
         point, converged = _minimise(point, progress)
         found.append((point, converged))

@@ -28,6 +28,8 @@ class Sample:
     """The table's row behind each score; for a change, the later row."""
     timed: bool
     differenced: bool
+    spreads: Floats
+    """One z-score of each variable, in its field's own units."""
 
     @property
     def n(self) -> int:
@@ -37,6 +39,11 @@ class Sample:
     def covariance(self) -> Floats:
         """Of the z-scores, with maximum likelihood's divisor n."""
         return self.correlation * (self.n - 1) / self.n
+
+    def with_total(self, names: Sequence[str]) -> Floats:
+        """Each of these variables' covariance with their sum, over its own standard deviation."""
+        places = [self.names.index(name) for name in names]
+        return np.asarray(self.correlation[np.ix_(places, places)] @ self.spreads[places])
 
     def check_independent(self, count: int) -> None:
         """Refuse exact collinearity among the first so many variables."""
@@ -105,7 +112,8 @@ def prepare_sample(
     correlation = values.T @ values / (len(rows) - 1)
     _check_distinct(names, correlation)
     scales = np.ones(len(names)) if standardize else spread
-    return Sample(tuple(names), values, correlation, scales, rows, time is not None, difference)
+    timed = time is not None
+    return Sample(tuple(names), values, correlation, scales, rows, timed, difference, spread)
 
 
 def _check_size(n: int) -> None:

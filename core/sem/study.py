@@ -128,7 +128,7 @@ def _study(
     fields = model.fields_among(list(table))
     columns = {name: np.asarray(table[field], dtype=float) for name, field in fields.items()}
     count = len(columns[model.observed[0]])
-    members = {"": np.arange(count)} if groups is None else _members(groups, progress)
+    members = group_rows(groups, count, progress)
     fitted: list[Group] = []
     failures: dict[str, str] = {}
     for (name, rows), part in progress.over(list(members.items())):
@@ -153,8 +153,12 @@ def _study(
     return Study(model, tuple(fitted), count)
 
 
-def _members(groups: Sequence[str | None], progress: Progress) -> dict[str, Ints]:
+def group_rows(
+    groups: Sequence[str | None] | None, count: int, progress: Progress = SILENT
+) -> dict[str, Ints]:
     """Rows by group, in order of first appearance. Letter case and spaces make no new group."""
+    if groups is None:
+        return {"": np.arange(count)}
     texts = ["" if text is None else str(text).strip() for text in groups]
     keys = {text: plain_name(text) for text in dict.fromkeys(texts) if text}
     names = {key: text for text, key in reversed(keys.items())}

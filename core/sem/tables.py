@@ -49,7 +49,7 @@ def hypothesis_table(study: Study, wording: Wording) -> list[Column]:
             "link": np.array([wording.statement(study.model, r) for r in rows], dtype=object),
             **{key: _texts(group, rows, key) for key in ("lhs", "op", "rhs")},
             **_numbers(group.fit, rows),
-            "verdict": np.array([verdict_text(verdict(group, r)) for r in rows], dtype=object),
+            "verdict": np.array([verdict_text(verdict(group, r, wording)) for r in rows], object),
         }
 
     return _stacked(study, fields)

@@ -16,7 +16,8 @@ from stationlens.core.sem.mode_share import HYPOTHESES, mode_share_model
 from stationlens.core.sem.model import read_model
 from stationlens.core.sem.sample import prepare_sample
 from stationlens.core.sem.study import bayesian_sem, sem
-from stationlens.core.sem.trends import find_trends, read_times
+from stationlens.core.sem.times import read_times
+from stationlens.core.sem.trends import find_trends
 
 YEARLY = pd.DataFrame({column.name: column.values for column in yearly_table(1)})
 NORTH = YEARLY[YEARLY.city == "Northport"]
@@ -109,16 +110,34 @@ def test_differences_follow_time_and_skip_gaps():
     ],
 )
 def test_years_as_people_write_them(texts):
-    assert read_times([*texts, None, "Total"], "year") == pytest.approx(
+    assert np.floor(read_times([*texts, None, "Total"], "year")) == pytest.approx(
         [2018, 2019, 2020, np.nan, np.nan], nan_ok=True
     )
 
 
-def test_months_are_consecutive_whatever_their_length():
-    months = read_times(
-        [str(month) for month in pd.period_range("2019-01", periods=40, freq="M")], "t"
-    )
-    assert len(sem(NORTH, SIMPLE, time=months, difference=True).groups[0].rows) == 39
+@pytest.mark.parametrize(
+    ("step", "spelling"),
+    [
+        *(("M", form) for form in ("%Y-%m", "%Y%m", "%b %Y", "%B-%y", "%YM%m", "%m/%Y", "%Y.%m")),
+        *(("M", form) for form in ("01/%m/%Y", "%m/01/%Y", "%Y%m%d")),
+        *(("Q", form) for form in ("%YQ%q", "Q%q %Y", "%Y-q%q")),
+    ],
+)
+def test_months_and_quarters_are_consecutive_however_they_are_written(step, spelling):
+    periods = pd.period_range("2015-01", periods=40, freq=step)
+    times = read_times([period.strftime(spelling) for period in periods], "t")
+    assert (np.diff(times) > 0).all()
+    assert len(sem(NORTH, SIMPLE, time=times, difference=True).groups[0].rows) == 39
+
+
+def test_a_link_has_no_verdict_where_the_first_indicator_opposes_the_others():
+    random = np.random.default_rng(0)
+    cause = random.normal(size=200)
+    table = {name: cause + random.normal(size=200) for name in "abcy"}
+    table["a"] = -table["a"]
+    for model, expected in (("a + b + c", "opposed"), ("b + a + c", "positive")):
+        group = sem(table, f"f =~ {model}; y ~ f").groups[0]
+        assert verdict(group, Wording().rows(group)[0]) == expected
 
 
 def test_a_group_gets_what_it_would_get_alone_and_a_bad_one_is_named():

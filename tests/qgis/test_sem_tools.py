@@ -173,3 +173,22 @@ def test_bad_input_gets_a_message_and_writes_nothing(tmp_path, algorithm, option
         run(algorithm, INPUT=layer(YEARLY), OUTPUT=str(tmp_path / "fit.csv"), **options)
     assert "Traceback" not in str(error.value)
     assert not list(tmp_path.iterdir())
+
+
+def mode_share(table, **options):
+    fields = {name.upper(): name for name in INDICATORS}
+    return run("modeshare", INPUT=layer(table), TIME_FIELD="year", **fields, **options)["OUTPUT"]
+
+
+def test_a_bus_share_that_falls_as_the_total_rises_turns_no_sign():
+    rising = YEARLY[YEARLY.city == YEARLY.city[0]]
+    falling = rising.assign(bus_share=50 - rising.bus_share / 10)
+    before, after = (mode_share(table, DIFFERENCE=True) for table in (rising, falling))
+    assert numbers(after, "mean") == pytest.approx(numbers(before, "mean"), abs=0.1)
+    assert values(after, "verdict")[3] == "Supported: negative"
+
+
+def test_a_link_that_only_the_papers_priors_hide_depends_on_the_prior():
+    years = YEARLY[YEARLY.city == YEARLY.city[0]][:12]
+    assert years.permanent_pop.corr(years.gdp_tertiary) > 0.9
+    assert values(mode_share(years, PRIORS=1, READING=1), "verdict")[11] == "Depends on the prior"

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
+
 import numpy as np
 
 from ...arrays import Floats
 from ...formatting import fixed
 from ...i18n import tr
 from ...sem.findings import Wording, is_clear, verdict
-from ...sem.model import Parameter
+from ...sem.model import Model, Parameter
 from ...sem.study import Group
 from ...sem.syntax import LOADING
 from ...symbology import BLUES, REDS
@@ -22,26 +24,59 @@ LONGEST_NAME = 26
 MARGIN = np.array([0.3, 0.15])
 
 
+def assumed_diagram(group: Group, wording: Wording) -> Block | None:
+    """The hypotheses alone, with no estimate."""
+    model = group.structure.model
+    links = [model.parameters[row] for row in wording.rows(group)]
+    if not wording.hypotheses:
+        return None
+    labels = [link.modifiers.label for link in links]
+    note = tr("Solid arrows are paths, and dashed ones are correlations.")
+    looks = [(INK, 1.0)] * len(links)
+    return _diagram(tr("The theoretical model"), note, model, wording, links, labels, looks, {})
+
+
 def path_diagram(group: Group, wording: Wording) -> Block:
     structure, fit = group.structure, group.fit
     model = structure.model
-    rows = [
-        row
+    links = {
+        row: p
         for row, p in enumerate(model.parameters)
         if not p.is_variance and p.lhs not in model.covariates
         if structure.is_free[row] or structure.offset[row]
-    ]
-    if len(rows) > MOST_ARROWS:
+    }
+    if len(links) > MOST_ARROWS:
         return Text(tr("A diagram of more than {most} arrows is not drawn.", most=MOST_ARROWS))
-    links = [model.parameters[row] for row in rows]
-    titles = {name: _short(wording.title(name)) for name in model.variables}
+    labels = [_label(link, fit.std[row], is_clear(fit, row)) for row, link in links.items()]
+    looks = [
+        _look(link, float(fit.std[row]), verdict(group, row, wording) in ("positive", "negative"))
+        for row, link in links.items()
+    ]
+    note = tr(
+        "Standardised estimates. Ovals are latent, boxes observed, and dashed arrows are "
+        "correlations. * marks a 95% interval that leaves out 0. Supported links are red if "
+        "positive and blue if negative."
+    )
+    return _diagram(
+        tr("Path diagram"), note, model, wording, [*links.values()], labels, looks, fit.r_squared
+    )
+
+
+def _diagram(
+    title: str,
+    note: str,
+    model: Model,
+    wording: Wording,
+    links: Sequence[Parameter],
+    labels: Sequence[str],
+    looks: Sequence[tuple[str, float]],
+    explained: Mapping[str, float],
+) -> Chart:
+    has_loadings = any(link.op == LOADING for link in links)
+    names = model.variables if has_loadings or not model.latent else model.latent
+    titles = {name: _short(wording.title(name)) for name in names}
     nodes = place_nodes(model, links, titles)
     routes = route_links(links, nodes)
-    supported = [verdict(group, row) in ("positive", "negative") for row in rows]
-    labels = [
-        _label(link, fit.std[row], is_clear(fit, row))
-        for link, row in zip(links, rows, strict=True)
-    ]
     spots = place_labels(routes, labels, nodes)
     corners = [node.centre + way * node.half for node in nodes.values() for way in (-1, 1)]
     extent = np.vstack([*corners, *routes])
@@ -53,11 +88,10 @@ def path_diagram(group: Group, wording: Wording) -> Block:
         def pixels(inches: Floats) -> Floats:
             return np.asarray((inches - [low[0], high[1]]) * [scale, -scale])
 
-        looks = [_look(link, float(fit.std[rows[i]]), supported[i]) for i, link in enumerate(links)]
         for link, route, look in zip(links, routes, looks, strict=True):
             _draw_arrow(canvas, pixels(route), *look, both_ways=not link.is_coefficient)
         for name, node in nodes.items():
-            r_squared = None if node.side else fit.r_squared.get(name)
+            r_squared = None if node.side else explained.get(name)
             width, height = 2 * scale * node.half
             box = canvas.part(*(pixels(node.centre) - scale * node.half), width, height)
             _draw_node(box, node, titles[name], r_squared)
@@ -67,13 +101,8 @@ def path_diagram(group: Group, wording: Wording) -> Block:
             colour = SOFT_INK if colour == MUTED else colour
             canvas.text(x, y, label, size=10, anchor="middle", colour=colour)
 
-    note = tr(
-        "Standardised estimates. Ovals are latent, boxes observed, and dashed arrows are "
-        "correlations. * marks a 95% interval that leaves out 0. Supported links are red if "
-        "positive and blue if negative."
-    )
     width, height = high - low
-    return Chart(tr("Path diagram"), draw, (float(width), float(height)), note)
+    return Chart(title, draw, (float(width), float(height)), note)
 
 
 def _short(name: str) -> str:

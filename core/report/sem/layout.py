@@ -54,7 +54,7 @@ def place_nodes(
     indicators = {
         name: [indicator for indicator in owner if owner[indicator] == name]
         for name in model.places
-        if name not in owner
+        if name not in owner and name in titles
     }
     ends = [(owner.get(p.source, p.source), owner.get(p.target, p.target), p) for p in links]
     between = [(a, b, link) for a, b, link in ends if a != b]

@@ -15,7 +15,7 @@ from ...sem.study import GROUPS_IN_FULL, Group, Study
 from ..document import Block, Bullets, Caution, Report, Section, Text, Verbatim, settings_table
 from . import tables
 from .charts import sampler_charts, side_by_side
-from .diagram import path_diagram
+from .diagram import assumed_diagram, path_diagram
 
 MOST_NOTES = 20
 MOST_COMPARED = 24
@@ -34,7 +34,7 @@ def sem_report(
     """`notes` are warnings about the input, such as rows that were left out."""
     first = study.groups[0]
     links = {row: wording.link(study.model, row) for row in wording.rows(first)}
-    sections = [_overview(study, links)] if len(study.groups) > 1 else []
+    sections = [_overview(study, links, wording)] if len(study.groups) > 1 else []
     for group in study.in_full:
         parts = _group_sections(group, wording, links, progress)
         sections += [Section(group.name, parts)] if len(study.groups) > 1 else parts
@@ -43,12 +43,12 @@ def sem_report(
         if len(notes) > MOST_NOTES:
             shown.append(tr("The log has {count} more such notes.", count=len(notes) - MOST_NOTES))
         sections.insert(1, Section(tr("Notes on the data"), [Bullets(shown)]))
-    sections.append(_method(study, settings))
+    sections.append(_method(study, wording, settings))
     subtitle = " · ".join(filter(None, [source, first.name if len(study.groups) == 1 else ""]))
     return Report(title, sections, subtitle)
 
 
-def _overview(study: Study, links: Mapping[int, str]) -> Section:
+def _overview(study: Study, links: Mapping[int, str], wording: Wording) -> Section:
     groups, compared = study.groups, dict(list(links.items())[:MOST_COMPARED])
     blocks: list[Block] = [Text(tr("{count} groups were fitted separately.", count=len(groups)))]
     blocks += map(Caution, shared_cautions(groups))
@@ -56,7 +56,7 @@ def _overview(study: Study, links: Mapping[int, str]) -> Section:
         blocks += [tables.comparison_table(groups, links), side_by_side(groups, compared)]
     else:
         blocks += [
-            tables.tally_table(groups, links),
+            tables.tally_table(groups, links, wording),
             tables.group_table(groups, compared),
             Text(
                 tr(
@@ -82,7 +82,7 @@ def _group_sections(
         Bullets([rows, *conclusions(group, wording)]),
         *map(Caution, cautions(group, wording)),
         path_diagram(group, wording),
-        tables.hypothesis_table(group, links) if links else None,
+        tables.hypothesis_table(group, links, wording) if links else None,
         tables.effect_table(group, {v: wording.title(v) for v in group.structure.model.variables}),
         Text(
             tr(
@@ -151,9 +151,10 @@ def _convergence(fit: BayesianFit) -> Text:
     )
 
 
-def _method(study: Study, settings: Sequence[tuple[str, str]]) -> Section:
+def _method(study: Study, wording: Wording, settings: Sequence[tuple[str, str]]) -> Section:
     first = study.groups[0]
-    blocks: list[Block] = [Verbatim(study.model.text)]
+    described = tables.indicator_table(study.model, wording), assumed_diagram(first, wording)
+    blocks: list[Block] = [*filter(None, described), Verbatim(study.model.text)]
     if isinstance(first.fit, BayesianFit):
         method = tr(
             "The posterior was sampled by Gibbs sampling with the latent scores as missing data "

@@ -10,10 +10,12 @@ import numpy as np
 from ...formatting import Number, fixed, number_text, p_value
 from ...i18n import tr
 from ...sem.bayes import BayesianFit
-from ...sem.findings import Verdict, is_clear, verdict, verdict_text
+from ...sem.findings import Verdict, Wording, is_clear, verdict, verdict_text
 from ...sem.likelihood import LikelihoodFit
+from ...sem.model import Model
 from ...sem.solution import DIRECT, INDIRECT, TOTAL
 from ...sem.study import Fit, Group
+from ...sem.syntax import LOADING
 from ..document import Cell, Table
 
 
@@ -40,10 +42,15 @@ def _marked_note() -> str:
     return tr("Marked estimates have a 95% interval that leaves out 0.")
 
 
-def hypothesis_table(group: Group, titles: Mapping[int, str]) -> Table:
+def hypothesis_table(group: Group, titles: Mapping[int, str], wording: Wording) -> Table:
     fit = group.fit
     rows = [
-        [title, *_interval(fit, row), fixed(fit.std[row]), verdict_text(verdict(group, row))]
+        [
+            title,
+            *_interval(fit, row),
+            fixed(fit.std[row]),
+            verdict_text(verdict(group, row, wording)),
+        ]
         for row, title in titles.items()
     ]
     header = [tr("Link"), *_interval_header(fit), tr("Standardised"), tr("Verdict")]
@@ -66,10 +73,18 @@ def comparison_table(groups: Sequence[Group], titles: Mapping[int, str]) -> Tabl
     return Table(tr("The groups side by side"), header, rows, _marked_note())
 
 
-def tally_table(groups: Sequence[Group], titles: Mapping[int, str]) -> Table:
+def tally_table(groups: Sequence[Group], titles: Mapping[int, str], wording: Wording) -> Table:
     """For more groups than fit across a page."""
-    counts = {row: Counter(verdict(group, row) for group in groups) for row in titles}
-    order: tuple[Verdict, ...] = ("positive", "negative", "trend", "prior", "unclear", "unreliable")
+    counts = {row: Counter(verdict(group, row, wording) for group in groups) for row in titles}
+    order: tuple[Verdict, ...] = (
+        "positive",
+        "negative",
+        "trend",
+        "prior",
+        "opposed",
+        "unclear",
+        "unreliable",
+    )
     kinds = [kind for kind in order if any(count[kind] for count in counts.values())]
     rows: list[list[Cell]] = [
         [
@@ -235,3 +250,15 @@ def prior_table(fit: BayesianFit) -> Table:
         "the equation's residual variance, and Φ a covariance matrix."
     )
     return Table(tr("Priors"), [tr("Prior"), tr("Applies to")], rows, note)
+
+
+def indicator_table(model: Model, wording: Wording) -> Table | None:
+    rows = [[wording.title(p.lhs), p.rhs] for p in model.parameters if p.op == LOADING]
+    if not rows:
+        return None
+    return Table(
+        tr("Latent variables and their indicators"),
+        [tr("Latent variable"), tr("Indicator")],
+        rows,
+        note=tr("A latent variable rises with its first indicator."),
+    )

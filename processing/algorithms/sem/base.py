@@ -57,7 +57,7 @@ class TableTool(Tool):
         return self.layer.table(list(model.fields_among(self.layer.fields.names()).values()))
 
     def row_options(self) -> dict[str, Any]:
-        from ....core.sem.trends import read_times
+        from ....core.sem.times import read_times
 
         group, time = self.group_field, self.time_field
         return {

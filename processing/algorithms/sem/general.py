@@ -112,12 +112,15 @@ class BayesianSem(Written, TableTool, Sampled, PosteriorOutput, FurtherOutputs):
     def run(self) -> None:
         from ....core.sem.findings import Wording
         from ....core.sem.model import read_model
+        from ....core.sem.study import bayesian_sem
         from ....core.sem.tables import parameter_table
         from ...write.output_layer import OutputLayer
 
         model = read_model(self.text)
         self.check_scores(model)
-        study = self.sample(self.columns(model), model, **self.row_options())
+        options = self.sampler_options(model) | self.row_options()
+        study = bayesian_sem(self.columns(model), model, **options)
+        self.note_convergence(study)
         self.output.write(OutputLayer(parameter_table(study)))
         self.finish(study, Wording())
 

@@ -10,7 +10,7 @@ from ...framework.outputs import LayerOutput, Result
 from ...framework.parameters import Choice
 from ...framework.tool import Tool
 from .base import FurtherOutputs, TableTool
-from .sampler import Sampled
+from .sampler import Sampled, chain_count
 
 READINGS: dict[Literal["paths", "equation"], str] = {
     "paths": tr("As its text: H1–H11 are paths"),
@@ -83,22 +83,25 @@ class ModeShare(Indicators, Reading, TableTool, Sampled, HypothesisOutput, Furth
     )
     tags = tr("mode share, public transport, yearbook, BSEM, hypotheses, Guangzhou, Beijing")
 
+    chains = chain_count(16)
+
     def run(self) -> None:
-        from ....core.sem.findings import Wording
-        from ....core.sem.mode_share import HYPOTHESES, mode_share_model
+        from ....core.sem.mode_share import mode_share_model, mode_share_study
         from ....core.sem.model import read_model
         from ....core.sem.tables import hypothesis_table, parameter_table
         from ...write.output_layer import OutputLayer
 
         fields = [parameter.value(self) for parameter in Indicators.parameters()]
-        template = mode_share_model(fields, self.reading)
-        table = {name: self.layer.numbers(field) for name, field in template.fields.items()}
-        study = self.sample(table, read_model(template.text), **self.row_options())
-        wording = Wording(template.titles, HYPOTHESES)
-        self.output.write(OutputLayer(hypothesis_table(study, wording)))
+        model = read_model(mode_share_model(fields, self.reading).text)
+        options = self.sampler_options(model) | self.row_options()
+        study, template = mode_share_study(
+            self.layer.table(fields), fields, self.reading, **options
+        )
+        self.note_convergence(study)
+        self.output.write(OutputLayer(hypothesis_table(study, template.wording)))
         self.estimates.write(OutputLayer(parameter_table(study)))
         self.syntax = template.text
-        self.finish(study, wording)
+        self.finish(study, template.wording)
 
 
 TOOLS = [ModeShare]

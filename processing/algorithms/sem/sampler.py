@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -13,7 +12,6 @@ from ...framework.parameters import Choice, Flag, Integer, Number, Numbers, rand
 from ...framework.tool import Maybe, Tool
 
 if TYPE_CHECKING:
-    from ....core.arrays import Floats
     from ....core.sem.model import Model
     from ....core.sem.priors import Priors
     from ....core.sem.study import Study
@@ -21,6 +19,18 @@ if TYPE_CHECKING:
 
 def _override(name: str, label: str, help: str, minimum: float = 1e-6) -> Maybe[float]:
     return Maybe(Number(name, label, help=help, minimum=minimum, maximum=1000, advanced=True))
+
+
+def chain_count(default: int) -> Integer:
+    return Integer(
+        "CHAINS",
+        tr("Chains"),
+        default=default,
+        minimum=1,
+        maximum=512,
+        help=tr("Four times as many halve the sampling error, in a little over twice the time."),
+        advanced=True,
+    )
 
 
 class Sampled(Tool):
@@ -42,15 +52,7 @@ class Sampled(Tool):
             "instead of the fields' own units. The priors suit either."
         ),
     )
-    chains = Integer(
-        "CHAINS",
-        tr("Chains"),
-        default=64,
-        minimum=1,
-        maximum=512,
-        help=tr("They run side by side, so many cost little more than a few."),
-        advanced=True,
-    )
+    chains = chain_count(64)
     iterations = Maybe(
         Integer(
             "ITERATIONS",
@@ -160,10 +162,8 @@ class Sampled(Tool):
             changes |= {"wishart_scale": rows if len(cells) > 1 else cells[0], "wishart_band": 0.0}
         return replace(PRESETS[self.preset], **changes)
 
-    def sample(self, table: Mapping[str, Floats], model: Model, **options: Any) -> Study:
-        from ....core.sem.bayes import BayesianFit
+    def sampler_options(self, model: Model) -> dict[str, Any]:
         from ....core.sem.chains import Sampling
-        from ....core.sem.study import bayesian_sem
 
         priors = self.priors()
         listed = len(priors.path_means)
@@ -175,16 +175,17 @@ class Sampled(Tool):
                 )
             )
         sampling = Sampling(self.chains, self.iterations, self.burn_in, self.seed)
-        study = bayesian_sem(
-            table, model, priors=priors, sampling=sampling, standardize=self.standardize, **options
-        )
+        return {"priors": priors, "sampling": sampling, "standardize": self.standardize}
+
+    def note_convergence(self, study: Study) -> None:
+        from ....core.sem.bayes import BayesianFit
+
         fits = [group.fit for group in study.groups if isinstance(group.fit, BayesianFit)]
         self.n = sum(len(group.rows) for group in study.groups)
         self.predictive_p = min(fit.predictive_p for fit in fits)
         self.rhat = max(fit.chains.convergence.rhat.max() for fit in fits)
         self.ess = min(fit.chains.convergence.ess.min() for fit in fits)
         self.converged = all(fit.converged for fit in fits)
-        return study
 
 
 def _numbers(text: str | None) -> tuple[float, ...]:
