@@ -26,14 +26,15 @@ qgis_process run stationlens:thiessenunits -- INPUT=stations.gpkg RADIUS=1500 OU
 ```
 
 A choice is given by its number, and several fields by repeating the parameter. Distances are metres
-on the ground. Parameters marked *advanced* are under Advanced Parameters in the dialog.
+on the ground. `?` marks an optional parameter, and → an output. A parameter that several algorithms
+share is described at the first. Each has more help in its tooltip, and in
+`qgis_process help stationlens:<algorithm>`.
 """
-KINDS = {
-    "boolean": "true or false", "distance": "metres", "string": "text", "enum": "choice",
-    "source": "layer", "vector": "layer", "raster": "raster layer", "multilayer": "layers",
-    "matrix": "table of pairs", "sink": "output layer", "fileDestination": "output file",
-    "vectorDestination": "output layer", "folderDestination": "output folder",
-}  # fmt: skip
+KINDS = {"distance": "m", "matrix": "table", "multilayer": "layers", "field": "field"}
+SHARED_FROM = 3
+"""Fewer parameters than this are repeated, which reads better than a link."""
+
+Row = tuple[str, str]
 
 
 def reference(provider: Any) -> str:
@@ -43,34 +44,27 @@ def reference(provider: Any) -> str:
     for name, members in groups:
         links = (f"[{_text(a.displayName())}](#{a.name()})" for a in members)
         lines.append(f"| {name} | {', '.join(links)} |")
+    described: dict[Row, str] = {}
     for name, members in groups:
         lines += ["", f"## {name}"]
         for algorithm in members:
-            lines += _section(algorithm)
+            lines += _section(algorithm, described)
     return "\n".join(lines) + "\n"
 
 
-def _section(algorithm: Any) -> Iterator[str]:
-    yield from ("", f"### {algorithm.name()}", "", f"**{_text(algorithm.displayName())}**", "")
-    # A model's help string is a page of HTML that repeats its parameters.
-    is_model = hasattr(algorithm, "helpContent")
-    help = algorithm.helpContent().get("ALG_DESC", "") if is_model else algorithm.shortHelpString()
-    yield "\n\n".join(_text(part) for part in help.split("\n\n"))
-    yield from ("", "| parameter | takes | default | meaning |", "|---|---|---|---|")
-    flags = Qgis.ProcessingParameterFlag
-    for parameter in algorithm.parameterDefinitions():
-        if parameter.flags() & flags.Hidden:
-            continue
-        kind = [KINDS.get(parameter.type(), parameter.type())]
-        if getattr(parameter, "allowMultiple", bool)():
-            kind[0] += "s"
-        kind += ["optional"] * bool(parameter.flags() & flags.Optional)
-        kind += ["*advanced*"] * bool(parameter.flags() & flags.Advanced)
-        meaning = f"{parameter.description()}. {parameter.help()}"
-        if parameter.type() == "enum":
-            meaning += " " + "; ".join(f"{i} {o}" for i, o in enumerate(parameter.options())) + "."
-        cells = f"`{parameter.name()}`", ", ".join(kind), _default(parameter), _text(meaning)
-        yield f"| {' | '.join(cells)} |"
+def _section(algorithm: Any, described: dict[Row, str]) -> Iterator[str]:
+    yield from ("", f"### {algorithm.name()}", "")
+    yield f"**{_text(algorithm.displayName())}.** {_text(algorithm.shortDescription())}"
+    hidden = Qgis.ProcessingParameterFlag.Hidden
+    rows = [_row(p) for p in algorithm.parameterDefinitions() if not p.flags() & hidden]
+    shared: dict[str, list[Row]] = {}
+    for row in rows:
+        shared.setdefault(described.setdefault(row, algorithm.name()), []).append(row)
+    shared = {k: v for k, v in shared.items() if k != algorithm.name() and len(v) >= SHARED_FROM}
+    if own := [row for row in rows if not any(row in some for some in shared.values())]:
+        yield from ("", "| parameter | is |", "|---|---|", *(f"| {a} | {b} |" for a, b in own))
+    for other, some in shared.items():
+        yield from ("", f"As in [{other}](#{other}): {', '.join(name for name, _ in some)}.")
     results = [
         f"`{output.name()}` ({_text(output.description())})"
         for output in algorithm.outputDefinitions()
@@ -78,6 +72,20 @@ def _section(algorithm: Any) -> Iterator[str]:
     ]
     if results:
         yield from ("", f"Further results: {', '.join(results)}.")
+
+
+def _row(parameter: Any) -> Row:
+    is_optional = bool(parameter.flags() & Qgis.ProcessingParameterFlag.Optional)
+    name = "→" * parameter.isDestination() + f"`{parameter.name()}`" + "?" * is_optional
+    meaning = parameter.description()
+    kind = KINDS.get(parameter.type(), "")
+    kind += "s" * (kind == "field" and parameter.allowMultiple())
+    if kind and kind not in meaning.lower().split():
+        meaning += f" ({kind})"
+    if parameter.type() == "enum":
+        meaning += ": " + "; ".join(f"{i} {o}" for i, o in enumerate(parameter.options()))
+    default = _default(parameter)
+    return name, _text(meaning) + f". Default {default}" * bool(default)
 
 
 def _default(parameter: Any) -> str:
