@@ -101,7 +101,12 @@ def _routes(rng: np.random.Generator, radius: float, stations: int) -> list[shap
 
 def _place_stations(terrain: Terrain, routes: list[shapely.LineString], count: int) -> Floats:
     """Termini and crossings first, then always the site that is worst served."""
-    crossings = [a.intersection(b) for a, b in combinations(routes, 2)]
+    # From north to south: GEOS lists the two crossings of a ring in an order of its version's own.
+    crossings = [
+        point
+        for a, b in combinations(routes, 2)
+        for point in sorted(shapely.get_parts(a.intersection(b)), key=lambda p: -p.bounds[1])
+    ]
     fixed = shapely.get_coordinates([*shapely.boundary(routes), *crossings])
     chosen = list(_spaced(fixed[terrain.is_land(fixed, bank=200)], LEAST_SPACING, fixed[:0]))
     sites = np.vstack([_along(route) for route in routes])

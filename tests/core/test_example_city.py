@@ -1,5 +1,6 @@
 import csv
 import io
+import zlib
 from collections import Counter, defaultdict
 from datetime import datetime
 from itertools import pairwise
@@ -33,6 +34,13 @@ def town():
 
 def metres(layer):
     return PLANE.to_metres(shapely.get_coordinates(layer.geometries))
+
+
+def test_a_seed_gives_the_same_city_on_every_platform():
+    """This runs on Linux and under Wine, with different versions of numpy and GEOS."""
+    city = example_city()
+    assert city.layers["stations"]["ridership"].sum() == 5_399_997
+    assert zlib.crc32(city.files["bike_trips.csv"]) == 1_156_793_746
 
 
 def test_screening_and_mgwr_find_what_was_planted():

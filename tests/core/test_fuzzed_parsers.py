@@ -22,8 +22,8 @@ from stationlens.core.records.table import Records
 from stationlens.core.records.times import Clock
 from stationlens.core.records.whole_table import read_table
 from stationlens.core.sem.expressions import read_expression
+from stationlens.core.sem.times import read_times
 from stationlens.core.sem.tokens import Tokens
-from stationlens.core.sem.trends import read_times
 from stationlens.core.space import geohash
 from stationlens.core.stations.names import parse_name
 from stationlens.core.tables.numbers import parse_numbers

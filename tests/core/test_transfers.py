@@ -279,11 +279,13 @@ def test_taps_on_disk_are_unreadable_and_nameless_and_go_on_cancel(tmp_path, mon
     def cancel_once_spilled():
         if opened:
             opened[0].flush()
-            stored = os.pread(opened[0].fileno(), 100, 0)
+            opened[0].seek(0)
+            stored = opened[0].read()
             assert len(stored) == 16
             assert b"87654321" not in stored
             assert (87654321).to_bytes(4, "little") not in stored
-            assert not list(spill.iterdir())
+            # Windows cannot take the name from an open file, and deletes it on closing.
+            assert os.name == "nt" or not list(spill.iterdir())
         return bool(opened)
 
     with pytest.raises(Cancelled):
@@ -293,6 +295,7 @@ def test_taps_on_disk_are_unreadable_and_nameless_and_go_on_cancel(tmp_path, mon
             progress=Progress(is_cancelled=cancel_once_spilled),
         )
     assert opened[0].closed
+    assert not list(spill.iterdir())
 
 
 def test_shenzhens_taps_as_published(data):
