@@ -72,6 +72,7 @@ def inputs(city: Mapping[str, str], fitted: str) -> dict[str, dict[str, Any]]:
         "ols": model,
         "gwr": model,
         "mgwr": model,
+        "svc": model,
         "comparemodels": {**model, "FOLDS": 2},
         "study": {**stations, **census, "DEPENDENT": "ridership", "FOLDS": 2},
         "masksignificance": {"INPUT": fitted},

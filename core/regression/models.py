@@ -8,11 +8,13 @@ from .mgwr import MGWR
 from .ols import OLS
 from .results import Model
 from .spatial_baselines import ERROR, LAG
+from .svc.model import SVC
 
 _LISTED: tuple[Model, ...] = (
     OLS,
     GWR,
     MGWR,
+    SVC,
     LAG,
     ERROR,
     POISSON,

@@ -59,6 +59,8 @@ class Coefficients:
     standard_errors: Floats
     freedom: float = np.inf
     """Of Student's t; infinite for a z test."""
+    covariance: Floats | None = None
+    """Of the estimates, if the model gives it."""
 
     @property
     def t(self) -> Floats:

@@ -7,6 +7,8 @@ from dataclasses import replace
 
 from ..progress import SILENT, Progress
 from ..regression.design import Design, prepare
+from ..wording.labels import Labels
+from .findings.evidence import findings
 from .local import cross_checked
 from .log import fit_summary, warnings_of
 from .outcome import OutcomeStudy, examined, fit_models, validated
@@ -31,7 +33,12 @@ def design_of(
     return design
 
 
-def analyse(design: Design, settings: StudySettings, progress: Progress = SILENT) -> OutcomeStudy:
+def analyse(
+    design: Design,
+    settings: StudySettings,
+    progress: Progress = SILENT,
+    labels: Labels | None = None,
+) -> OutcomeStudy:
     screening, select = None, None
     if screener := settings.screening:
         screening = screener.screen(design, settings.local, progress.part(0, 0.1))
@@ -48,6 +55,7 @@ def analyse(design: Design, settings: StudySettings, progress: Progress = SILENT
         progress=progress.part(0.1, 0.5),
     )
     study = examined(study, progress=progress.part(0.5, 0.7))
+    study = replace(study, findings=findings(design, study.fits, labels, progress=progress.quiet()))
     if settings.validate_up_to is None or design.n <= settings.validate_up_to:
         study = validated(
             study, folds=settings.folds, select=select, progress=progress.part(0.7, 1)

@@ -38,7 +38,7 @@ def masked(fit: LocalFit, rule: Rule | None = None, *, progress: Progress = SILE
             coefficients=fit.coefficients[:, j],
             t=t[:, j],
             p=p[:, j],
-            p_test=None if tests.is_adjusted else tests.p[:, j],
+            p_test=tests.p[:, j],
             p_model=tests.p[:, j] if tests.is_adjusted else None,
             enp=None if fit.term_enp is None else float(fit.term_enp[j]),
             confounded=bool(tests.confounded[j]),

@@ -22,6 +22,7 @@ from ..regression.results import Fit
 from ..regression.settings import DEFAULT_SETTINGS, LocalSettings
 from ..regression.spatial_baselines import station_weights
 from ..selection.screening import Screening
+from .findings.finding import Finding
 from .local import LocalResult, diagnosed, masked
 
 CLEAR_AICC_GAIN = 3.0
@@ -42,6 +43,8 @@ class OutcomeStudy:
     residual_moran: Mapping[str, Moran] = field(default_factory=dict)
     """By the model's id."""
     validations: tuple[Validation, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    """One for each offered term, the surest first."""
 
     def fit(self, model: str) -> Fit | None:
         """By the model's id."""

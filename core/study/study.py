@@ -123,7 +123,14 @@ class Study:
             design = self.design(outcome)
             if self.settings.screening is None:
                 design = design.with_variables(self.choices[outcome].selected)
-            results.append(analyse(design, self.settings, replace(part.quiet(), show=part.show)))
+            results.append(
+                analyse(
+                    design,
+                    self.settings,
+                    replace(part.quiet(), show=part.show),
+                    self.stations.labels,
+                )
+            )
         fits = {(f.design.outcome, f.model.id): self._confirmed(f) for r in results for f in r.fits}
         return replace(self, results=tuple(results), _fits=fits)
 
@@ -191,7 +198,9 @@ def compare_models(
         design_of(stations, outcome, variables, settings, progress)
         for outcome in dict.fromkeys(outcomes)
     ]
-    results = tuple(analyse(design, settings, part) for design, part in progress.over(designs))
+    results = tuple(
+        analyse(design, settings, part, stations.labels) for design, part in progress.over(designs)
+    )
     return Study(
         stations=stations,
         variables=variables,

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ...arrays import Bools, Floats
+from ...wording.steps import Step
 
 Direction = Literal["higher", "lower", "mixed", "unclear"]
 Strength = Literal["between neighbours", "with the district"]
@@ -16,7 +17,7 @@ Shape = Literal["levels off", "sets in", "peaks", "dips", "steepens", "flattens"
 class Effect:
     """A difference in the outcome, with its 95% interval.
 
-    It is in per cent if the finding is `relative`, and otherwise in the outcome's units.
+    It is a fraction if the finding is `relative`, 0.05 for 5% more, and else in outcome units.
     """
 
     estimate: float
@@ -76,9 +77,7 @@ class Finding:
     """Of the outcome where the variable is higher; mixed if that differs by place or by value."""
     strength: Strength | None
     """None if the direction is unclear."""
-    start: float
-    """The step runs from this value of the variable, at or near its median, to `end`."""
-    end: float
+    step: Step
     relative: bool
     effect: Effect
     """Citywide, of the step, on the evidence that `strength` names.

@@ -1,0 +1,1 @@
+"""A Gaussian-process model whose coefficients vary over space and may bend."""
