@@ -29,7 +29,7 @@ SUMMARY: dict[str, type] = {
 TERMS: dict[str, type] = {
     "outcome": object, "model": object, **SUMMARY, "bandwidth": float, "bandwidth_km": float,
     "bandwidth_lower": float, "bandwidth_upper": float, "enp": float, "p_varies": float,
-    "ols_estimate": float, "ols_se": float, "kernel": object, "adaptive": int,
+    "ols_estimate": float, "ols_se": float, "kernel": object, "adaptive": object,
     "correction": object, "alpha": float, "standardized": int, "log_outcome": int, "layer": object,
     "model_id": object,
 }  # fmt: skip
@@ -105,7 +105,7 @@ def term_rows(result: LocalResult, ols: OlsFit | None, layer: str | None = None)
         row |= {"correction": masked.rule.correction, "alpha": masked.rule.alpha}
         for bandwidth in fit.bandwidths[j : j + 1]:
             row |= {"bandwidth": bandwidth.value, "bandwidth_km": bandwidth.kilometres}
-            row |= {"kernel": fit.settings.kernel, "adaptive": fit.settings.adaptive}
+            row |= {"kernel": fit.settings.kernel, "adaptive": int(fit.settings.adaptive)}
         row["enp"] = masked.term.enp
         if result.curves and (curve := result.curves[j]):
             row |= {"bandwidth_lower": curve.lower, "bandwidth_upper": curve.upper}

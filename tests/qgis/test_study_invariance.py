@@ -38,7 +38,9 @@ def answers(results):
         if name != "layer_styles":
             frame = pyogrio.read_dataframe(path, layer=name, read_geometry=False)
             frame = frame.sort_values("id", ignore_index=True) if "id" in frame else frame
-            tables[name] = frame.drop(columns=VARIABLES, errors="ignore")
+            if "term" in frame:
+                frame = frame.sort_values(["model", "term"], ignore_index=True)
+            tables[name] = frame.drop(columns=VARIABLES, errors="ignore").sort_index(axis=1)
     return tables
 
 
@@ -76,5 +78,5 @@ def test_a_search_that_does_not_settle_is_in_the_log_the_table_and_the_report(
     log, page = Log(), tmp_path / "report.html"
     results = study(tmp_path, city(1), log=log, REPORT=str(page), VALIDATION=2)
     assert "did not converge" in log
-    assert values(results["COMPARISON"], "converged") == [1, 1, 0]
+    assert values(results["COMPARISON"], "converged") == [1, 1, 0, 1]
     assert "MGWR did not converge" in page.read_text()

@@ -201,7 +201,12 @@ class CatchmentSensitivity(
         settings = self.local_settings(variables)
         screening = self.screening().screen(design, settings, progress.quiet())
         return fit_models(
-            design, screening=screening, settings=settings, rule=self.rule(), progress=progress
+            design,
+            models=("ols", "gwr", "mgwr"),
+            screening=screening,
+            settings=settings,
+            rule=self.rule(),
+            progress=progress,
         )
 
     @staticmethod
