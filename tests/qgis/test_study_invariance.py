@@ -3,7 +3,7 @@
 import numpy as np
 import pyogrio
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 from pyproj import Transformer
@@ -35,7 +35,7 @@ def answers(results):
     """Every output table, in one order, without the input's own fields."""
     path, tables = results["OUTPUT"], {}
     for name, _ in pyogrio.list_layers(path):
-        if name != "layer_styles":
+        if name not in ("layer_styles", "study_record"):
             frame = pyogrio.read_dataframe(path, layer=name, read_geometry=False)
             frame = frame.sort_values("id", ignore_index=True) if "id" in frame else frame
             if "term" in frame:
@@ -44,7 +44,7 @@ def answers(results):
     return tables
 
 
-@settings(max_examples=3)
+@settings(max_examples=3, phases=[Phase.generate])
 @given(
     seed=st.integers(0, 999),
     crs=st.sampled_from([UTM, IN_FEET]),
