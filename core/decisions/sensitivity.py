@@ -3,41 +3,46 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import product
 from typing import Literal
 
 import numpy as np
 
 from ..arrays import Column, Floats
+from ..errors import InputError
+from ..i18n import listing, tr
+from ..measures.survey import Survey, model_variables
+from ..progress import SILENT, Progress
+from ..regression.design import Design
+from ..regression.models import MODELS
 from ..regression.results import Fit
-from ..study.outcome import OutcomeStudy
+from ..space.units import Stations
+from ..study.analysis import design_of
+from ..study.effects import Effects
+from ..study.findings.evidence import findings
+from ..study.findings.finding import Finding
+from ..study.outcome import OutcomeStudy, fit_models
+from ..study.recipe import Draw
+from ..study.settings import StudySettings
+from ..study.stations import StationTable
+from ..wording.labels import Labels
 
 Verdict = Literal["positive", "negative", "both", "insignificant", "screened", "location", "absent"]
 FINDINGS: tuple[Verdict, ...] = ("positive", "negative", "both")
 LEAST_SHARE = 0.05
-"""A sign counts when it is significant at this share of the stations."""
+"""A masked map's sign counts when it is significant at this share of the stations."""
+MOST_CATCHMENTS = 24
+
+_VERDICTS: dict[str, Verdict] = {
+    "unclear": "insignificant", "higher": "positive", "lower": "negative", "mixed": "both",
+}  # fmt: skip
 
 
 @dataclass(frozen=True)
-class Catchment:
-    kind: str
-    radius: float
-    study: OutcomeStudy | None
-    """None where too few stations could be measured."""
-
-    @property
-    def fit(self) -> Fit | None:
-        return self.study.best_fit if self.study else None
-
-    @property
-    def model(self) -> str:
-        return self.fit.model.name if self.fit else ""
-
-
-@dataclass(frozen=True)
-class Finding:
-    """What one catchment's preferred model says about one variable."""
+class Signs:
+    """What one catchment's model says about one term."""
 
     verdict: Verdict
     signs: Floats | None = None
@@ -50,25 +55,138 @@ class Finding:
         return np.nan if self.signs is None else float(np.nanmean(np.abs(self.signs)))
 
 
-def finding(study: OutcomeStudy | None, variable: str, alpha: float = 0.05) -> Finding:
-    if study is None or variable not in study.design.variables:
-        return Finding("absent")
-    design = study.design
-    if study.ols is None or variable not in study.ols.design.variables:
-        return Finding("screened", design.on_all_rows(np.zeros(design.n)))
-    term = study.ols.design.terms.index(variable)
-    if study.preferred is None:
-        coefficient = float(study.ols.coefficients[term])
-        signs = np.full(design.n, np.sign(coefficient) * (study.ols.p[term] < alpha))
-    else:
-        masked = study.preferred.terms[study.preferred.fit.design.terms.index(variable)]
+@dataclass(frozen=True)
+class Catchment:
+    """It has no model where too few stations could be measured."""
+
+    kind: str
+    radius: float
+    model: str = ""
+    rows: int | None = None
+    adj_r2: float | None = None
+    terms: Mapping[str, Signs] = field(default_factory=dict)
+    labels: Mapping[str, str] = field(default_factory=dict)
+    """Of the terms."""
+
+
+def check_plan(kinds: Sequence[str], radii: Sequence[float]) -> None:
+    is_fit = all(50 <= radius <= 10_000 for radius in radii)
+    if not (is_fit and 2 <= len(kinds) * len(radii) <= MOST_CATCHMENTS):
+        raise InputError(
+            tr(
+                "Choose radii from 50 to 10,000 m, and kinds of area, that make 2 to {most} "
+                "catchments in all.",
+                most=MOST_CATCHMENTS,
+            )
+        )
+
+
+def try_catchments(
+    table: StationTable,
+    outcome: str,
+    *,
+    own: Sequence[str],
+    measured: Sequence[str] = (),
+    drawings: Mapping[str, Draw],
+    radii: Sequence[float],
+    survey: Survey,
+    settings: StudySettings,
+    titles: Mapping[str, str] | None = None,
+    progress: Progress = SILENT,
+) -> list[Catchment]:
+    """Measure and model afresh for each kind of area in ``drawings``, at each radius.
+
+    The variables are the stations' ``own`` and the ``measured``, by default the usual ones.
+    """
+    check_plan(list(drawings), radii)
+    stations = Stations.at(table.lonlat, names=list(table.names), progress=progress)
+    plan, tables, usual = list(product(drawings, radii)), [], []
+
+    def about(part: Progress, kind: str, radius: float) -> Progress:
+        lead = f"{(titles or {}).get(kind, kind)}, {radius:g} m: "
+        return replace(part, info=lambda _: None, warn=lambda text: progress.warn(lead + text))
+
+    for (kind, radius), part in progress.part(0, 0.5).over(plan):
+        units = drawings[kind](stations, radius, about(part, kind, radius).part(0, 0.5))
+        columns = survey.measure(units, part.quiet() if tables else part.part(0.5, 1))
+        new = {column.name: column.values for column in columns if column.name != outcome}
+        labels = Labels(table.labels | Labels.from_columns(columns))
+        tables.append(replace(table, columns={**table.columns, **new}, labels=labels))
+        usual += [name for name in model_variables(columns) if name in new]
+    variables = list(dict.fromkeys([*(measured or usual), *own]))
+    if unknown := [name for name in variables if name not in tables[0].columns]:
+        raise InputError(
+            tr(
+                "The layers give no variable called {unknown}. They give {known}.",
+                unknown=listing(unknown),
+                known=listing(new, most=60),
+            )
+        )
+    catchments, failures = [], []
+    for ((kind, radius), each), part in progress.part(0.5, 1).over(
+        [*zip(plan, tables, strict=True)]
+    ):
+        log = about(part, kind, radius)
+        try:
+            design = design_of(each, outcome, variables, settings, log)
+            fit, terms = _signs(design, settings, log)
+        except InputError as error:
+            failures.append(error)
+            log.warn(str(error))
+            catchments.append(Catchment(kind, radius))
+            continue
+        names = {term: Effects(design, each.labels).name(term) for term in terms}
+        catchments.append(
+            Catchment(kind, radius, fit.model.name, design.n, fit.adj_r2, terms, names)
+        )
+    if len(failures) == len(plan):
+        raise failures[0]
+    return catchments
+
+
+def _signs(
+    design: Design, settings: StudySettings, progress: Progress
+) -> tuple[Fit, dict[str, Signs]]:
+    """A study's own findings, if its model for them is among those chosen; else the best map's."""
+    for model in (MODELS[id] for id in settings.models if not MODELS[id].screened):
+        fit = model.fit(design, settings.local, progress)
+        found = findings(design, [fit], progress=progress.quiet())
+        return fit, {each.variable: _of_finding(each, fit) for each in found}
+    screener = settings.screening
+    study = fit_models(
+        design, models=settings.models, settings=settings.local, rule=settings.rule,
+        screening=screener and screener.screen(design, settings.local, progress.quiet()),
+        progress=progress,
+    )  # fmt: skip
+    return study.best_fit, {v: _of_mask(study, v, settings.rule.alpha) for v in design.variables}
+
+
+def _of_finding(finding: Finding, fit: Fit) -> Signs:
+    design, verdict = fit.design, _VERDICTS[finding.direction]
+    signs = np.full(design.n, {"positive": 1.0, "negative": -1.0}.get(verdict, 0.0))
+    if finding.variation:
+        signs = 1.0 * finding.variation.higher - finding.variation.lower
+    local = fit.local.coefficients[:, design.terms.index(finding.variable)] if fit.local else np.nan
+    return Signs(verdict, design.on_all_rows(signs), float(np.median(local)))
+
+
+def _of_mask(study: OutcomeStudy, variable: str, alpha: float) -> Signs:
+    design, fit = study.design, study.best_fit
+    nowhere = design.on_all_rows(np.zeros(design.n))
+    if variable not in fit.design.variables:
+        return Signs("screened", nowhere)
+    term = fit.design.terms.index(variable)
+    if study.preferred:
+        masked = study.preferred.terms[term]
         coefficient = float(np.median(masked.term.coefficients))
         if masked.term.confounded:
-            return Finding("location", design.on_all_rows(np.zeros(design.n)), coefficient)
+            return Signs("location", nowhere, coefficient)
         signs = np.sign(masked.term.coefficients) * masked.significant
-    verdicts: list[Verdict] = ["insignificant", "positive", "negative", "both"]
+    elif citywide := fit.citywide:
+        coefficient = float(citywide.estimates[term])
+        signs = np.full(design.n, np.sign(coefficient) * (citywide.p[term] < alpha))
     index = int(np.mean(signs > 0) >= LEAST_SHARE) + 2 * int(np.mean(signs < 0) >= LEAST_SHARE)
-    return Finding(verdicts[index], design.on_all_rows(signs), coefficient)
+    return Signs(list(_VERDICTS.values())[index], design.on_all_rows(signs), coefficient)
 
 
 @dataclass(frozen=True)
@@ -76,7 +194,8 @@ class Robustness:
     """One variable's findings, one for each catchment."""
 
     variable: str
-    findings: Sequence[Finding]
+    label: str
+    findings: Sequence[Signs]
 
     @property
     def commonest(self) -> tuple[Verdict | None, int]:
@@ -100,11 +219,13 @@ class Robustness:
         return Column(f"agree_{self.variable}", net)
 
 
-def robustness(
-    catchments: Sequence[Catchment], variables: Sequence[str], alpha: float = 0.05
-) -> list[Robustness]:
+def robustness(catchments: Sequence[Catchment]) -> list[Robustness]:
     """The most dependable variable first."""
-    found = [Robustness(v, [finding(c.study, v, alpha) for c in catchments]) for v in variables]
+    labels = {term: label for each in catchments for term, label in each.labels.items()}
+    found = [
+        Robustness(term, label, [each.terms.get(term, Signs("absent")) for each in catchments])
+        for term, label in sorted(labels.items())
+    ]
     return sorted(found, key=lambda each: (each.reverses, -each.commonest[1]))
 
 

@@ -118,4 +118,26 @@ def test_sensitivity_reads_each_layer_once_and_finds_what_holds(
     assert [found[name, "thiessen", 2000] for name in PLANTED] == ["positive", "positive", "both"]
     assert np.median(numbers(results["OUTPUT"], "agree_pop_density")) == 1
     html = (tmp_path / "report.html").read_text(encoding="utf-8")
-    assert "pop_density holds: it is positive in all 4 catchments" in html
+    assert "Population density holds: it is positive in all 4 catchments" in html
+
+
+@pytest.mark.parametrize("models", [[3], [0], [0, 1, 2]])
+def test_sensitivity_finds_an_effect_only_at_the_radius_where_it_acts(models):
+    rng = np.random.default_rng(0)
+    stations = np.mgrid[0:9, 0:9].reshape(2, -1).T * 5000.0 + [4e5, 4e6]
+    near, far = rng.integers(1, 10, 81), rng.integers(0, 150, 81)
+    shops = np.concatenate([np.repeat(stations + 100, near, 0), np.repeat(stations + 900, far, 0)])
+    columns = {
+        "riders": 500 + 40 * near + rng.normal(0, 30, 81),
+        "kind": ["tram", "metro", "bus"] * 27,
+    }
+    table = run(
+        "catchmentsensitivity", INPUT=make_layer(stations, "EPSG:32632", columns=columns),
+        PARKING=make_layer(shops + rng.normal(size=shops.shape), "EPSG:32632"),
+        DEPENDENT="riders", EXPLANATORY="kind", RADII="400, 2000", UNIT_TYPES=[0], MODELS=models,
+        FINDINGS="TEMPORARY_OUTPUT",
+    )["FINDINGS"]  # fmt: skip
+    rows = zip(values(table, "variable"), values(table, "finding"), strict=True)
+    narrow, wide = (finding for variable, finding in rows if variable == "parking_density")
+    assert narrow == "positive" and wide in {"insignificant", "screened"}
+    assert len(set(values(table, "variable"))) == 3

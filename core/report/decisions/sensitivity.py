@@ -42,11 +42,7 @@ def sensitivity_report(
 ) -> Report:
     """``kinds`` gives each kind of unit its label."""
     labels = [f"{kinds[catchment.kind]}\n{catchment.radius:g} m" for catchment in catchments]
-    note = tr(
-        "Each cell is the finding of that catchment's best model, with the share of stations where "
-        "it is significant. A sign counts from {share:.0%} of the stations.",
-        share=LEAST_SHARE,
-    )
+    note = tr("Each cell has that catchment's finding, and the share of stations where it holds.")
     size = (min(10.0, max(7.0, 3 + 0.75 * len(catchments))), 1.5 + 0.32 * len(found))
     chart = Chart(tr("Findings by catchment"), partial(_grid, labels, found), size, note)
     sections = [
@@ -55,8 +51,10 @@ def sensitivity_report(
         Section(tr("Settings"), [settings_table(settings)]),
     ]
     method = tr(
-        "For each catchment the variables were measured, screened and modelled afresh. The best "
-        "model is the local one with the lowest AICc, if that is over 3 below OLS's."
+        "For each catchment the variables were measured and modelled afresh. Under SVC, findings "
+        "are judged as in a study. Otherwise the variables were screened, the model that best "
+        "predicts left-out stations was taken, and a sign counts from {share:.0%} of the stations.",
+        share=LEAST_SHARE,
     )
     sections.append(Section(tr("Methods"), [Text(method)]))
     return Report(tr("Catchment sensitivity: {outcome}", outcome=outcome), sections)
@@ -82,7 +80,7 @@ def _sentences(found: Sequence[Robustness]) -> list[str]:
         verdict, count = each.commonest
         if verdict is None:
             continue
-        values = {"variable": each.variable, "sign": words[verdict], "total": each.tried}
+        values = {"variable": each.label, "sign": words[verdict], "total": each.tried}
         if each.reverses:
             text = tr("{variable} changes sign with the catchment: do not rely on it.", **values)
         elif count == each.tried:
@@ -92,7 +90,7 @@ def _sentences(found: Sequence[Robustness]) -> list[str]:
                 "{variable} is {sign} in {count} of {total} catchments.", count=count, **values
             )
         sentences.append(text)
-    if never := [each.variable for each in found if each.commonest[0] is None]:
+    if never := [each.label for each in found if each.commonest[0] is None]:
         sentences.append(
             tr("No catchment gives a finding for {variables}.", variables=listing(never, 30))
         )
@@ -102,9 +100,8 @@ def _sentences(found: Sequence[Robustness]) -> list[str]:
 def _table(catchments: Sequence[Catchment], labels: Sequence[str]) -> Table:
     rows: list[list[Cell]] = []
     for catchment, label in zip(catchments, labels, strict=True):
-        fit = catchment.fit
-        numbers: list[Cell] = [fit.design.n, fixed(fit.adj_r2)] if fit else [None, None]
-        rows.append([label.replace("\n", ", "), catchment.model, *numbers])
+        fit = None if catchment.adj_r2 is None else fixed(catchment.adj_r2)
+        rows.append([label.replace("\n", ", "), catchment.model, catchment.rows, fit])
     return Table(
         tr("Catchments"), [tr("Catchment"), tr("Model"), tr("Stations"), tr("Adjusted R²")], rows
     )
@@ -113,7 +110,7 @@ def _table(catchments: Sequence[Catchment], labels: Sequence[str]) -> Table:
 def _grid(labels: Sequence[str], found: Sequence[Robustness], canvas: Canvas) -> None:
     looks, seen = _looks(), {finding.verdict for each in found for finding in each.findings}
     canvas = keys_above(canvas, [look[:2] for verdict, look in looks.items() if verdict in seen])
-    left = min(max(canvas.text_width(each.variable) for each in found) + 8, canvas.width / 3)
+    left = min(max(canvas.text_width(each.label) for each in found) + 8, canvas.width / 3)
     width, height = (canvas.width - left) / len(labels), (canvas.height - 30) / len(found)
     for column, label in enumerate(labels):
         for line, text in enumerate(label.split("\n")):
@@ -121,7 +118,7 @@ def _grid(labels: Sequence[str], found: Sequence[Robustness], canvas: Canvas) ->
             canvas.text(x, 8 + 13 * line, text, size=10, anchor="middle", room=width)
     for row, each in enumerate(found):
         y = 30 + row * height
-        canvas.text(left - 6, y + height / 2, each.variable, anchor="end", room=left - 6)
+        canvas.text(left - 6, y + height / 2, each.label, anchor="end", room=left - 6)
         for column, finding in enumerate(each.findings):
             (_, colour, sign), x = looks[finding.verdict], left + column * width
             canvas.box(x + 1, y + 1, width - 2, height - 2, colour)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
@@ -19,6 +20,7 @@ from ..measures.layers import MapLayers
 from ..measures.network import NetworkLayers
 
 if TYPE_CHECKING:
+    from ....core.arrays import Geometries
     from ....core.progress import Progress
     from ....core.space.units import Stations, Units
     from ....core.study.recipe import Draw, Recipe
@@ -57,11 +59,15 @@ class Surroundings(Bounded, MapLayers, WalkingRules):
 
     network = Maybe(network_parameter())
 
+    @cached_property
+    def _boundary_shapes(self) -> Geometries | None:
+        return self.read_boundary()
+
     def read_drawing(self, area: Area) -> Draw:
         """Read the layers once, to draw such areas at any stations and radius."""
         from ....core.space.buffers import station_buffers, thiessen_units
 
-        boundary = self.read_boundary()
+        boundary = self._boundary_shapes
         if area == "walkshed" and self.network is None:
             raise InputError(tr("Walksheds need a layer of streets. Choose one, or other areas."))
         walk = self.read_walking(self.value_of("INPUT")) if area == "walkshed" else None
