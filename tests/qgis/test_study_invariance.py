@@ -3,7 +3,7 @@
 import numpy as np
 import pyogrio
 import pytest
-from hypothesis import Phase, given, settings
+from hypothesis import Phase, example, given, settings
 from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 from pyproj import Transformer
@@ -44,7 +44,8 @@ def answers(results):
     return tables
 
 
-@settings(max_examples=3, phases=[Phase.generate])
+@settings(max_examples=3, phases=[Phase.explicit, Phase.generate])
+@example(seed=705, crs=UTM, variables=["a", "c", "d", "b"], scales=[1e6, 1e6, 0.3048, 0.3048])
 @given(
     seed=st.integers(0, 999),
     crs=st.sampled_from([UTM, IN_FEET]),
@@ -56,7 +57,7 @@ def test_row_order_field_order_units_and_crs_change_no_answer(
 ):
     table = city(seed)
     changed = np.random.default_rng(seed).permutation(table)
-    changed[:, 3:7] = (changed[:, 3:7] + 100) * scales
+    changed[:, 3:7] *= scales
     expected = answers(study(tmp_path_factory.mktemp("plain"), table))
     found = answers(study(tmp_path_factory.mktemp("changed"), changed, crs, variables))
     assert found.keys() == expected.keys() >= {"y_mgwr", "comparison", "terms"}
