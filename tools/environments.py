@@ -112,7 +112,5 @@ GWR_PEERS = Environment(
     ("mgwr==2.2.1", "fastgwr==0.2.9", "mpich", "pygwrx==0.1.2", "pygwmodel==0.0.1"),
 )
 SEM_PEERS = Environment("sem-peers", ("jags", "r-rjags", "r-lavaan", "r-jsonlite"))
-SVC_PEERS = Environment(
-    "svc-peers", ("python 3.12.*", "pip", "r-mgcv", "scikit-learn"), ("gpboost>=1.6,<2",)
-)
+SVC_PEERS = Environment("svc-peers", ("python 3.12.*", "pip", "r-mgcv"), ("gpboost>=1.6,<2",))
 SCANNERS = Environment("scanners", ("python 3.12.*", "pip"), ("bandit", "detect-secrets"))

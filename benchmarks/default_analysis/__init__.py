@@ -1,0 +1,1 @@
+"""How well the default analysis holds, on real cities and in simulation."""
