@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Mapping, Sequence
 from statistics import median_high
@@ -14,18 +13,12 @@ from ..arrays import Column, Floats, Ints, Texts
 from ..errors import InputError
 from ..i18n import listing, tr
 from ..progress import SILENT, Progress
-from ..tables.calendar import holds_dates
-from ..tables.names import plain_name
+from ..tables.calendar import holds_dates, names_time
 from ..tables.totals import is_total_label
 from .matching import NO_NAME, StationFinder
 from .review import NameReview
 
 Repeats: TypeAlias = Literal["refuse", "sum", "mean"]
-
-_TIME_WORD = re.compile(
-    r"(?:\b|_)(?:date|day|week|month|year|jour|mois|année|tag|datum|monat|jahr|fecha|d[ií]a|m[eê]s"
-    r"|año|ano|data|giorno|mese|anno|дата)(?:\b|_)|日期|日付|年月|月份|^[年月日]$|일자|날짜"
-)
 
 
 def join_by_name(
@@ -108,7 +101,7 @@ def _date_fields(names: Sequence[str], labels: Mapping[str, Texts]) -> list[str]
     pairs = {field: set(zip(names, values, strict=True)) for field, values in labels.items()}
     stations = len(set(names))
     varying = {field: set(labels[field]) for field in labels if len(pairs[field]) > stations}
-    dated = [field for field in labels if _TIME_WORD.search(plain_name(field))]
+    dated = [field for field in labels if names_time(field)]
     dated += [field for field in varying if field not in dated and holds_dates(varying[field])]
     is_uneven = len(set(Counter(names).values())) > 1
     crossed = [f for f, values in varying.items() if len(pairs[f]) > 0.9 * stations * len(values)]

@@ -16,6 +16,10 @@ _MONTH_FORMS = (
     re.compile(rf"(\d\d?)[-/._, ]+{_YEAR}"),
 )
 _QUARTER = re.compile(rf"{_YEAR}\W*q([1-4])|q([1-4])\W*{_YEAR}")
+_TIME_WORD = re.compile(
+    r"(?:\b|_)(?:date|day|week|month|year|jour|mois|année|tag|datum|monat|jahr|fecha|d[ií]a|m[eê]s"
+    r"|año|ano|data|giorno|mese|anno|дата)(?:\b|_)|日期|日付|年月|月份|^[年月日]$|일자|날짜"
+)
 _TIME_OF_DAY = re.compile(r"[ t]+\d\d?:\d\d.*")
 
 
@@ -41,12 +45,17 @@ def month_span(year: int, month: int, months: int = 1) -> tuple[int, int]:
     return (first - EPOCH).days, (date(year + years_on, next_month + 1, 1) - first).days
 
 
+def names_time(title: str) -> bool:
+    """Whether a column's name says that it holds days, weeks, months or years."""
+    return bool(_TIME_WORD.search(plain_name(title)))
+
+
 def holds_dates(values: Iterable[str | None]) -> bool:
-    """Whether most of a column's values are days or months. Five digits are more likely ids."""
+    """Whether most of a column's values are days or months. Four or five digits may be ids."""
     texts = [_TIME_OF_DAY.sub("", text.lower()) for text in islice(filter(None, values), 200)]
     dated = sum(
         bool(parse_span(text) or parse_date(text, "dmy") or parse_date(text, "mdy"))
         for text in texts
-        if not re.fullmatch(r"\d{5}", text)
+        if not re.fullmatch(r"\d{4,5}", text)
     )
     return dated > 0.8 * len(texts)

@@ -24,6 +24,7 @@ class RowStatus(Enum):
     ACCESS = auto()
     EGRESS = auto()
     ACCESS_AND_EGRESS = auto()
+    COUNT = auto()
 
     HEADER = auto()
     EMPTY = auto()
@@ -31,6 +32,10 @@ class RowStatus(Enum):
     TOO_LONG = auto()
     ONE_STATION = auto()
     NO_STATION_NEAR = auto()
+    TOTAL = auto()
+    COPY = auto()
+    REPLACED = auto()
+    CLOSED = auto()
 
     MALFORMED = auto()
     BAD_TIME = auto()
@@ -40,6 +45,8 @@ class RowStatus(Enum):
     REFUND = auto()
     BAD_FARE = auto()
     REPEAT = auto()
+    NO_COUNT = auto()
+    NO_STATION = auto()
     NO_NAME = auto()
     UNMATCHED = auto()
     AMBIGUOUS = auto()
@@ -66,6 +73,13 @@ class RowStatus(Enum):
             RowStatus.ACCESS: tr("Access trip: ends at a station"),
             RowStatus.EGRESS: tr("Egress trip: starts at a station"),
             RowStatus.ACCESS_AND_EGRESS: tr("Both access and egress"),
+            RowStatus.COUNT: tr("Count of riders"),
+            RowStatus.TOTAL: tr("Total of other rows"),
+            RowStatus.COPY: tr("Repeat of another row"),
+            RowStatus.REPLACED: tr("Corrected in a later file"),
+            RowStatus.CLOSED: tr("Station closed or counted in part"),
+            RowStatus.NO_COUNT: tr("Count blank, negative or no number"),
+            RowStatus.NO_STATION: tr("No station name"),
             RowStatus.HEADER: tr("Header or title"),
             RowStatus.EMPTY: tr("Empty row"),
             RowStatus.OUTSIDE_PERIOD: tr("Outside the chosen days or hours"),

@@ -8,7 +8,7 @@ from typing import Literal
 from ....core.i18n import tr
 from ...framework.inputs import Field, Fields, Places, Rows
 from ...framework.outputs import LayerOutput
-from ...framework.parameters import Choice, Pairs
+from ...framework.parameters import Choice, Pairs, number_format_option
 from ...framework.tool import Group, Tool
 
 _REPEATS: dict[Literal["refuse", "sum", "mean"], str] = {
@@ -71,6 +71,7 @@ class JoinTable(Tool):
         (tr("Name in the table"), tr("Name in the layer")),
         help=tr("For names that differ, such as renamed stations. The log suggests some."),
     )
+    number_format = number_format_option()
     output = LayerOutput("OUTPUT", tr("Joined stations"), help=tr("With the table's numbers."))
 
     def run(self) -> None:

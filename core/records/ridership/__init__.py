@@ -1,0 +1,1 @@
+"""Mean riders a day, from the tables that operators publish."""

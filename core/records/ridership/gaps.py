@@ -1,0 +1,137 @@
+"""Closures, part-days and part-months: counts that are low because something was not counted."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from ...arrays import Bools, Floats, Ints
+from .slots import Slots
+
+CLOSED = 0.25
+"""A day with less than this share of the station's usual riders was a closure."""
+TRICKLE = {0.75: 0.1, 0.9: 0.03}
+"""The same where most days were closures: by quantile of the station's days, a share of that."""
+_STAFF = 0.01
+"""And where a whole type of day was: the share of its best days that staff alone may tap."""
+PART_MONTH, FIRST_MONTH, CUT_MONTH = 0.6, 0.85, 0.75
+"""Shares of the months around: for any month, one beside a closure, and a table's first or last."""
+FEW = 10.0
+"""Riders so few that none is no surprise."""
+_LOST_SHARE = 0.15
+_AROUND = 6
+
+
+def quantile(values: Floats, share: float = 0.5) -> Floats:
+    """Along the last axis, without NaN, and the higher of two. Quicker than `np.nanquantile`."""
+    known = np.count_nonzero(~np.isnan(values), axis=-1)
+    place = np.ceil(share * (known - 1).clip(0)).astype(np.int64)
+    return np.asarray(np.take_along_axis(np.sort(values), place[..., None], -1)[..., 0])
+
+
+def short_of_a_part(slot: Ints, part: Ints, riders: Floats, classes: Sequence[Ints]) -> Bools:
+    """The slots in which a station lacks one of its usual lines or gates, and their riders too."""
+    slots, parts = sum(map(len, classes)), int(part.max()) + 1
+    by_part = np.bincount(slot * parts + part, riders, slots * parts).reshape(slots, parts)
+    is_short = np.zeros(slots, dtype=bool)
+    for own in classes:
+        own = own[by_part[own].sum(axis=1) > 0]
+        if len(own) > 1:
+            usual, totals = quantile(by_part[own].T), by_part[own].sum(axis=1)
+            ratio = by_part[own] / np.where(usual > 0, usual, np.inf)
+            lost = (ratio < 0.1 * ratio.max(axis=1, keepdims=True).clip(max=1)) @ usual
+            level = quantile(totals)
+            is_short[own] = (lost > max(FEW, 0.1 * level)) & (totals < level - lost / 2)
+    return is_short
+
+
+class Hours:
+    """Tells the hours that were not counted from those in which nobody came."""
+
+    def __init__(self, riders: Sequence[Floats], slots: Slots) -> None:
+        """Each station's `riders` are (slots, bands): negative for no row, NaN for no number."""
+        self._classes = slots.classes()
+        self._is_dated = slots.is_dated
+        holding, total = np.zeros(riders[0].shape), np.zeros(riders[0].shape)
+        counting = np.zeros((len(slots), 1))
+        for own in riders:
+            holding += own >= 0
+            counting += (own >= 0).any(axis=1, keepdims=True)
+            total += np.fmax(own, 0)
+        self.share = total.sum(axis=0) / (total.sum() or 1)
+        """Each band's share of all riders."""
+        self._is_rule = (holding >= 0.9 * counting) & (self.share > 0.05)
+        self._uncovered = np.zeros(total.shape, dtype=bool)
+        for own in self._classes:
+            is_held = holding[own] > 0
+            self._uncovered[own] = ~is_held & (2 * is_held.sum(axis=0) >= len(own))
+            if slots.is_daily and self.share[is_held.any(axis=0)].sum() < 0.5:
+                self._uncovered[own] = True
+
+    def gaps(self, riders: Floats) -> tuple[Bools, Floats]:
+        """A station's uncounted cells, and each slot's riders as if all had been counted."""
+        is_held = (riders >= 0).any(axis=1)
+        gaps = np.isnan(riders) | self._uncovered | ~is_held[:, None]
+        known = np.where(gaps, np.nan, riders.clip(0))
+        if riders.shape[1] == 1:
+            return gaps, known[:, 0]
+        level = np.full(len(riders), np.nan)
+        for own in self._classes:
+            usual = np.nan_to_num(quantile(known[own].T))
+            is_missed = (known[own] == 0) & (usual >= FEW)
+            is_shut = is_missed @ usual > _LOST_SHARE * usual.sum()
+            gaps[own] |= is_missed & (is_shut[:, None] | (riders[own] < 0))
+            if not self._is_dated:
+                gaps[own] |= (riders[own] < 0) & self._is_rule[own]
+            counted = np.where(gaps[own], 0, known[own]).sum(axis=1)
+            share = ~gaps[own] @ usual / usual.sum() if usual.any() else np.ones(len(own))
+            level[own] = counted / np.where(share > 0, share, 1)
+        return gaps, np.where(is_held & ~self._uncovered.all(axis=1), level, np.nan)
+
+
+def closures(levels: Floats, slots: Slots, *, are_totals: bool) -> Bools:
+    """Which of the (stations, slots) riders a day are too low to be demand. NaN is no count.
+
+    A station is compared with itself on the same type of day, after allowing for how the whole
+    system did then; so holidays, seasons and a pandemic are no closures.
+    """
+    closed = np.zeros(levels.shape, dtype=bool)
+    best = np.nan_to_num(quantile(levels, 0.9))[:, None]
+    for own in slots.classes():
+        level = levels[:, own]
+        usual = quantile(np.where(level > 0, level, np.nan))[:, None]
+        ratio = level / usual
+        system = quantile(ratio.T)
+        is_down = (system == 0) | (system < CLOSED * np.fmin(*_either_side(system[None]))[0])
+        if are_totals and not slots.is_daily and len(own) > 1:
+            for end, beside in ((0, system[1:3]), (-1, system[-3:-1])):
+                is_down[end] |= system[end] < CUT_MONTH * beside.min()
+        # Among a handful of stations, the median may be the closed one's own.
+        system = np.where(np.count_nonzero(ratio >= 0, axis=0) < 3, 1, system)
+        ratio = ratio / np.where(is_down, np.nan, system)
+        shut = np.isnan(usual) | is_down | (ratio * usual < _STAFF * best)
+        for place, share in {0.5: CLOSED, **TRICKLE}.items():
+            good = quantile(np.where(ratio > 0, ratio, np.nan), place)[:, None]
+            shut |= (ratio < share * good) & (good * usual >= FEW / 2)
+        if slots.is_dated and not slots.is_daily:
+            shut = _with_part_months(ratio, shut | np.isnan(level), is_down)
+        closed[:, own] = shut
+    return closed & ~np.isnan(levels)
+
+
+def _with_part_months(ratio: Floats, shut: Bools, is_down: Bools) -> Bools:
+    """A dip counts, and a lasting change of level does not."""
+    edge = np.pad(shut & ~is_down, ((0, 0), (1, 1)))
+    limit = np.where(edge[:, :-2] | edge[:, 2:], FIRST_MONTH, PART_MONTH)
+    for _ in range(2):
+        shut = shut | (ratio < limit * np.fmin(*_either_side(np.where(shut, np.nan, ratio))))
+    return shut
+
+
+def _either_side(values: Floats) -> tuple[Floats, Floats]:
+    """The medians of the slots before each, and of those after it."""
+    padded = np.pad(values, ((0, 0), (_AROUND, _AROUND)), constant_values=np.nan)
+    medians = quantile(sliding_window_view(padded, _AROUND, axis=1))
+    return medians[:, : values.shape[1]], medians[:, _AROUND + 1 :]
