@@ -16,7 +16,7 @@ from qgis.core import (
 from qgis.PyQt.QtCore import QEventLoop
 
 from ..core.sem.example import INDICATORS
-from .raw_files import points_as_csv, streets_as_osm
+from .raw_files import counts_as_csv, points_as_csv, streets_as_osm
 
 VARIABLES = ["pop_density", "bus_density", "parking_density"]
 SEM = f"econ =~ {' + '.join(INDICATORS[4:7])}\n{INDICATORS[0]} ~ econ"
@@ -47,6 +47,11 @@ def inputs(city: Mapping[str, str], fitted: str) -> dict[str, dict[str, Any]]:
         "jointable": {
             **stations, "NAME_FIELD": "name_zh", "TABLE": layer("stations"),
             "TABLE_NAME_FIELD": "name_zh", "FIELDS": "ridership",
+        },
+        "ridership": {
+            **stations, "NAME_FIELD": "name_zh", "STATION": "station", "COUNTS": "entries",
+            "TABLE": counts_as_csv(layer("stations"), "name_zh", folder / "counts.csv"),
+            "DATE": "date", "HOUR": "hour",
         },
         "stationbuffers": stations,
         "thiessenunits": stations,

@@ -22,6 +22,18 @@ def points_as_csv(uri: str, field: str, path: Path) -> str:
     return str(path)
 
 
+def counts_as_csv(uri: str, field: str, path: Path) -> str:
+    """Two weeks of made-up entries by station and hour."""
+    rows = (
+        f"{name},2019-10-{day:02},{hour},{(50 + number % 90) * (3 if hour in (8, 17) else 1)}\n"
+        for number, (name, _) in enumerate(_vertices(uri, field))
+        for day in range(7, 21)
+        for hour in range(5, 24)
+    )
+    path.write_text(f"station,date,hour,entries\n{''.join(rows)}", encoding="utf-8")
+    return str(path)
+
+
 def streets_as_osm(uri: str, path: Path) -> str:
     nodes: dict[tuple[float, float], int] = {}
     ways = []

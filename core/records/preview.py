@@ -6,13 +6,22 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
+from itertools import islice
 
-from ..tables.cells import trimmed
-from ..tables.layout import Layout
+import numpy as np
+
+from ..progress import Progress
+from ..stations.matching import StationFinder
+from ..tables.cells import categories, trimmed
+from ..tables.layout import Layout, split_columns
+from ..tables.names import plain_name
 from ..tables.privacy import commonest, quotable, shown_rows
+from ..tables.totals import is_total_label
 from .table import Columns, Records
 
 _MOST_VALUES = 30
+_TAP_BATCHES = 25
+_MOST_NAMES = 50_000
 
 
 @dataclass(frozen=True)
@@ -54,3 +63,40 @@ def preview(location: str, encoding: str, *, private: bool = False) -> Preview:
     """Of a `private` file, a cell that might be a card number is given only as its shape."""
     records = replace(Records.at(location, encoding=encoding, first_only=True), private=private)
     return Preview(records, records.layout(records.sources[0]))
+
+
+def station_names(
+    location: str,
+    encoding: str,
+    column: str,
+    stations: StationFinder,
+    buses: tuple[str, str] | None,
+    progress: Progress,
+) -> Counter[str]:
+    """The rows of each name in a column.
+
+    For taps, `buses` are the column and the values that mark a bus boarding. Only their first
+    batches are read, and no name is given that might be a card number.
+    """
+    records = replace(Records.at(location, encoding=encoding), private=buses is not None)
+    skipped = set(map(plain_name, split_columns(buses[1]))) if buses else set()
+
+    def count(columns: Columns) -> Counter[str]:
+        names, rows = categories(trimmed(columns[0]))
+        if buses:
+            kinds, kind = categories(columns[1])
+            rows = rows[np.array([plain_name(k) not in skipped for k in kinds.to_pylist()])[kind]]
+        return +Counter(dict(zip(names.to_pylist(), np.bincount(rows).tolist(), strict=False)))
+
+    found: Counter[str] = Counter()
+    columns = [column, buses[0]] if buses else [column]
+    with closing(records.scan(columns, count, Counter(), progress=progress)) as batches:
+        for batch in islice(batches, _TAP_BATCHES if buses else None):
+            found.update(batch)
+            if len(found) > _MOST_NAMES:
+                break
+    found = Counter({n: rows for n, rows in found.items() if n and not is_total_label(n)})
+    if not buses:
+        return found
+    matched = Counter({name: rows for name, rows in found.items() if stations.find(name) >= 0})
+    return quotable(found) | matched

@@ -35,7 +35,7 @@ def test_londons_monday_to_thursday_counts_four_times(data):
     form = {"counts": "entries,exits", "day_type": "day_type", "hour": "hour"}
     found, table = city(data, "london", "by_hour_2019.csv", **form)
     day = table.pivot_table("entries", "id", "day_type", "sum")
-    day = day.where(day > 10)
+    day = day.where(day.gt(0.01 * day.max(axis=1), axis=0))
     am = table[table.hour.between(7, 9)].pivot_table("exits", "id", "day_type", "sum")
     assert_same(found.entries_weekday, 0.8 * day.MTT + 0.2 * day.FRI)
     assert_same(found.exits_weekday_am, (0.8 * am.MTT + 0.2 * am.FRI)[day.MTT > 0])

@@ -7,11 +7,10 @@ batch mode and the command line are not involved.
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from qgis.core import QgsApplication, QgsProcessingAlgorithm
+from qgis.core import QgsApplication
 from qgis.PyQt.QtCore import Qt, QTimer
 from qgis.PyQt.QtWidgets import (
     QAbstractItemView,
@@ -35,29 +34,21 @@ _ROWS = 4
 _TYPING_PAUSE_MS = 300
 
 
-def dialog_with_columns(
-    algorithm: QgsProcessingAlgorithm,
-    parent: QWidget | None,
+def add_columns(
+    wrapper: Callable[[str], Any],
     *,
     files: str,
     columns: Mapping[str, int],
     values: Mapping[str, str],
-) -> Any:
-    """The tool's usual dialog, with a preview of the parameter ``files`` and menus to pick from.
+) -> None:
+    """Give a dialog a preview of the parameter ``files``, and menus to pick from.
 
     ``columns`` says how many columns each parameter takes; ``values`` names, for each parameter
     that takes a column's values, the parameter with that column.
     """
-    dialog = _stock_dialog(algorithm, parent)
-    if dialog is None:
-        return None
-    panel = dialog.mainWidget()
-    # QGIS 4.4 has a method in place of the dictionary.
-    wrapper = getattr(panel, "wrapper", None) or panel.wrappers.get
     edits = {name: wrapper(name).wrappedWidget() for name in ("ENCODING", *columns, *values)}
     preview = FilePreview(wrapper(files).parameterValue, edits["ENCODING"].text, "CARD" in columns)
-    layout = edits["ENCODING"].parentWidget().layout()
-    layout.insertWidget(layout.indexOf(edits["ENCODING"]) + 1, preview)
+    insert_below(edits["ENCODING"], preview)
     for name in (files, "ENCODING"):
         wrapper(name).widgetValueHasChanged.connect(preview.load_soon)
 
@@ -66,20 +57,11 @@ def dialog_with_columns(
         Picker(edits[name], most, preview.columns)
     for name, column in values.items():
         Picker(edits[name], 1, partial(preview.values_of, edits[column].text))
-    return dialog
 
 
-def _stock_dialog(algorithm: QgsProcessingAlgorithm, parent: QWidget | None) -> Any:
-    """QGIS 4.2 renamed the class. Should it move again, the tool opens without the menus."""
-    with suppress(ImportError):
-        from processing.gui.algorithm_widget import AlgorithmWidget
-
-        return AlgorithmWidget(algorithm)
-    with suppress(ImportError):
-        from processing.gui.AlgorithmDialog import AlgorithmDialog
-
-        return AlgorithmDialog(algorithm, False, parent)
-    return None
+def insert_below(field: QWidget, widget: QWidget) -> None:
+    layout: Any = field.parentWidget().layout()
+    layout.insertWidget(layout.indexOf(field) + 1, widget)
 
 
 class FilePreview(QWidget):
@@ -169,7 +151,7 @@ class FilePreview(QWidget):
 
 
 class Picker(QMenu):
-    """A menu at the end of a text field. Where two choices are wanted, the second is appended."""
+    """A menu at the end of a text field. Where several choices are wanted, each is appended."""
 
     def __init__(
         self, edit: QLineEdit, most: int, choices: Callable[[], Mapping[str, str]]
@@ -178,7 +160,7 @@ class Picker(QMenu):
         self._edit, self._most, self._choices = edit, most, choices
         icon = QgsApplication.getThemeIcon("/mActionArrowDown.svg")
         button = edit.addAction(icon, QLineEdit.ActionPosition.TrailingPosition)
-        button.setToolTip(tr("Pick one") if most == 1 else tr("Pick one, or two in turn"))
+        button.setToolTip(tr("Pick one") if most == 1 else tr("Pick one, or several in turn"))
         button.triggered.connect(self.open)
 
     def open(self) -> None:

@@ -25,7 +25,8 @@ _GROUPS = {
     r"non? ?(?:work|week)(?:ing)? ?days?|week ?ends?|wke?nd|off ?days?|wochenende"
     r"|fi[mn] de semana|非工作日|周末|週末|双休日|休息日|土休日|土日祝?|주말|выходн\w+": WEEKEND,
     r"week ?days?|wkdy?|wkday|wd|work(?:ing)? ?days?|business days?|werktags?|[uú]t(?:il|eis)"
-    r"|laborables?|laboral|h[aá]bil(?:es)?|ouvr(?:é|able)s?|feriale|工作日|平日|평일|будн\w+": WEEKDAYS,
+    r"|laborables?|laboral|h[aá]bil(?:es)?|ouvr(?:é|able)s?|feriale"
+    r"|工作日|平日|평일|будн\w+": WEEKDAYS,
     r"hol(?:idays?)?|feiertags?|festiv[oi]s?|feriados?|fériés?"
     r"|[节節]?假日|[休祝]日|공?휴일": HOLIDAY,
     r"mtt": 0b1111,

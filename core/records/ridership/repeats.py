@@ -41,7 +41,7 @@ class Labels:
 
 
 def finest(totals: Sequence[Bools], slot: Ints, kept: Bools) -> Bools:
-    """The rows with the fewest "Total" labels of their day: a total counts where it stands alone."""
+    """The rows with their day's fewest "Total" labels: a total counts where it stands alone."""
     rank = np.sum(totals, axis=0)
     lowest = np.full(slot.max(initial=0) + 1, len(totals))
     for level in range(len(totals) - 1, -1, -1):
