@@ -21,6 +21,9 @@ SCENARIOS = {
     "all-constant": Scenario(
         variables=(("white", "constant"), ("clustered", "constant")), intercept=0
     ),
+    "small-all-constant": Scenario(
+        variables=(("white", "constant"),) * 3, stations=100, layout="scattered", intercept=0
+    ),
     "others-vary": OTHERS_VARY,
     "flat-intercept": replace(OTHERS_VARY, intercept=0),
     "strong-location": replace(OTHERS_VARY, intercept=3, effect=1),

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import inf
 
 import numpy as np
@@ -13,6 +13,7 @@ from ..progress import SILENT, Progress
 from .design import Design
 from .engine.bounds import checked_bandwidth, describe
 from .engine.checks import (
+    SingularTerm,
     bound_notes,
     local_r2,
     local_terms,
@@ -101,11 +102,18 @@ def fit_gwr(
     )
 
 
-GWR = Model(
-    id="gwr",
-    name="GWR",
-    fit=lambda design, settings, progress: fit_gwr(
-        design, held_terms(design, settings), progress=progress
-    ),
-    most_rows=most_rows,
-)
+def _fit_what_can_vary(design: Design, settings: LocalSettings, progress: Progress) -> GwrFit:
+    """A study goes on where even the widest kernel misses a rare variable: it is held global."""
+    settings = held_terms(design, settings)
+    try:
+        return fit_gwr(design, settings, progress=progress)
+    except SingularTerm as error:
+        held = (*settings.global_terms, error.term)
+        if len(held) == len(design.terms):
+            raise
+        fit = _fit_what_can_vary(design, replace(settings, global_terms=held), progress)
+        note = tr("“{term}” varies at too few stations, so it is held global.", term=error.term)
+        return replace(fit, notes=(*fit.notes, note))
+
+
+GWR = Model(id="gwr", name="GWR", fit=_fit_what_can_vary, most_rows=most_rows)

@@ -104,7 +104,7 @@ def fit_mgwr(
     found, r2 = Inference.left_out(*design.x.shape), np.full(design.n, np.nan)
     if inference:
         found = smoother.inference(progress.part(0.65, 1))
-        require_freedom(float(found.leverage.sum()), design.n)
+        require_freedom(float(found.leverage.sum()), design)
         gwr_bandwidth = gwr_bandwidth or search_bandwidth(design, around, local).best
         r2 = local_r2(around, gwr_bandwidth, design.y, fitted)
     sigma2 = np.sum((design.y - fitted) ** 2) / (design.n - found.leverage.sum())

@@ -22,6 +22,12 @@ MOST_CELLS = 512
 SCALE_STEP = 2.5
 FEWEST_STATIONS = 30
 FEWEST_CELLS = 8
+ALLOWANCES = (1.5, 3.5)
+"""Fitting p effects to k neighbours adds a share of about p / k to the variance of the scores' sums.
+
+MGWR's k is the narrowest of several, so the draws get these multiples of that share, for a variable
+and for the intercept. They were set by simulation: without them it rejects 8% at 100 stations.
+"""
 
 
 @one_blas_thread()
@@ -44,6 +50,9 @@ def variability_test(fit: LocalFit, *, seed: int = 1, progress: Progress = SILEN
     gains = pooled(*(part.gains for part in parts))
     bias = pooled(*(part.bias for part in parts))
     spreads = np.sqrt(pooled(*(part.variances for part in parts)))
+    if fit.multiscale:
+        prices = np.where(np.arange(len(fit.bandwidths)), *ALLOWANCES)
+        spreads *= np.sqrt(1 + prices * len(prices) / evidence.slope_neighbours)
     places = pooled(fit.design.coordinates) / pooled(np.ones(fit.design.n))
     kernels = _kernels(places, fit.design.n)
     normal = np.random.default_rng(seed).normal(size=(len(starts), DRAWS))

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import takewhile
 
 import numpy as np
 
 from ..arrays import Column, Floats
-from ..regression.inference.imported import imported_terms
+from ..regression.inference.imported import SHAPEFILE_NAME, ImportedTerm, imported_terms
 from ..regression.inference.masking import LocalTerm, MaskedTerm
 from ..regression.results import Fit
 
@@ -66,26 +67,41 @@ def mask_columns(masked: MaskedTerm) -> list[Column]:
 
 def stored_terms(fields: Sequence[str], read: Callable[[str], Floats]) -> dict[str, LocalTerm]:
     """The terms of a result table, ours or another program's, by their coefficient's field."""
-    spelling = {field.casefold(): field for field in fields}
 
-    def beside(prefix: str, name: str) -> Floats | None:
-        field = spelling.get(f"{prefix}_{name}".casefold())
+    def beside(prefix: str, found: ImportedTerm) -> Floats | None:
+        field = field_beside(fields, found.field, prefix)
         return None if field is None else read(field)
 
     terms = {}
     for found in imported_terms(fields, read):
-        enp = beside("enp", found.name)
+        enp = beside("enp", found)
         terms[found.field] = LocalTerm(
             name=found.name,
             coefficients=found.coefficients,
             t=found.t,
             p=found.p,
-            p_test=beside("ptest", found.name),
-            p_model=beside("pmodel", found.name),
+            p_test=beside("ptest", found),
+            p_model=beside("pmodel", found),
             enp=None if enp is None or np.isnan(enp).all() else float(np.nanmax(enp)),
-            confounded=beside("confounded", found.name) is not None,
+            confounded=beside("confounded", found) is not None,
         )
     return terms
+
+
+def field_beside(fields: Sequence[str], coefficients: str, prefix: str) -> str | None:
+    """A term's field with another prefix.
+
+    A shapefile cuts the names, and numbers those that then clash; but a term's fields still follow
+    its coefficients.
+    """
+    wanted = f"{prefix}_{coefficients.strip().partition('_')[2]}".casefold()
+    if any(len(field.encode()) > SHAPEFILE_NAME for field in fields):
+        return next((field for field in fields if field.casefold() == wanted), None)
+    after = fields[fields.index(coefficients) + 1 :]
+    for field in takewhile(lambda field: not field.casefold().startswith("beta_"), after):
+        if field.casefold().startswith(f"{prefix}_"[:7]):
+            return field
+    return None
 
 
 def earlier_results(fields: Sequence[str]) -> list[str]:

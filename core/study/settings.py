@@ -25,7 +25,7 @@ class StudySettings:
     rule: Rule = field(default_factory=Rule)
     models: tuple[str, ...] = DEFAULT_MODELS
     """By id."""
-    validate_up_to: int | None = 1000
+    validate_up_to: int | None = 1500
     """The most stations at which predictions are tested on stations left out; None for any."""
     folds: int = 10
     cross_check: bool = False

@@ -18,7 +18,7 @@ from qgis.core import (
 from ...core.arrays import Column
 from ...core.progress import SILENT, Progress
 from ...core.regression.inference.masking import LocalTerm, MaskedTerm
-from ...core.study.fields import mask_columns, stored_terms
+from ...core.study.fields import field_beside, mask_columns, stored_terms
 from ...core.study.styles import term_style
 from ..read.layers import Layer
 from .renderers import renderer
@@ -56,18 +56,19 @@ class StoredResults:
         drawn = renderer(style, self.rows.shape)
         assert isinstance(drawn, QgsRuleBasedRenderer)
         stored = QgsExpression.quotedColumnRef(significant.name)
-        live = f"if({self._test(masked)}, {QgsExpression.quotedColumnRef(field)}, NULL)"
+        live = f"if({self._test(field, masked)}, {QgsExpression.quotedColumnRef(field)}, NULL)"
         for rule in drawn.rootRule().descendants():
             rule.setFilterExpression(rule.filterExpression().replace(stored, live))
         return drawn
 
-    def _test(self, masked: MaskedTerm) -> str:
+    def _test(self, coefficients: str, masked: MaskedTerm) -> str:
         """Every rule comes down to a cut-off on one p-value. Failing that, the rows are listed."""
         passed = masked.significant
         if not passed.any():
             return "false"
-        fields = (f"{prefix}_{masked.term.name}" for prefix in ("pmodel", "ptest", "p"))
-        for field in filter(self.rows.has, fields):
+        names = self.rows.fields.names()
+        beside = (field_beside(names, coefficients, each) for each in ("pmodel", "ptest", "p"))
+        for field in filter(None, beside):
             values = self.rows.numbers(field)
             cut_off = float(values[passed].max())
             if np.array_equal(values <= cut_off, passed):

@@ -253,7 +253,12 @@ def test_mgwr_needs_a_bandwidth_for_each_term():
     [
         (fit_gwr, 250_001, 1, "250,000 rows"),
         (fit_mgwr, 50_001, 1, "50,000"),
-        (fit_models, 50_001, 1, "50,000 rows, and there are 50,001. Use a sample [^.]+. GWR alone"),
+        (
+            fit_models,
+            50_001,
+            1,
+            "50,000 rows, and there are 50,001. Use a sample [^.]+. Other models",
+        ),
         (fit_mgwr, 30_000, 11, "25,000 .* With fewer variables"),
         (fit_gwr, 99, 51, "50"),
     ],

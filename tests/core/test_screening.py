@@ -14,7 +14,7 @@ from stationlens.core.selection.screening import screen
 
 def screened(table, order=None, **options):
     names = order or [name for name in table if name != "y"]
-    return screen(prepare(table, "y", names, np.zeros((len(table["y"]), 2))), **options)
+    return screen(prepare(table, "y", names, 1e3 * np.indices((len(table["y"]), 2))[0]), **options)
 
 
 def correlated(seed, n=80, count=8):
@@ -64,7 +64,10 @@ def test_follows_the_definition_step_by_step():
         found = screened(table)
         assert list(found.collinear) == list(dropped)
         assert found.collinear == pytest.approx(dropped)
-        assert found.final_vif == pytest.approx(vif)
+        for name in vif:
+            x = np.column_stack([table[v] for v in (name, *sorted(selected - {name}))])
+            correlations = np.atleast_2d(np.corrcoef(x.T))
+            assert found.final_vif[name] == pytest.approx(np.linalg.inv(correlations)[0, 0])
         assert [(s.variable, pytest.approx(s.p)) for s in found.steps] == steps
         assert found.p == pytest.approx(p)
         assert set(found.selected) == selected
@@ -125,6 +128,11 @@ def test_none_surviving_is_a_result_and_the_report_says_so():
     assert "No variable passed" in next(b.text for b in blocks if isinstance(b, Caution))
 
 
+def test_a_kept_variable_that_another_determines_is_dropped_and_named():
+    found = screened(with_shares(1), keep=["twin", "x0"])
+    assert {found.fate("twin"), found.fate("x0")} == {"pinned", "collinear"}
+
+
 def test_report_has_a_row_for_each_candidate_and_step():
     found = screened(with_shares(1))
     candidates, steps = (b for b in screening_blocks(found) if isinstance(b, Table))
@@ -138,7 +146,6 @@ def test_report_has_a_row_for_each_candidate_and_step():
         ({"p_enter": 0.2}, "enter and leave"),
         ({"max_vif": 0.5}, "never below 1"),
         ({"keep": ["absent"]}, "absent"),
-        ({"keep": ["twin", "x0"]}, "worked out from"),
     ],
 )
 def test_bad_settings_are_refused(options, message):

@@ -221,3 +221,32 @@ def test_an_mgwr_program_table_takes_its_effective_parameters(data):
     for term in terms:
         expected = theirs[f"beta_{term}"].where(theirs[f"p_{term}"] < 0.05 / 2.5)
         np.testing.assert_allclose(numbers(masked, f"sig_{term}"), expected)
+
+
+def test_a_shapefile_is_masked_as_a_geopackage_is(table, tmp_path):
+    fields = {
+        "population_density": table["a"],
+        "population_share": table["noise"],
+        "east_km": table["xy"][:, 0] / 1000,
+        "b": table["b"],
+    }
+    found = []
+    for suffix in ("gpkg", "shp"):
+        path = str(tmp_path / f"gwr.{suffix}")
+        fit("gwr", layer_of(table, **fields), EXPLANATORY=list(fields), OUTPUT=path)
+        summary = run("masksignificance", INPUT=path, SUMMARY="TEMPORARY_OUTPUT")["SUMMARY"]
+        found.append([values(summary, name) for name in ("rule", "n_significant", "confounded")])
+    assert found[0] == found[1]
+    assert found[0][2] == [0, 0, 0, 1, 0]
+
+
+def test_text_fields_are_variables_and_logarithms_are_taken_only_on_request(table):
+    kinds = np.where(table["b"] > 0.5, "Hub", np.where(table["b"] < -0.5, "halt", "Local")).tolist()
+    y = np.exp(table["y"] / 100)
+    layer = layer_of(table, y=y, kind=kinds, lift=np.where(table["a"] > 10, "Y", "N").tolist())
+    x = pd.get_dummies(pd.DataFrame({"kind": kinds, "lift": table["a"] > 10}), dtype=float)
+    for options, outcome in (({}, y), ({"TRANSFORM": 0}, np.log(y))):
+        results = fit("ols", layer, EXPLANATORY=["kind", "lift"], **options)
+        assert results["R2"] == pytest.approx(
+            1 - sm.OLS(outcome, x.astype(float)).fit(method="pinv").ssr / (N * outcome.var())
+        )

@@ -55,7 +55,7 @@ def totals(points, stations, radius, weights=None):
 def assert_ols_is_least_squares(units, outcome, variables, folder):
     results = run(
         "comparemodels", INPUT=units, DEPENDENT=outcome, EXPLANATORY=variables, SCREEN=False,
-        VALIDATION=2, OUTPUT=str(folder / "models.gpkg"),
+        TRANSFORM=1, MODELS=[0, 1, 2], VALIDATION=2, OUTPUT=str(folder / "models.gpkg"),
     )  # fmt: skip
     table = pd.DataFrame({name: numbers(units, name) for name in (outcome, *variables)}).dropna()
     x = np.column_stack([np.ones(len(table)), table[variables]])

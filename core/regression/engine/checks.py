@@ -18,6 +18,16 @@ from .neighbourhoods import Neighbourhoods
 from .smoother import Singular
 
 MOST_TERMS = 51
+LEAST_FREEDOM = 1 / 3
+"""The share of OLS's degrees of freedom that a local model must leave."""
+
+
+class SingularTerm(InputError):
+    """A term's effect cannot be estimated at some station."""
+
+    def __init__(self, message: str, term: str) -> None:
+        super().__init__(message)
+        self.term = term
 
 
 def require_within_limits(design: Design, model: Model) -> None:
@@ -73,7 +83,7 @@ def singular_error(
     design: Design, around: Neighbourhoods, singular: Singular, totals: Callable[[Floats], Floats]
 ) -> InputError:
     """Name the term and a station, and find the least bandwidth whose ``totals`` are not NaN."""
-    settings, bandwidth = around.settings, singular.bandwidth
+    settings, bandwidth, term = around.settings, singular.bandwidth, design.terms[singular.term]
 
     def works(wider: float) -> bool:
         return bool(np.isfinite(totals(np.array([wider]))).all())
@@ -82,13 +92,13 @@ def singular_error(
         "With a bandwidth of {bandwidth}, the effect of “{term}” cannot be estimated at "
         "{stations}: among the stations in reach it does not vary, or follows from the others.",
         bandwidth=in_words(bandwidth, settings),
-        term=design.terms[singular.term],
+        term=term,
         stations=listing(sorted(design.stations[singular.rows], key=str), 3),
     )
     low = bandwidth
     high = design.n if settings.adaptive else np.ceil(2 * greatest_distance(around))
     if low >= high or not works(high):
-        return InputError(cause + " " + tr("Hold it global, or leave it out."))
+        return SingularTerm(cause + " " + tr("Hold it global, or leave it out."), term)
     while high - low > max(1, 0.005 * low):
         middle = np.ceil(np.sqrt(low * high) - 0.5)
         middle = max(middle, np.floor(low) + 1)
@@ -110,12 +120,14 @@ def skipped_note(design: Design, settings: LocalSettings, widest: Singular) -> s
     )
 
 
-def require_freedom(hat_trace: float, n: int) -> None:
-    if hat_trace >= n - 2:
+def require_freedom(hat_trace: float, design: Design) -> None:
+    """Near saturation a model reproduces any outcome, and pure noise gets an R² of 0.9."""
+    n = design.n
+    if n - hat_trace <= max(2, LEAST_FREEDOM * (n - len(design.terms))):
         raise InputError(
             tr(
                 "The model has {parameters:.1f} effective parameters for {rows} stations, which "
-                "leaves nothing to judge it by. Use a wider bandwidth or fewer variables.",
+                "leaves too little to judge it by. Use a wider bandwidth or fewer variables.",
                 parameters=hat_trace,
                 rows=n,
             )

@@ -10,8 +10,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...arrays import Floats
-from ...errors import InputError
-from ...i18n import tr
 from ...progress import Progress
 from ..design import Design
 from ..settings import LocalSettings
@@ -37,6 +35,7 @@ def suits_grid(fold: Design) -> bool:
 def gwr_fold(
     fold: Design, settings: LocalSettings, x: Floats, places: Floats, progress: Progress
 ) -> Floats:
+    """Where no kernel sees every variable vary, the fit is global."""
     n, mean = fold.n, fold.y.mean()
     z, back = conditioned(fold.x, has_intercept=True)
     around, grid = _grid(fold, settings, places, None, progress)
@@ -47,7 +46,7 @@ def gwr_fold(
     totals[:, singular[:, :, :n].any(axis=(0, 2))] = np.nan
     scores = deviance_scores(settings.criterion, totals, n)
     if not np.isfinite(scores).any():
-        raise InputError(tr("No bandwidth gives a fit."))
+        return np.asarray(x @ np.linalg.lstsq(fold.x, fold.y, rcond=None)[0])
     return np.asarray(mean + fitted[len(grid) - 1 - scores[::-1].argmin(), n:])
 
 

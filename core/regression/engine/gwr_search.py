@@ -72,7 +72,7 @@ def checked_smoother(
     except Singular as singular:
         totals = partial(bandwidth_totals, design, around, local)
         raise singular_error(design, around, singular, totals) from None
-    require_freedom(float(smoother.leverage.sum()), design.n)
+    require_freedom(float(smoother.leverage.sum()), design)
     return smoother
 
 

@@ -26,7 +26,7 @@ SMALLEST_RADIUS = 1e-6
 ALL_PAIRS = 1500**2
 """Up to this many pairs of a target and a station, one dense matrix of weights is quickest."""
 FEW_PAIRS = 400**2
-"""Up to this many, the same holds for weights that are used only once."""
+"""Up to this many, the same holds for weights that are used only once, and no tiles are made."""
 FEWEST_FOR_THREADS = 2000
 KEPT_BYTES = 400_000_000
 SUMS_AT_ONCE = 1_000_000
@@ -51,25 +51,34 @@ class Neighbourhoods:
         self.settings, self.progress = settings, progress
         self.stations = np.asarray(coordinates, dtype=float)
         self.locations = self.stations if at is None else np.asarray(at, dtype=float)
-        self.sources = Sources(self.stations, progress)
-        self.targets = self.sources if at is None else Tiles(self.locations, progress)
         large = len(self.locations) >= FEWEST_FOR_THREADS
         self.threads = thread_count(settings.threads) if large else 1
-        self._nearest = NearestDistances(self.sources, self.targets, self.threads, progress)
+        self.pairs = len(self.locations) * len(self.stations)
+
+    @cached_property
+    def sources(self) -> Sources:
+        return Sources(self.stations, self.progress)
+
+    @cached_property
+    def targets(self) -> Tiles:
+        is_same = self.locations is self.stations
+        return self.sources if is_same else Tiles(self.locations, self.progress)
 
     def nearest(self, count: int) -> Floats:
         """Metres from each target to its ``count``-th nearest station; a station counts itself."""
+        if self.pairs <= FEW_PAIRS:
+            return np.sqrt(self._sorted_distances[:, count - 1])
         return self._nearest([count]).ravel()[self.targets.place]
 
     def radii(self, bandwidth: float) -> Floats:
         """The kernel's radius at each target, in metres."""
-        if np.isinf(bandwidth):
-            return np.full(len(self.locations), np.inf)
-        return self._radii([bandwidth]).ravel()[self.targets.place]
+        if np.isinf(bandwidth) or not self.settings.adaptive:
+            return np.full(len(self.locations), float(bandwidth))
+        return np.maximum(self.nearest(int(bandwidth)) * WIDENING, SMALLEST_RADIUS)
 
     def weights(self, bandwidth: float, rows: slice | Ints = slice(None)) -> Floats:
         """The dense weights (rows, n) that some targets give to every station."""
-        if len(self.locations) * len(self.stations) <= ALL_PAIRS:
+        if self.pairs <= ALL_PAIRS:
             distances = self._squared_distances[rows]
         else:
             distances = cdist(self.locations[rows], self.stations, "sqeuclidean")
@@ -88,13 +97,14 @@ class Neighbourhoods:
         ``measure`` gets sums (m, B, rows) and the targets' rows, and returns its total over those
         rows, with B as the last axis. The sums of all targets are never held at once.
         """
-        at_once = max(SUMS_AT_ONCE // (values.shape[1] * self.targets.strips[0].stop), 1)
-        if self.sources.n * self.targets.n <= FEW_PAIRS:
+        if self.pairs <= FEW_PAIRS:
+            at_once = max(SUMS_AT_ONCE // (values.shape[1] * len(self.locations)), 1)
             batches = np.split(bandwidths, range(at_once, len(bandwidths), at_once))
-            everyone = np.arange(self.targets.n)
+            everyone = np.arange(len(self.locations))
             return np.concatenate(
                 [measure(self._dense_sums(values, batch), everyone) for batch in batches], axis=-1
             )
+        at_once = max(SUMS_AT_ONCE // (values.shape[1] * self.targets.strips[0].stop), 1)
         summands, radii = Summands(self.sources, values), self._radii(bandwidths)
 
         def total(strip: slice) -> Floats:
@@ -120,13 +130,19 @@ class Neighbourhoods:
     def _squared_distances(self) -> Floats:
         return np.asarray(cdist(self.locations, self.stations, "sqeuclidean"))
 
+    @cached_property
+    def _sorted_distances(self) -> Floats:
+        return np.sort(self._squared_distances, axis=1)
+
+    @cached_property
+    def _nearest(self) -> NearestDistances:
+        return NearestDistances(self.sources, self.targets, self.threads, self.progress)
+
     def _dense_sums(self, values: Floats, bandwidths: Floats) -> Floats:
-        sums = np.empty((values.shape[1], len(bandwidths), self.targets.n))
-        for index, radii in enumerate(self._radii(bandwidths)[:, self.targets.place]):
+        sums = np.empty((values.shape[1], len(bandwidths), len(self.locations)))
+        for index, bandwidth in enumerate(bandwidths):
             self.progress.check()
-            weights = kernel_weights(self.settings.kernel, self._squared_distances, radii)
-            sums[:, index] = (weights @ values).T
-            del weights  # the next ones take its place in the cache
+            sums[:, index] = (self.weights(bandwidth) @ values).T
         return sums
 
     def _radii(self, bandwidths: Sequence[float] | Floats) -> Floats:
@@ -169,7 +185,7 @@ class Weights:
         self._stencils: list[Stencil] = []
         if np.isinf(bandwidth):
             return
-        if neighbourhoods.sources.n * neighbourhoods.targets.n <= ALL_PAIRS:
+        if neighbourhoods.pairs <= ALL_PAIRS:
             matrix = neighbourhoods.weights(bandwidth)
             self._matrix = (matrix * matrix if squared else matrix).astype(dtype, copy=False)
             return
@@ -185,7 +201,7 @@ class Weights:
         if self._matrix is not None:
             return np.asarray(self._matrix @ values)
         if not self._stencils:
-            return np.repeat(values.sum(axis=0, keepdims=True), around.targets.n, axis=0)
+            return np.repeat(values.sum(axis=0, keepdims=True), len(around.locations), axis=0)
         summands = Summands(around.sources, values.reshape(len(values), -1))
         # With stored weights, one column's products are too short to be worth Python's lock.
         threads = 1 if self._all_kept and values.size == len(values) else around.threads
@@ -199,7 +215,7 @@ class Weights:
         if self._matrix is not None:
             return np.asarray(self._matrix.T @ values)
         if not self._stencils:
-            return np.repeat(values.sum(axis=0, keepdims=True), around.sources.n, axis=0)
+            return np.repeat(values.sum(axis=0, keepdims=True), len(around.stations), axis=0)
         ordered = around.targets.in_leaves(values).reshape(-1, values.shape[1])
         sums = np.zeros((*around.sources.real.shape, values.shape[1]))
         for strip, stencil in zip(around.targets.strips, self._stencils, strict=True):

@@ -65,7 +65,7 @@ def fit_glm(
             found, notes = describe(around, checked_bandwidth(bandwidth, settings, design.n)), []
         checked_smoother(design, around, local, found.value)
         estimates = _estimate(design, likelihood, found.value)
-        require_freedom(float(estimates.leverage.sum()), design.n)
+        require_freedom(float(estimates.leverage.sum()), design)
         spread = estimate_spread(likelihood, found.value, estimates, allow)
         local_r2 = likelihood.explained_deviance(found.value, estimates.fitted)
 

@@ -48,7 +48,7 @@ class Evidence:
         self._around = self.windows
         if plain != fit.settings:
             self._around = Neighbourhoods(design.coordinates, plain, progress=progress)
-        self._slope_neighbours = self._narrowest(fit)
+        self.slope_neighbours = self._narrowest(fit)
         outcome, self._weights = fit.working_outcome()
         table = np.column_stack([design.x[:, 1:], outcome])
         centre, scale = table.mean(axis=0), table.std(axis=0)
@@ -110,7 +110,7 @@ class Evidence:
         products = self._weights[:, None] * table[:, first] * table[:, second]
         # A few stations' worth of the whole city's sums keeps every local system regular.
         prior = count * products.mean(axis=0) + 1e-9 * (first == second)
-        sums = self._around.sums(products, self._slope_neighbours) + prior
+        sums = self._around.sums(products, self.slope_neighbours) + prior
         parts = []
         for start in range(0, len(x), ROWS_AT_ONCE):
             self._around.progress.check()

@@ -68,7 +68,7 @@ class MaskSignificance(MaskOptions):
     def run(self) -> None:
         from ....core.arrays import Column
         from ....core.regression.inference.masking import MaskedTerm
-        from ....core.study.fields import mask_columns, stored_terms
+        from ....core.study.fields import field_beside, mask_columns, stored_terms
         from ....core.study.styles import most_telling_first, term_style
         from ....core.study.tables import SUMMARY, as_columns, summary_row
         from ...write.output_layer import OutputLayer
@@ -84,7 +84,11 @@ class MaskSignificance(MaskOptions):
             styles[masked.term.name] = term_style(masked, coefficients, significant)
         self.progress.info(tr("Mask: {rule}", rule=terms[0].rule_name))
         ordered = [styles[masked.term.name] for masked in most_telling_first(terms)]
-        self.output.write(OutputLayer(columns, self.results, ordered))
+        names = self.results.fields.names()
+        earlier = {field_beside(names, field, each) for field in stored for each in ("padj", "sig")}
+        self.output.write(
+            OutputLayer(columns, self.results, ordered, stale=[*filter(None, earlier)])
+        )
         self.summary.write(OutputLayer(as_columns(map(summary_row, terms), SUMMARY)))
 
     def _with_enp(self, terms: list[LocalTerm]) -> list[LocalTerm]:

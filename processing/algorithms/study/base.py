@@ -38,7 +38,7 @@ class StudyTool(Scaling, ScreeningOptions, MaskOptions, KernelOptions, CheckOpti
     validates_up_to: Choice[int | None] = Choice(
         "VALIDATION",
         tr("Test predictions on stations left out"),
-        {1000: tr("Up to 1,000 stations"), None: tr("Always"), 0: tr("Never")},
+        {1500: tr("Up to 1,500 stations"), None: tr("Always"), 0: tr("Never")},
         advanced=True,
         help=tr(
             "Screens and fits everything again without each fold of stations, both random and in "
