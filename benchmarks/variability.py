@@ -22,7 +22,7 @@ SCENARIOS = {
         variables=(("white", "constant"), ("clustered", "constant")), intercept=0
     ),
     "small-all-constant": Scenario(
-        variables=(("white", "constant"),) * 3, stations=100, layout="scattered", intercept=0
+        variables=(("white", "constant"),) * 3, stations=100, layout="scatter", intercept=0
     ),
     "others-vary": OTHERS_VARY,
     "flat-intercept": replace(OTHERS_VARY, intercept=0),

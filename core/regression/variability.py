@@ -23,7 +23,7 @@ SCALE_STEP = 2.5
 FEWEST_STATIONS = 30
 FEWEST_CELLS = 8
 ALLOWANCES = (1.5, 3.5)
-"""Fitting p effects to k neighbours adds a share of about p / k to the variance of the scores' sums.
+"""Fitting p effects to k neighbours adds about p / k to the variance of the scores, in sums.
 
 MGWR's k is the narrowest of several, so the draws get these multiples of that share, for a variable
 and for the intercept. They were set by simulation: without them it rejects 8% at 100 stations.
