@@ -37,6 +37,7 @@ def inputs(city: Mapping[str, str], fitted: str) -> dict[str, dict[str, Any]]:
     by_city = {"GROUP_FIELD": "city", "TIME_FIELD": "year", "DIFFERENCE": True}
     yearly = {"INPUT": city["YEARLY"], **by_city}
     census = {"POPULATION": layer("census"), "POPULATION_FIELD": "population"}
+    study = {"STUDY": stored_study(model, folder / "stored_study.gpkg")}
     return {
         "examplecity": {"STATIONS": 30},
         "convertdatum": {**stations, "FROM": 0, "TO": 1},
@@ -86,12 +87,20 @@ def inputs(city: Mapping[str, str], fitted: str) -> dict[str, dict[str, Any]]:
         "hotspots": {**units, "FIELD": "pop_density"},
         "predict": {**model, "LOCATIONS": layer("planned_stations")},
         "stationpriorities": model,
+        "scenario": {**study, "PLANNED": layer("planned_stations")},
         "catchmentsensitivity": {**stations, **census, "DEPENDENT": "ridership", "RADII": "800"},
         "sem": {**yearly, "MODEL": SEM},
         "bayesiansem": {**yearly, "MODEL": SEM},
         "modeshare": {**yearly, **{name.upper(): name for name in INDICATORS}},
         "printlayout": {"INPUT": fitted},
     }  # fmt: skip
+
+
+def stored_study(model: Mapping[str, Any], path: Path) -> str:
+    """Made on first use, for the tools that start from one."""
+    if not path.exists():
+        in_background(algorithm("comparemodels"), {**model, "VALIDATION": 2, "OUTPUT": str(path)})
+    return str(path)
 
 
 def algorithm(name: str) -> Any:

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
     from .explorer.panel import Explorer
     from .packages.dialog import PackagesDialog
+    from .scenarios.panel import ScenarioPanel
     from .study.panel import StudyPanel
 
 MENU = "&StationLens"
@@ -30,6 +31,8 @@ class Menu:
         iface.addToolBarIcon(self._action("study", tr("Study"), "stationlens", self.show_study))
         explore = self._action("explorer", tr("Results explorer"), "explorer", self.show_explorer)
         iface.addToolBarIcon(explore)
+        what_if = self._action("scenarios", tr("Scenarios"), "decisions", self.show_scenarios)
+        iface.addToolBarIcon(what_if)
         self._action("packages", tr("Python packages"), "packages", self.show_packages)
 
     @cached_property
@@ -55,6 +58,14 @@ class Menu:
         from .explorer.panel import Explorer
 
         self._dock(panel := Explorer(self.iface))
+        panel.buttons.scenario_wanted.connect(self.show_scenarios)
+        return panel
+
+    @cached_property
+    def scenarios(self) -> ScenarioPanel:
+        from .scenarios.panel import ScenarioPanel
+
+        self._dock(panel := ScenarioPanel(self.iface))
         return panel
 
     def show_packages(self) -> None:
@@ -72,6 +83,15 @@ class Menu:
             return
         _bring_up(explorer)
         explorer.open(study)
+
+    def show_scenarios(self, study: str = "", outcome: str = "") -> None:
+        try:
+            scenarios = self.scenarios
+        except ModuleNotFoundError:
+            self.show_packages()
+            return
+        scenarios.open(study, outcome)
+        _bring_up(scenarios)
 
     def remove(self) -> None:
         for window in self._windows:

@@ -1,4 +1,4 @@
-"""Predicting at planned stations, with the units redrawn around them."""
+"""A study of today's stations, and then a scenario with the planned ones."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from typing import Any
 
 from stationlens.core.i18n import tr
 
-from .builder import Ask, From, Keep, Study
+from .builder import Ask, Keep, Study
 
 
 def build() -> Study:
@@ -14,54 +14,33 @@ def build() -> Study:
         "planned_study",
         tr("Planned stations"),
         tr(
-            "Predicts the outcome across a network with planned stations added.\n\n"
-            "It measures today's Thiessen units, screens their variables and fits the model to "
-            "them. Then it adds the planned stations, redraws and measures every unit again, and "
-            "predicts at all stations, with 95% intervals. The field layer tells the planned ones "
-            "from the existing ones.\n\n"
-            "Variables are densities, so the model does not know that a new station takes riders "
-            "from its neighbours. Create example city makes every input."
+            "Forecasts the riders of planned stations, and what their neighbours lose.\n\n"
+            "It runs Study on today's stations and the layers that you give, and then Scenario "
+            "with the planned ones. The field status tells them apart. Create example city makes "
+            "every input."
         ),
         group=tr("6 Decisions"),
     )
-    stations = Ask("STATIONS", tr("Existing stations"), tr("Points, with the outcome as a field."))
-    radius = Ask("RADIUS", tr("Radius of the station units"))
-    cells = study.step("units", "thiessenunits", tr("Today's units"), INPUT=stations, RADIUS=radius)
-    today = study.step("today", "builtenvironment", tr("Measure them"), INPUT=cells, **_layers())
-    outcome = Ask("DEPENDENT", tr("Outcome"), of="STATIONS", suggest="ridership")
-    study.step(
-        "screen",
-        "screenvariables",
-        tr("Screen variables"),
-        INPUT=today,
-        DEPENDENT=outcome,
-        EXPLANATORY=From("today", "VARIABLES"),
-    )
-    planned = Ask(
-        "PLANNED", tr("Planned stations"), tr("Points. They need no fields."), like="STATIONS"
-    )
-    network = study.step(
-        "network",
-        "native:mergevectorlayers",
-        tr("Add the planned stations"),
-        LAYERS=(stations, planned),
-    )
-    cells = study.step(
-        "redrawn", "thiessenunits", tr("Redraw the units"), INPUT=network, RADIUS=radius
-    )
-    future = study.step(
-        "future", "builtenvironment", tr("Measure them again"), INPUT=cells, **_layers()
-    )
-    study.step(
-        "predict",
-        "predict",
-        tr("Predict"),
-        INPUT=today,
-        DEPENDENT=outcome,
-        EXPLANATORY=From("screen", "SELECTED"),
-        LOCATIONS=future,
-        MODEL=Ask("MODEL", tr("Model")),
+    stored = study.step(
+        "study",
+        "study",
+        tr("Study today's stations"),
+        INPUT=Ask("STATIONS", tr("Existing stations"), tr("Points, with the outcome as a field.")),
+        DEPENDENT=Ask("DEPENDENT", tr("Outcome"), of="STATIONS", suggest="ridership"),
+        STATION_FIELDS=Ask("STATION_FIELDS", tr("The stations' own variables"), of="STATIONS"),
+        RADIUS=Ask("RADIUS", tr("Radius of the station units")),
+        BOUNDARY=Ask("BOUNDARY", tr("Boundary")),
         LOG_OUTCOME=Ask("LOG_OUTCOME", tr("Take the outcome's logarithm"), advanced=True),
+        **_layers(),
+    )
+    study.step(
+        "scenario",
+        "scenario",
+        tr("Open the planned stations"),
+        STUDY=stored,
+        PLANNED=Ask("PLANNED", tr("Planned stations"), required=True),
+        MODEL=Ask("MODEL", tr("Model")),
+        OPENING_FACTOR=Ask("OPENING_FACTOR", tr("Opening factor")),
         OUTPUT=Keep(tr("Predictions")),
         REPORT=Keep(tr("Report")),
     )

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...arrays import Column, Texts
+from ...decisions.scenarios.openings import record
 from ...formatting import number_text
 from ...i18n import listing, tr
 from ...prediction.predictor import Prediction, reach
@@ -94,17 +95,19 @@ def prediction_report(
         style = prediction_style(columns[0], fit)
         details.insert(0, basemap.chart(style.heading, style, columns))
     method = tr(
-        "Coefficients at each place come from the same weighted regressions as at the stations. "
-        "Intervals allow for the noise and for the error of the coefficients; for GWR and MGWR "
-        "the noise is measured by leaving out each station in turn, which includes the bias of "
-        "smoothing and lets busy stations be noisier. They do not allow for a change in the "
-        "network or the city as a whole."
+        "Intervals allow for the noise and for the error of the coefficients. They do not allow "
+        "for a change in the network or the city as a whole."
     )
+    mature = tr(
+        "These are predictions for mature stations. Most real openings had fewer riders at first, "
+        "and drew some from their neighbours: Scenario allows for both."
+    )
+    findings += [Text(mature), Text(record())]
     sections = [
         Section(tr("Findings"), [*findings, associations_caution()]),
         Section(tr("Predictions"), details),
         Section(tr("Settings"), [settings_table(settings)]),
-        Section(tr("Methods"), [Text(method)]),
+        Section(tr("Methods"), [Text(fit.method), Text(method)]),
     ]
     return Report(
         tr("Predicted {outcome} ({model})", outcome=design.outcome, model=fit.model), sections

@@ -6,40 +6,51 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
+
 from ...arrays import Column
 from ...decisions.priorities import Priorities
 from ...formatting import fixed
 from ...i18n import listing, tr
 from ...study.styles import location_caption
-from ...symbology import BLUES, DISTINCT, NEAR_ZERO, REDS, Symbology, categories
-from ..document import Block, Cell, Chart, Report, Section, Table, Text, settings_table
+from ...symbology import BLUES, DISTINCT, GREY, NEAR_ZERO, REDS, Symbology, categories
+from ...wording.labels import Labels
+from ..document import (
+    Block,
+    Caution,
+    Cell,
+    Chart,
+    Lead,
+    Report,
+    Section,
+    Table,
+    Text,
+    settings_table,
+)
 from ..drawing import ACCENT, MUTED, SECOND
 from ..drawing.canvas import Canvas
 from ..drawing.plot import Axis, Plot
 from ..maps import Basemap
-from ..study.effects import effect
 from ..study.findings import associations_caution
-from ..study.global_model import scale_note
 
 LISTED = 20
 
 
-def priority_styles(priorities: Priorities, columns: Sequence[Column]) -> list[Symbology]:
-    named, design = {column.name: column for column in columns}, priorities.fit.design
+def priority_styles(columns: Sequence[Column], labels: Labels | None = None) -> list[Symbology]:
+    named, labels = {column.name: column for column in columns}, labels or Labels()
     standings = {
         "below": (tr("Below the 95% interval"), REDS[2]),
         "low": (tr("Somewhat low"), REDS[0]),
         "usual": (tr("About as expected"), NEAR_ZERO),
         "above": (tr("Above the 95% interval"), BLUES[1]),
+        "outside": (tr("Outside the model's experience"), GREY),
     }
-    heading = tr("{outcome} against expectation", outcome=design.outcome)
-    standing = categories(named["standing"], standings, heading)
+    standing = categories(named["standing"], standings, tr("Against expectation"))
     factors = {
-        name: (name, DISTINCT[index % len(DISTINCT)])
-        for index, name in enumerate(design.variables)
-        if index + 1 in priorities.factor
+        name: (labels[name].text, DISTINCT[index % len(DISTINCT)])
+        for index, name in enumerate(sorted(set(named["factor"].values) - {None}))
     }
-    factor = categories(named["factor"], factors, tr("Strongest significant factor"))
+    factor = categories(named["factor"], factors, tr("What makes the expectation high"))
     classes = [replace(c, label=tr("None")) if c.is_null else c for c in factor.classes]
     return [
         replace(standing, name=tr("Priorities")),
@@ -57,7 +68,7 @@ def priorities_report(
         "furthest below expectation are {stations}.",
         count=priorities.below.sum(),
         rows=design.n,
-        outcome=design.outcome,
+        outcome=priorities.effects.outcome.text,
         model=fit.model,
         chance=0.025 * design.n,
         stations=listing(design.stations[priorities.order[:5]]),
@@ -66,26 +77,37 @@ def priorities_report(
         "A shortfall says that something the variables do not measure holds the station back, "
         "such as poor access, a rival station or a closure. Treat the list as places to visit."
     )
-    styles = priority_styles(priorities, columns)
-    maps: list[Block] = [basemap.chart(style.heading, style, columns) for style in styles]
-    if not priorities.factor.any():
-        maps[1] = Text(tr("No variable is significant at any station, so no factor is named."))
+    top = np.flatnonzero(design.used)[priorities.order[:8]].tolist()
+    styles = priority_styles(columns, priorities.effects.labels)
+    maps = [basemap.chart(style.heading, style, columns, named=top) for style in styles]
     method = tr(
-        "Each station is predicted without its own outcome, at the bandwidths of the whole fit, "
-        "and ranked by its shortfall over the prediction's standard error. Its factor is the "
-        "variable with the largest significant effect per standard deviation there."
+        "Each station is predicted without its own outcome, and ranked by its shortfall over the "
+        "prediction's standard error. A reason is the station's own value of a variable, less the "
+        "median, times the coefficient there."
     )
+    findings: list[Block] = [Lead(lead), Text(advice)]
+    if (outside := priorities.outside.astype(bool)).any():
+        unranked = tr(
+            "These stations are not ranked, as they lie outside the model's experience, with a "
+            "value far beyond all others or an expectation above the busiest: {stations}.",
+            stations=listing(design.stations[outside]),
+        )
+        findings.append(Caution(unranked))
     sections = [
-        Section(tr("Findings"), [Text(lead), Text(advice), associations_caution()]),
+        Section(tr("Findings"), [*findings, associations_caution()]),
         Section(tr("Priorities"), [_table(priorities), *maps]),
     ]
     if fit.local:
-        sections.append(Section(tr("From the centre to the periphery"), _gradients(priorities)))
+        sections.append(
+            Section(tr("From the centre to the periphery"), _gradients(priorities), folded=True)
+        )
     sections += [
-        Section(tr("Settings"), [settings_table(settings)]),
+        Section(tr("Settings"), [settings_table(settings)], folded=True),
         Section(tr("Methods"), [Text(method)]),
     ]
-    return Report(tr("Station priorities: {outcome}", outcome=design.outcome), sections)
+    return Report(
+        tr("Station priorities: {outcome}", outcome=priorities.effects.outcome.text), sections
+    )
 
 
 def _table(priorities: Priorities) -> Table:
@@ -93,37 +115,34 @@ def _table(priorities: Priorities) -> Table:
     numbers = (priorities.observed, expected.predicted, expected.lower, expected.upper)
     rows: list[list[Cell]] = []
     for rank, row in enumerate(priorities.order[:LISTED], start=1):
-        term = int(priorities.factor[row])
         rows.append([
             rank, fit.design.stations[row], *(values[row] for values in numbers),
             priorities.shortfall[row],
             fixed(priorities.shortfall_z[row], 1, marked=priorities.below[row]),
-            fit.design.terms[term] if term else "",
-            effect(fit, term, priorities.coefficients[row, term]) if term else None,
+            priorities.why(row),
         ])  # fmt: skip
-    header = ["", tr("Station"), tr("Observed"), tr("Predicted"), tr("95% from"), tr("95% to")]
-    header += [tr("Shortfall"), "z", tr("Strongest significant factor"), tr("Effect of one SD")]
+    header = ["", tr("Station"), tr("Observed"), tr("Expected"), tr("95% from"), tr("95% to")]
+    header += [tr("Shortfall"), "z", tr("What makes the expectation high")]
     return Table(tr("Stations furthest below expectation"), header, rows)
 
 
 def _gradients(priorities: Priorities) -> list[Block]:
-    design = priorities.fit.design
-    note = tr("Each dot is a station's coefficient; grey ones are not significant.")
-    charts = [
-        Chart(
-            f"{name} ({location_caption()})" if priorities.confounded[term] else name,
-            partial(_gradient, priorities, term),
-            (3.2, 2.4),
-        )
-        for term, name in enumerate(design.variables, start=1)
+    effects, charts = priorities.effects, []
+    for term, name in enumerate(priorities.fit.design.variables, start=1):
+        title = f"{effects.name(name)}, {effects.step(name).text}"
+        note = location_caption() if priorities.confounded[term] else ""
+        charts.append(Chart(title, partial(_gradient, priorities, term), (3.6, 2.4), note))
+    return [
+        Text(tr("Each dot is the effect at a station; grey ones are not significant.")),
+        *charts,
     ]
-    return [Text(f"{note} {scale_note(design)}"), *charts]
 
 
 def _gradient(priorities: Priorities, term: int, canvas: Canvas) -> None:
-    values, shown = priorities.coefficients[:, term], priorities.significant[:, term]
+    effects, shown = priorities.effects, priorities.significant[:, term]
+    values = effects.column(effects.design.terms[term], priorities.coefficients[:, term]).values
     x = Axis.around(priorities.centre_km, tr("Distance from the centre (km)"))
-    plot = Plot(canvas, x, Axis.around([0, *values], tr("Coefficient")))
+    plot = Plot(canvas, x, Axis.around([0, *values], effects.title))
     for rows, colour in [
         (~shown, MUTED),
         (shown & (values > 0), SECOND),

@@ -34,11 +34,11 @@ class Predict(_Places, FromModel):
     tags = tr("forecast, planned stations, scenario, what if, prediction interval, surface, raster")
     help = tr(
         "Predicts the outcome at planned stations, or at existing ones under changed variables.\n\n"
-        "It fits the model to today's stations, and gives each place a prediction with a 95% "
-        "interval. A place far from every station, or with a value outside today's range, is "
+        "It takes a stored study's model, or fits one, and gives each place a prediction with a "
+        "95% interval. A place far from every station, or with a value outside today's range, is "
         "flagged in the fields extrapolated and outside.\n\n"
-        "Measure the places in the same way as the stations. The model Planned stations does "
-        "that, and redraws the station units first."
+        "Measure the places in the same way as the stations. It answers for a mature station: for "
+        "one that is about to open, and for its neighbours, use Scenario."
     )
 
     # Only the coefficient surfaces are masked.
@@ -61,7 +61,7 @@ class Predict(_Places, FromModel):
         tr("Coefficient surfaces"),
         optional=True,
         help=tr(
-            "For GWR and MGWR: a GeoTIFF with two bands for each term, its coefficient where "
+            "For a local model: a GeoTIFF with two bands for each term, its coefficient where "
             "significant (sig_) and everywhere near the stations (beta_)."
         ),
     )
@@ -71,24 +71,22 @@ class Predict(_Places, FromModel):
         import numpy as np
 
         from ....core.prediction.predictor import Predictor
-        from ....core.regression.results import LocalFit
         from ....core.report.decisions import prediction as shown
         from ....core.study.layers import ResultFields
         from ...read.variables import variable_table
 
-        if self.surfaces and self.model == "ols":
+        places, positions = self.locations, self.stations.in_metres(self.locations.lonlat)
+        for name in self.variables or ():
+            places.field(name)
+        fit = self.fit(local_only=bool(self.surfaces))
+        if self.surfaces and not fit.local:
             raise InputError(
                 tr("OLS has no coefficient surfaces. Choose GWR or MGWR, or skip them.")
             )
-        places = self.locations
-        table, positions = (
-            variable_table(places, self.variables),
-            self.stations.in_metres(places.lonlat),
-        )
-        fit = self.fit()
+        table = variable_table(places, fit.design.fields)
         prediction = Predictor(fit, progress=self.progress).at(table, positions)
         if np.isnan(prediction.centre).all():
-            needs = np.array([*self.variables, tr("a position")])
+            needs = np.array([*fit.design.variables, tr("a position")])
             raise InputError(
                 tr(
                     "Every row of “{layer}” lacks one of these: {fields}. Measure them first.",
@@ -102,8 +100,8 @@ class Predict(_Places, FromModel):
         columns = shown.prediction_columns(prediction)
         style = shown.prediction_style(columns[0], fit)
         self.output.write(result_layer(ResultFields(columns, [style]), places), title=style.heading)
-        if self.surfaces and isinstance(fit, LocalFit):
-            self._write_surfaces(fit, self.surfaces)
+        if self.surfaces and fit.local:
+            self._write_surfaces(fit.local, self.surfaces)
         drawn = basemap(places) if self.report.wanted and len(places) > 2 else None
         self.report.write(
             lambda: shown.prediction_report(fit, prediction, places.names, drawn, self.settings())

@@ -16,8 +16,8 @@ class StationPriorities(FromModel):
     help = tr(
         "Ranks the stations that do worse than their surroundings predict.\n\n"
         "Each station is predicted from the others, with a 95% interval in the outcome's own "
-        "units. Priority 1 is the surest shortfall. The field factor names the variable with the "
-        "strongest significant effect there.\n\n"
+        "units. Priority 1 is the surest shortfall. The fields factor and why say what makes "
+        "its expectation high. A station outside the model's experience is flagged, not ranked.\n\n"
         "The report also plots each effect against distance from the centre."
     )
 
@@ -53,14 +53,17 @@ class StationPriorities(FromModel):
 
         fit = self.fit()
         centre = self.stations.in_metres(np.array([self.centre]))[0] if self.centre else None
+        rule = self.stored.study.settings.rule if self.stored else self.rule()
+        labels = self.stations.labels
         found = prioritise(
-            fit, rule=self.rule(), centre=centre, progress=self.progress.part(0.5, 0.8)
+            fit, rule=rule, centre=centre, labels=labels, progress=self.progress.part(0.5, 0.8)
         )
         columns = found.columns()
-        layer = ResultFields(columns, priority_styles(found, columns))
+        layer = ResultFields(columns, priority_styles(columns, labels))
         self.output.write(result_layer(layer, self.stations), title=self.title)
 
-        rows = np.flatnonzero(fit.design.used)[found.order]
+        unranked = np.flatnonzero(found.outside.astype(bool))
+        rows = np.flatnonzero(fit.design.used)[np.append(found.order, unranked)]
         named = [
             Column("station", self.stations.names),
             Column("observed", fit.design.on_all_rows(found.observed)),

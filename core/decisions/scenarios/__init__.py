@@ -1,0 +1,1 @@
+"""What a change to the network or the land does to each station's riders."""

@@ -1,0 +1,130 @@
+"""What a forecast could not see, had to guess, or has no experience of."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ...arrays import Bools, Floats, Texts
+from ...i18n import listing, tr
+from ...study.study import Study
+from .effects import Shift
+from .land_use import Reach, things_seen
+from .network import Future
+from .plan import Plan
+
+
+@dataclass(frozen=True)
+class Doubts:
+    study: Study
+    future: Future
+    plan: Plan
+    reaches: Sequence[Reach]
+    shift: Shift | None
+    planned_outside: Sequence[Sequence[str]]
+
+    @cached_property
+    def _hidden(self) -> dict[str, Bools]:
+        """By thing added: the stations nearest to it whose variables it does not move."""
+        hidden = {}
+        for reach in self.reaches if self.shift else ():
+            design = self.shift.design
+            moved = np.isin(design.terms, design.terms_of(reach.moved))
+            seen = self.shift.terms[:, moved].any(axis=1)
+            if (reach.stations & ~seen).any() or not seen.any():
+                hidden[reach.what] = reach.stations & ~seen
+        return hidden
+
+    @property
+    def unseen(self) -> Bools:
+        nowhere = np.zeros(len(self.future.names), bool)
+        return np.asarray(np.any([nowhere, *self._hidden.values()], axis=0))
+
+    @property
+    def sees_nothing(self) -> bool:
+        """Whether the plan has only changes to which the model is blind."""
+        opens = self.plan.planned is not None or len(self.plan.closed) > 0
+        return not opens and self.shift is not None and not self.shift.moves.any()
+
+    @cached_property
+    def outside(self) -> Texts:
+        causes: list[list[str]] = [[] for _ in self.future.names]
+        rows = np.flatnonzero(self.future.is_planned)
+        for row, own in zip(rows, self.planned_outside, strict=True):
+            causes[row] += own
+        if self.shift:
+            design = self.shift.design
+            for row, term in np.argwhere(self.shift.outside):
+                causes[row].append(design.encoding_of(design.terms[term]).field)
+        return np.array([";".join(dict.fromkeys(each)) or None for each in causes], dtype=object)
+
+    def notes(self, before: Floats) -> Texts:
+        notes = np.full(len(before), None)
+        for row in range(len(before)):
+            parts = []
+            if hidden := [what for what, rows in self._hidden.items() if rows[row]]:
+                parts.append(tr("The model cannot see {things} here.", things=listing(hidden)))
+            if guessed := [name for name, rows in self.future.guessed.items() if rows[row]]:
+                parts.append(tr("Taken from its neighbours: {fields}.", fields=listing(guessed)))
+            if np.isnan(before[row]) and not self.future.is_planned[row]:
+                parts.append(tr("It has no count to start from."))
+            notes[row] = " ".join(parts) or None
+        return notes
+
+    def cautions(self, before: Floats, is_count: bool) -> Iterator[str]:
+        future, names = self.future, self.future.names
+        yield from self._blind_spots()
+        if future.guessed:
+            yield tr(
+                "These planned stations have no value of {fields}, and took that of the three "
+                "nearest stations: {names}. Give it as a field of the planned stations.",
+                fields=listing(future.guessed),
+                names=listing(names[np.any(list(future.guessed.values()), axis=0)]),
+            )
+        if (outside := self.outside.astype(bool)).any():
+            causes = dict.fromkeys(";".join(self.outside[outside]).split(";"))
+            yield tr(
+                "These stations lie outside the experience of the model, in {fields}: {names}.",
+                fields=listing(tr("location") if c == "location" else c for c in causes),
+                names=listing(names[outside]),
+            )
+        if (uncounted := np.isnan(before) & ~future.is_planned).any():
+            yield tr(
+                "These stations have no count to start from, so their change is NULL: {names}.",
+                names=listing(names[uncounted]),
+            )
+        if not is_count and (future.is_planned | future.is_closed).any():
+            yield tr(
+                "The outcome is not a count of riders, so the model cannot see what an opening or "
+                "a closure does to the neighbours, and there is no total."
+            )
+
+    def _blind_spots(self) -> Iterator[str]:
+        if self.shift is None:
+            return
+        fields = self.shift.design.fields
+        for reach in self.reaches:
+            if reach.what not in self._hidden:
+                continue
+            if set(reach.moved) & set(fields):
+                yield tr(
+                    "The model cannot see some of the change in “{thing}”: it lies beyond the "
+                    "areas in which that is counted, or the nearest station has no value of it. "
+                    "Its effect is unknown, not 0.",
+                    thing=reach.what,
+                )
+            else:
+                yield tr(
+                    "The model cannot see the change in “{thing}”, as no variable of the study "
+                    "counts it. Its effect is unknown, not 0. It can see {things}.",
+                    thing=reach.what,
+                    things=listing(things_seen(fields), 40),
+                )
+        if self.plan.lines is not None and self.future.network.tracks is None:
+            yield tr(
+                "The model cannot see the new lines, as the study was given no feed or lines. "
+                "Their effect on today's stations is unknown, not 0."
+            )
