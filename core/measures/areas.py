@@ -25,6 +25,7 @@ from .groups import Groups
 from .surface import Overlap, SurfaceMeasure
 
 MAX_PAIRS = 100_000_000
+_PAIRS_AT_ONCE = 2048
 SCAN_LINES = 1024
 NEGLIGIBLE = 1e-4
 """The share of a unit below which overlaps between polygons are taken as drawing noise."""
@@ -100,27 +101,16 @@ class AreaMeasure(SurfaceMeasure):
         groups = self._groups
         shapes, _ = repaired(shapely.transform(units.beside(self._meridian), equal_area))
         overlap = Overlap.empty(units, groups.slots)
-        rows = np.flatnonzero(present(shapes)).tolist()
+        rows = np.flatnonzero(present(shapes))
         if len(rows) * len(self._polygons) > MAX_PAIRS:
             corners = PointIndex(shapely.bounds(self._polygons)[:, :2], strip=100)
             self._check_work(corners.count(shapely.bounds(shapes)), MAX_PAIRS)
         shapely.prepare(shapes)
-        for row, _part in progress.over(rows):
-            unit = shapes[row]
-            near = self._tree.query(unit, predicate="intersects")
-            pieces = self._polygons[near]
-            cut = ~shapely.contains_properly(unit, pieces)
-            pieces[cut] = shapely.intersection(pieces[cut], unit)
-            km2, codes = _km2(pieces), self._codes[near]
-            overlap.covered[row] = km2.sum()
-            overlap.by_group[row] = np.bincount(codes, km2, groups.slots)
-            if self._overlapping(near, pieces, unit):
-                merged = [shapely.union_all(pieces[codes == code]) for code in np.unique(codes)]
-                overlap.by_group[row, np.unique(codes)] = _km2(np.array(merged))
-                overlap.covered[row] = shapely.union_all(merged).area / 1e6
-            if self._per_km2 is not None and km2.any():
-                once = overlap.covered[row] / km2.sum() if self._is_rate else 1
-                overlap.total[row] = km2 @ self._per_km2[near] * once
+        parts = np.array_split(shapes[rows], len(rows) // 64 + 1)
+        around = np.concatenate([np.bincount(self._tree.query(p)[0], None, len(p)) for p in parts])
+        breaks = np.flatnonzero(np.diff(np.cumsum(around) // _PAIRS_AT_ONCE)) + 1
+        for batch, _ in progress.over(np.split(rows, breaks)):
+            self._overlay(batch, shapes[batch], overlap)
         has_values = self._per_km2 is not None
         return self._columns(
             units, overlap, groups, progress, has_values=has_values, is_rate=self._is_rate
@@ -140,13 +130,33 @@ class AreaMeasure(SurfaceMeasure):
         usable = present(polygons) & np.isfinite(counts)
         return Dots.of_polygons(polygons[usable], counts[usable], near)
 
-    def _overlapping(self, near: Ints, pieces: Geometries, unit: shapely.Geometry) -> bool:
-        if len(near) < 2:
-            return False
-        if self._loose[near].any():
-            return bool(_doubled_area(pieces, unit) > NEGLIGIBLE * unit.area)
-        # Every edge here has a neighbour on its other side, so the layers are as many throughout.
-        return bool(shapely.area(pieces).sum() > (1 + NEGLIGIBLE) * unit.area)
+    def _overlay(self, rows: Ints, units: Geometries, overlap: Overlap) -> None:
+        unit, near = self._tree.query(units, predicate="intersects")
+        pieces, slots = self._polygons[near], self._groups.slots
+        cut = ~shapely.contains_properly(units[unit], pieces)
+        pieces[cut] = shapely.intersection(pieces[cut], units[unit[cut]])
+        km2, codes = _km2(pieces), self._codes[near]
+
+        def per_unit(weights: NDArray[Any] | None = None) -> Floats:
+            return np.bincount(unit, weights, len(rows)).astype(float)
+
+        overlap.covered[rows] = summed = per_unit(km2)
+        by_group = np.bincount(unit * slots + codes, km2, len(rows) * slots)
+        overlap.by_group[rows] = by_group.reshape(-1, slots)
+        # Where every edge has a neighbour on its other side, the layers are as many throughout.
+        is_loose = per_unit(self._loose[near]) > 0
+        suspect = (per_unit() > 1) & (is_loose | (summed > (1 + NEGLIGIBLE) * _km2(units)))
+        for index in np.flatnonzero(suspect):
+            own, shape = slice(*np.searchsorted(unit, [index, index + 1])), units[index]
+            if is_loose[index] and _doubled_area(pieces[own], shape) <= NEGLIGIBLE * shape.area:
+                continue
+            kinds = np.unique(codes[own])
+            merged = [shapely.union_all(pieces[own][codes[own] == code]) for code in kinds]
+            overlap.by_group[rows[index], kinds] = _km2(np.array(merged))
+            overlap.covered[rows[index]] = shapely.union_all(merged).area / 1e6
+        if self._per_km2 is not None:
+            once = overlap.covered[rows] / np.where(summed, summed, 1) if self._is_rate else 1
+            overlap.total[rows] = per_unit(km2 * self._per_km2[near]) * once
 
 
 def _has_unshared_edge(owners: Ints, keys: Ints, direction: Ints) -> Bools:

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from pathlib import Path
+from typing import Any
 
 from ..i18n import language
 from ..progress import SILENT, Progress
@@ -49,9 +51,21 @@ def _flattened(blocks: Sequence[Block]) -> Iterator[Block]:
         yield from _flattened(block.blocks) if isinstance(block, Section) else [block]
 
 
-def _html(report: Report, drawn: dict[int, Canvas]) -> str:
+@cache
+def _template() -> Any:
     import jinja2
 
+    templates = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(TEMPLATES),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    return templates.get_template("report.html")
+
+
+def _html(report: Report, drawn: dict[int, Canvas]) -> str:
     said: set[str] = set()
 
     def is_new(caution: Caution) -> bool:
@@ -60,14 +74,7 @@ def _html(report: Report, drawn: dict[int, Canvas]) -> str:
         return len(said) > before
 
     outlines = {key: path for canvas in drawn.values() for key, path in canvas.shared.items()}
-    templates = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(TEMPLATES),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    return templates.get_template("report.html").render(
+    html: str = _template().render(
         report=report,
         language=language(),
         drawing=lambda chart: drawn[id(chart)],
@@ -76,3 +83,4 @@ def _html(report: Report, drawn: dict[int, Canvas]) -> str:
         cell_text=cell_text,
         kind=lambda block: type(block).__name__,
     )
+    return html

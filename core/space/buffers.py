@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import shapely
@@ -13,8 +13,7 @@ from ..i18n import tr
 from ..progress import SILENT, Progress
 from .boundary import within_boundary
 from .ground import Plane, dot, offset_from
-from .index import PointIndex
-from .places import distinct_places, regions
+from .places import distinct_places, regions, tree_of
 from .segments import Segments
 from .shapes import near_meridian
 from .units import Stations, Units
@@ -22,6 +21,7 @@ from .units import Stations, Units
 MAX_RADIUS = 100_000.0
 
 _AT_ONCE = 256
+_MOST_TRIED = 600
 _ANGLE = 2 * np.pi / 256
 # A polygon with its corners on the circle would fall short of the circle's area.
 _CIRCLE = np.sqrt(_ANGLE / np.sin(_ANGLE)) * np.column_stack(
@@ -80,77 +80,89 @@ def _batches(count: int, progress: Progress) -> Iterator[slice]:
 def _cells(places: Floats, plane: Plane, radius: float, progress: Progress) -> Geometries:
     """The Thiessen units of places that share a plane."""
     centres, shapes = plane.to_metres(places), np.full(len(places), None)
-    spacing = min(radius, np.ptp(centres, axis=0).max() / np.sqrt(len(places)) or radius)
-    index = PointIndex(centres, spacing)
+    nearest = _nearest_among(centres)
     for batch in _batches(len(places), progress):
-        circles = offset_from(places[batch], radius * _CIRCLE)
+        corners, owners = _voronoi(centres[batch], nearest, 1.1 * radius, progress)
+        reach = np.zeros(len(centres[batch]))
+        np.maximum.at(reach, owners, np.hypot(*corners.T))
+        cells = shapely.polygons(
+            shapely.linearrings(corners + centres[batch][owners], indices=owners)
+        )
+        far = reach > 0.99 * radius
+        circles = offset_from(places[batch][far], radius * _CIRCLE)
         circles = plane.to_metres(circles.reshape(-1, 2)).reshape(circles.shape)
-        outlines = [
-            _cell(circle - centre, centre, index, 4 * spacing) + centre
-            for circle, centre in zip(circles, centres[batch], strict=True)
-        ]
-        vertices, rows = _with_shared_vertices(outlines, radius)
+        cells[far] = shapely.intersection(cells[far], shapely.polygons(circles))
+        vertices, rows = _with_shared_vertices(Segments.of_outlines(cells), radius)
         shapes[batch] = shapely.polygons(
             shapely.linearrings(plane.to_lonlat(vertices), indices=rows)
         )
     return shapes
 
 
-def _cell(outline: Floats, centre: Floats, index: PointIndex, reach: float) -> Floats:
-    """Cut an outline by ever farther neighbours, until none is left that could reach it."""
-    most = 32
-    while True:
-        others = index.points[index.within(np.tile(centre, (1, 2)), reach)[1]] - centre
-        if len(others) > most:
-            apart = np.sqrt(dot(others, others))
-            reach = min(reach, np.partition(apart, most)[most])
-            others = others[apart <= reach]
-        outline = _nearer_part(outline, others)
-        needed = 2 * np.sqrt(dot(outline, outline).max())
-        if needed <= reach:
-            return outline
-        reach, most = min(needed, 4 * reach), 16 * most
+def _nearest_among(centres: Floats) -> Callable[[Floats], Floats]:
+    """For a city, trying every centre takes less than importing scipy."""
+    if len(centres) > _MOST_TRIED:
+        tree = tree_of(centres)
+        return lambda points: centres[tree.query(points)[1]]
+    half = dot(centres, centres) / 2
+    return lambda points: centres[(points @ centres.T - half).argmax(axis=1)]
 
 
-def _nearer_part(outline: Floats, others: Floats) -> Floats:
-    """The part of a convex outline that is nearer to the origin than to any of `others`."""
-    half = dot(others, others) / 2
-    order = np.argsort(half)
-    others, half = others[order], half[order]
-    while True:
-        beyond = others @ outline.T - half[:, None]
+def _voronoi(
+    centres: Floats, nearest: Callable[[Floats], Floats], half: float, progress: Progress
+) -> tuple[Floats, Ints]:
+    """The corners of each centre's cell within a square, from that centre, and whose they are.
+
+    A convex cell is right once none of its corners is nearer to another centre. Until then, each
+    round cuts every cell by the bisector with the closest of those centres.
+    """
+    square = half * np.array([[-1.0, -1], [1, -1], [1, 1], [-1, 1]])
+    corners, owners = np.tile(square, (len(centres), 1)), np.arange(len(centres)).repeat(4)
+    finished = []
+    while len(owners):
+        progress.check()
+        others = nearest(corners + centres[owners]) - centres[owners]
+        apart = np.hypot(*others.T)
         # The allowance, of a micrometre, keeps a bisector from cutting the same edge again.
-        cutting = beyond.max(axis=1) > 1e-6 * np.sqrt(2 * half)
-        if not cutting.any():
-            return outline
-        beyond, others, half = beyond[cutting.argmax()], others[cutting][1:], half[cutting][1:]
-        # From the vertex farthest beyond, once around: those inside are then in one run.
-        ring = (beyond.argmax() + np.arange(len(outline) + 1)) % len(outline)
-        inside = np.flatnonzero(beyond[ring] <= 0)
-        ring = ring[inside[0] - 1 : inside[-1] + 2]
-        outline, beyond = outline[ring], beyond[ring]
-        for end, kept in ((0, 1), (-1, -2)):
-            fraction = beyond[end] / (beyond[end] - beyond[kept])
-            outline[end] += (outline[kept] - outline[end]) * fraction
+        is_beyond = dot(corners, others) - apart**2 / 2 > 1e-6 * apart
+        first = np.flatnonzero(np.diff(owners, prepend=-1))
+        sizes = np.diff(first, append=len(owners))
+        closest = np.lexsort((apart, ~is_beyond, owners))[first].repeat(sizes)
+        is_cut, others = is_beyond[closest], others[closest]
+        finished.append((corners[~is_cut], owners[~is_cut]))
+        following = np.arange(len(owners)) + 1
+        following[first + sizes - 1] = first
+        beyond = dot(corners, others) - dot(others, others) / 2
+        crosses = (beyond > 0) != (beyond[following] > 0)
+        fraction = beyond / np.where(crosses, beyond - beyond[following], 1)
+        crossings = corners + (corners[following] - corners) * fraction[:, None]
+        kept = np.column_stack([beyond <= 0, crosses]) & is_cut[:, None]
+        corners, owners = np.stack([corners, crossings], 1)[kept], owners.repeat(2)[kept.ravel()]
+    corners, owners = (np.concatenate(parts) for parts in zip(*finished, strict=True))
+    order = np.argsort(owners, kind="stable")
+    corners, owners = corners[order], owners[order].astype(np.int64)
+    # Where several bisectors meet in a point, rounding leaves corners that could twist the ring.
+    previous = np.arange(len(owners)) - 1
+    first = np.flatnonzero(np.diff(owners, prepend=-1))
+    previous[first] = np.append(first[1:], len(owners)) - 1
+    distinct = np.hypot(*(corners - corners[previous]).T) > 1e-5
+    return corners[distinct], owners[distinct]
 
 
-def _with_shared_vertices(outlines: list[Floats], radius: float) -> tuple[Floats, Ints]:
+def _with_shared_vertices(outlines: Segments, radius: float) -> tuple[Floats, Ints]:
     """Add vertices where long edges cross a grid that neighbours have in common.
 
     A straight edge bends in another CRS. With the same vertices on both sides, it opens no gap.
     The result is all the vertices, and the outline of each.
     """
-    start = np.concatenate(outlines)
-    end = np.concatenate([part for outline in outlines for part in (outline[1:], outline[:1])])
-    edges = Segments(start, end, np.arange(len(start)))
+    edges = Segments(outlines.start, outlines.end, np.arange(len(outlines)))
     long = np.hypot(*edges.step.T) > 1.5 * _ANGLE * radius
     whole, cut = edges[~long], edges[long].cut_by_grid(radius / 20)
     edge = np.concatenate([whole.rows, cut.rows])
     # Rounding can twist a ring at vertices that all but coincide.
     kept = np.flatnonzero(np.hypot(*np.concatenate([whole.step, cut.step]).T) > 1e-5)
     kept = kept[np.argsort(edge[kept], kind="stable")]
-    owners = np.repeat(np.arange(len(outlines)), list(map(len, outlines)))
-    return np.concatenate([whole.start, cut.start])[kept], owners[edge[kept]]
+    return np.concatenate([whole.start, cut.start])[kept], outlines.rows[edge[kept]]
 
 
 def _as_units(

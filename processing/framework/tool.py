@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
+from functools import cache
 from typing import Any, ClassVar, Generic, TypeVar, overload
 
 from qgis.core import (
@@ -161,6 +162,7 @@ class Tool:
         raise NotImplementedError
 
     @classmethod
+    @cache
     def parameters(cls) -> Sequence[Parameter[Any]]:
         """In the dialog's order: `first`, then as the class reads, from its bases to its body."""
         members = (getattr(cls, name) for name in dict.fromkeys(_declared(cls)))
