@@ -5,13 +5,13 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from typing import Literal, TypeAlias
 
 import numpy as np
 
-from ..arrays import Bools, Ints
+from ..arrays import Bools, Column, Ints
 from ..errors import InputError
 from ..i18n import listing, tr
 from ..tables.dates import EPOCH, parse_date
@@ -46,6 +46,11 @@ class DayPart:
 
     def contains(self, seconds: Ints) -> Bools:
         return np.asarray(self.minutes[seconds % DAY // 60])
+
+    def of(self, column: Column) -> Column:
+        """The column under the name and label that say it is for these hours."""
+        label = listing([column.label or column.name, self.label])
+        return replace(column, name=f"{column.name}_{self.name}", label=label)
 
 
 PEAKS = DayPart("am", ((7 * 60, 10 * 60),)), DayPart("pm", ((16 * 60, 19 * 60),))
@@ -121,10 +126,13 @@ class Period:
             weekend[np.isin(calendar, [(day - EPOCH).days for day in dates])] = value
         return np.asarray(weekend[days - first])
 
+    def has_day(self, days: Ints) -> Bools:
+        return np.asarray((self.is_weekend(days) == (self.days == "weekend")) | (self.days == "all"))
+
     def contains(self, seconds: Ints) -> Bools:
         inside = np.ones(len(seconds), dtype=bool)
         if self.days != "all":
-            inside &= self.is_weekend(seconds // DAY) == (self.days == "weekend")
+            inside &= self.has_day(seconds // DAY)
         if self.hours:
             inside &= self.minutes[seconds % DAY // 60]
         return inside

@@ -5,7 +5,7 @@ from __future__ import annotations
 import codecs
 import os
 from collections import Counter, deque
-from collections.abc import Callable, Collection, Generator, Iterator, Sequence
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -27,6 +27,7 @@ from ..tables.layout import HEAD_BYTES, Layout, find_layout
 from ..tables.ledger import Ledger, RowStatus
 from ..tables.numbers import NumberFormat
 
+S = TypeVar("S")
 T = TypeVar("T")
 Columns: TypeAlias = Sequence[pa.Array]
 """Text, except that Parquet columns keep their types. `cells` and `times` read both."""
@@ -35,6 +36,13 @@ _Parse: TypeAlias = Callable[[], tuple[Columns, Ledger]]
 BLOCK_BYTES = 4 << 20
 _FEWEST_LINES = 4
 _THREADS = min(4, os.cpu_count() or 1)
+
+
+class Batch(list[pa.Array]):
+    """The `Columns` of some rows of one table."""
+
+    source: int
+    """That table's place among the sources."""
 
 
 @dataclass(frozen=True)
@@ -108,7 +116,7 @@ class Records:
     def scan(
         self,
         columns: Sequence[str],
-        work: Callable[[Columns], T],
+        work: Callable[[Batch], T],
         ledger: Ledger,
         *,
         optional: Collection[str] = (),
@@ -120,30 +128,23 @@ class Records:
         of the columns that are `optional` are empty where a file lacks them.
         """
 
-        def run(parse: _Parse) -> tuple[list[T], Ledger]:
-            batch, skipped = parse()
-            batch = _without_empty_rows(batch, skipped)
+        def run(parse: _Parse, source: int, present: Sequence[bool]) -> tuple[list[T], Ledger]:
+            parsed, skipped = parse()
+            found = _without_empty_rows(parsed, skipped)
+            rest = iter(found)
+            batch = Batch(next(rest) if has else pa.repeat("", len(found[0])) for has in present)
+            batch.source = source
             return [work(batch)] if len(batch[0]) else [], skipped
 
-        pending: deque[Future[tuple[list[T], Ledger]]] = deque()
-
-        def finished(keep: int) -> Iterator[T]:
-            while len(pending) > keep:
-                results, skipped = pending.popleft().result()
+        with closing(self._blocks(columns, optional, ledger, progress)) as blocks:
+            for results, skipped in on_threads(lambda block: run(*block), blocks):
                 progress.check()
                 ledger.update(skipped)
                 yield from results
 
-        blocks = self._blocks(columns, optional, ledger, progress)
-        with ThreadPoolExecutor(_THREADS) as pool, closing(blocks):
-            for parse in blocks:
-                pending.append(pool.submit(run, parse))
-                yield from finished(keep=_THREADS)
-            yield from finished(keep=0)
-
     def _blocks(
         self, columns: Sequence[str], optional: Collection[str], ledger: Ledger, progress: Progress
-    ) -> Generator[_Parse, None, None]:
+    ) -> Generator[tuple[_Parse, int, Sequence[bool]], None, None]:
         # Check every file's columns before the long read.
         tables = []
         for source in self.sources:
@@ -156,7 +157,7 @@ class Records:
             positions = [layout.position(c, source.name) for c in compress(columns, present)]
             tables.append((source, layout, positions, present))
         done, total = 0, sum(source.size for source, *_ in tables)
-        for source, layout, positions, present in tables:
+        for number, (source, layout, positions, present) in enumerate(tables):
             part = progress.part(done / total, (done + source.size) / total)
             done += source.size
             ledger[RowStatus.HEADER] += layout.lines_above
@@ -164,14 +165,14 @@ class Records:
                 if source.is_parquet:
                     names = [layout.header[position] for position in positions]
                     for parse in _parquet_blocks(stream, names, BLOCK_BYTES // 64, part):
-                        yield partial(_with_absent, parse, present)
+                        yield parse, number, present
                     continue
                 text = self._in_utf8(stream)
                 text.read(layout.bytes_above)
                 for block in whole_rows(text, BLOCK_BYTES, source):
                     part.step(share_read())
                     parse = partial(parse_block, block, layout, positions, source, self.ragged)
-                    yield partial(_with_absent, parse, present)
+                    yield parse, number, present
 
     def _in_utf8(self, stream: IO[bytes]) -> IO[bytes]:
         if self.encoding == "utf-8":
@@ -180,6 +181,18 @@ class Records:
             pa.PythonFile(stream, mode="r"), self.encoding, "utf-8"
         )
         return recoded
+
+
+def on_threads(work: Callable[[S], T], items: Iterable[S]) -> Iterator[T]:
+    """The results in order, with only a few items in hand at a time."""
+    pending: deque[Future[T]] = deque()
+    with ThreadPoolExecutor(_THREADS) as pool:
+        for item in items:
+            pending.append(pool.submit(work, item))
+            if len(pending) > _THREADS:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
 
 
 def _parquet(stream: IO[bytes]) -> Any:
@@ -199,12 +212,6 @@ def _parquet_layout(stream: IO[bytes]) -> Layout:
             columns.append([""] * len(column))
     names = file.schema_arrow.names
     return Layout(len(names), names, first_rows=list(zip(*columns, strict=True)))
-
-
-def _with_absent(parse: _Parse, present: Sequence[bool]) -> tuple[Columns, Ledger]:
-    columns, skipped = parse()
-    found = iter(columns)
-    return [next(found) if has else pa.repeat("", len(columns[0])) for has in present], skipped
 
 
 def _parquet_blocks(

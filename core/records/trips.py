@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,17 +14,15 @@ from ..i18n import listing, tr
 from ..progress import SILENT, Progress
 from ..space.datum import convert
 from ..space.entrances import AccessPoints, access_points
-from ..tables.dates import to_date
 from ..tables.ledger import Ledger, RowStatus, log_ledger, stop_above, stop_if_mostly_faulty
 from .bikes.alignment import check_alignment, check_same_city
-from .bikes.ends import Entrances
+from .bikes.counts import TripCounts
+from .bikes.ends import SERVED_WITHIN, Entrances
+from .coverage import Coverage
+from .period import DayPart
 from .table import Records
-from .thresholds import Sensitivity, ratio
-from .trip_scan import ACCESS, EGRESS, Assumptions, TripFormat, TripRules, TripScan, TripTotals
-
-_STRAY_DAY = 1 / 500
-"""Of the usual day's trips: a wrong date, or a few rows spilt over from the next file."""
-_THIN_DAY = 1 / 5
+from .thresholds import Sensitivity
+from .trip_scan import ACCESS, EGRESS, ScannedTrips, TripFormat, TripRules, TripScan
 
 
 @dataclass(frozen=True)
@@ -32,7 +30,9 @@ class BikeTrips:
     names: Texts
     rules: TripRules
     per_day: Floats
-    """(access or egress, weekday or weekend, station); NaN for a type of day that is absent."""
+    """(access or egress, weekday or weekend, station); NaN where the files do not tell."""
+    per_part: Mapping[DayPart, Floats]
+    """The same for each named period."""
     days: Sequence[int]
     """The days that were counted, from 1970."""
     day_counts: Ints
@@ -46,11 +46,22 @@ class BikeTrips:
     ledger: Ledger
 
     def columns(self) -> list[Column]:
-        return [
-            Column(f"{direction}_{day}", self.per_day[way, weekend], tr("trips per day"))
-            for weekend, day in enumerate(("weekday", "weekend"))
-            for way, direction in ((ACCESS, "access"), (EGRESS, "egress"))
-        ]
+        labels = {
+            "access_weekday": tr("Bike trips to the station on weekdays"),
+            "egress_weekday": tr("Bike trips from the station on weekdays"),
+            "access_weekend": tr("Bike trips to the station at weekends"),
+            "egress_weekend": tr("Bike trips from the station at weekends"),
+        }
+
+        def four(means: Floats) -> list[Column]:
+            values = (means[way, weekend] for weekend in (0, 1) for way in (ACCESS, EGRESS))
+            return [
+                Column(name, own, tr("trips per day"), label)
+                for (name, label), own in zip(labels.items(), values, strict=True)
+            ]
+
+        in_parts = (part.of(c) for part, means in self.per_part.items() for c in four(means))
+        return [*four(self.per_day), *in_parts]
 
 
 def count_trips(
@@ -74,78 +85,72 @@ def count_trips(
     placed = np.isfinite(stations).all(axis=1)
     if not placed.any():
         raise InputError(tr("No station has a position."))
-    records.refuse_copies()
     index = Entrances(entrances or access_points(stations), stations)
-    scan = TripScan(records, form, index, rules, progress)
-    totals = scan.run(Assumptions())
-    as_written = convert(totals.sample, "wgs84", form.datum)
-    check_same_city(as_written, index)
-    if (found := _assumptions_from(totals)) != Assumptions():
-        totals = scan.run(found)
-    if check_datum:
-        check_alignment(as_written, form.datum, index)
-    stop_if_mostly_faulty(totals.ledger, max_dropped, _advice(scan))
+    scan = TripScan(records, form, index, rules, progress.part(0, 0.9))
+    with ExitStack() as stack:
+        trips = stack.enter_context(closing(scan.run()))
+        as_written = convert(trips.sample, "wgs84", form.datum)
+        check_same_city(as_written, index)
+        if _rounded_by_chance(trips):
+            trips.close()
+            trips = stack.enter_context(closing(scan.run(hundredths_are_coarse=False)))
+        if check_datum:
+            check_alignment(as_written, form.datum, index)
+        coverage = Coverage.of(trips.timeline, rules.period)
+        counts = TripCounts(len(stations), rules, coverage)
+        for part in trips.near.parts(progress.part(0.9, 1)):
+            trips.ledger.update(counts.add(part))
+    _stop_if_unusable(trips, scan, rules, max_dropped, progress)
 
-    days = np.array(sorted(set(totals.days) - found.stray_days), dtype=np.int64)
-    if rules.period.days != "all":
-        days = days[rules.period.is_weekend(days) == (rules.period.days == "weekend")]
-    if not totals.lengths.any():
-        raise InputError(
-            tr("No trip lies in the chosen period: {period}.", period=rules.period.describe())
-        )
-    _check_lengths(totals, rules, max_dropped, progress)
-    day_counts = np.bincount(rules.period.is_weekend(days), minlength=2)
-    radii, chosen = rules.radii
-    within = totals.by_station.cumsum(axis=-1)[..., :-1]
-    by_row = np.where(placed[:, None], within[:, :, index.station_spot], np.nan)
+    within = counts.within()
+    spot, (radii, chosen) = index.station_spot, rules.radii
+    idle = np.flatnonzero(placed & ~within[:, :, chosen].any(axis=0)[spot])
+    unserved = idle[~trips.locator.served(spot[idle])]
+    known = np.where(placed, 1, np.nan)
+    known[unserved] = np.nan
     access, egress = (
-        Sensitivity(radii, chosen, within[way].sum(axis=(0, 1)), by_row[way].sum(axis=0))
+        Sensitivity(radii, chosen, within[way].sum(axis=0), within[way, spot] * known[:, None])
         for way in (ACCESS, EGRESS)
     )
+    is_chosen = rules.period.has_day(coverage.days)
     result = BikeTrips(
         names,
         rules,
-        ratio(by_row[..., chosen], day_counts[:, None]),
-        days.tolist(),
-        day_counts,
-        ratio(totals.by_hour, day_counts[:, None]),
-        totals.lengths,
+        counts.per_day()[..., spot] * known,
+        {part: counts.per_day(part.minutes)[..., spot] * known for part in rules.period.parts},
+        coverage.days[is_chosen].tolist(),
+        np.bincount(coverage.weekend[is_chosen], minlength=2),
+        counts.per_hour(),
+        trips.lengths,
         (access, egress),
-        int(totals.roundness[2]),
-        totals.ledger,
+        int(trips.roundness[2]),
+        trips.ledger,
     )
-    _log(result, totals.days, progress)
-    _log_stations(names, placed=placed, spot=index.station_spot, progress=progress)
-    if (unserved := by_row[..., -1].sum(axis=(0, 1)) == 0).any():
-        progress.warn(
-            tr(
-                "No counted trip comes within {metres:g} m of these stations, so they get 0: "
-                "{names}. If they lie outside the service area, leave them out of the models.",
-                metres=radii[-1],
-                names=listing(names[unserved]),
-            )
-        )
+    _log(result, coverage, progress)
+    _log_stations(names, placed=placed, spot=spot, unserved=unserved, progress=progress)
     return result
 
 
-def _assumptions_from(totals: TripTotals) -> Assumptions:
+def _rounded_by_chance(trips: ScannedTrips) -> bool:
     """In a file of three decimals, 1 end in 100 falls on a multiple of 0.01° by chance."""
-    hundredths, thousandths, _ = totals.roundness
-    by_chance = thousandths >= 300 and 0 < hundredths < 0.03 * thousandths
-    usual = _usual_day(totals.days)
-    stray = frozenset(day for day, trips in totals.days.items() if trips < _STRAY_DAY * usual)
-    return Assumptions(not by_chance, stray)
+    hundredths, thousandths, _ = trips.roundness
+    return bool(thousandths >= 300 and 0 < hundredths < 0.03 * thousandths)
 
 
-def _usual_day(trips_by_day: Counter[int]) -> int:
-    """The size of the median trip's day, which any number of stray dates leaves alone."""
-    sizes = np.sort([0, *trips_by_day.values()])
-    return int(sizes[sizes.cumsum().searchsorted(sizes.sum() / 2)])
+def _stop_if_unusable(
+    trips: ScannedTrips, scan: TripScan, rules: TripRules, limit: float, progress: Progress
+) -> None:
+    stop_if_mostly_faulty(trips.ledger, limit, _advice(scan))
+    if not trips.lengths.any():
+        raise InputError(
+            tr("No trip lies in the chosen period: {period}.", period=rules.period.describe())
+        )
+    _check_lengths(trips, rules, limit, progress)
 
 
-def _check_lengths(totals: TripTotals, rules: TripRules, limit: float, progress: Progress) -> None:
+def _check_lengths(trips: ScannedTrips, rules: TripRules, limit: float, progress: Progress) -> None:
     """Half of a docked system's trips may exceed 2 km, so only a far larger share stops the run."""
-    share = totals.ledger[RowStatus.TOO_LONG] / totals.lengths.sum()
+    share = trips.ledger[RowStatus.TOO_LONG] / trips.lengths.sum()
     message = tr(
         "{share:.0%} of the trips are longer than the limit of {metres:,g} m (MAX_DISTANCE), and "
         "are dropped.",
@@ -159,7 +164,8 @@ def _check_lengths(totals: TripTotals, rules: TripRules, limit: float, progress:
 
 def _advice(scan: TripScan) -> dict[RowStatus, str]:
     columns = tr(
-        "Give each end as one column of geohashes, or as two of degrees in the order lon,lat."
+        "Give each end as one column of geohashes, of points or of docks (DOCKS); or as two of "
+        "degrees in the order lon,lat."
     )
     return {
         RowStatus.BAD_TIME: scan.clock.advice(),
@@ -170,8 +176,9 @@ def _advice(scan: TripScan) -> dict[RowStatus, str]:
     }
 
 
-def _log(result: BikeTrips, trips_by_day: Counter[int], progress: Progress) -> None:
+def _log(result: BikeTrips, coverage: Coverage, progress: Progress) -> None:
     log_ledger(result.ledger, progress)
+    coverage.log(progress)
     weekdays, weekend_days = result.day_counts
     progress.info(
         tr(
@@ -180,9 +187,11 @@ def _log(result: BikeTrips, trips_by_day: Counter[int], progress: Progress) -> N
             weekend=weekend_days,
         )
     )
-    if result.rules.period.days == "all" and not result.day_counts.all():
-        absent = "access_weekend, egress_weekend" if weekdays else "access_weekday, egress_weekday"
-        progress.warn(tr("The files have no day for {fields}, which are NULL.", fields=absent))
+    absent = [column.name for column in result.columns()[:4] if np.isnan(column.values).all()]
+    if absent and result.rules.period.days == "all":
+        progress.warn(
+            tr("The files cover no whole day for {fields}, which are NULL.", fields=listing(absent))
+        )
     if result.coarse_ends:
         progress.warn(
             tr(
@@ -191,20 +200,20 @@ def _log(result: BikeTrips, trips_by_day: Counter[int], progress: Progress) -> N
                 count=result.coarse_ends,
             )
         )
-    usual = _usual_day(trips_by_day)
-    if thin := [day for day in result.days if trips_by_day[day] < _THIN_DAY * usual]:
-        progress.warn(
-            tr(
-                "These days have under a fifth of the usual trips, but count as whole days: "
-                "{days}.",
-                days=listing(f"{to_date(day)} ({trips_by_day[day]:,})" for day in thin),
-            )
-        )
     if not any(result.ledger[status] for status in RowStatus if status.is_used):
         progress.warn(tr("No trip counts for any station. Check the datum, radius and limit."))
 
 
-def _log_stations(names: Texts, *, placed: Bools, spot: Ints, progress: Progress) -> None:
+def _log_stations(names: Texts, *, placed: Bools, spot: Ints, unserved: Ints, progress: Progress) -> None:
+    if len(unserved):
+        progress.warn(
+            tr(
+                "No trip comes within {metres:,g} m of these stations. They lie outside the "
+                "service area, so their results are NULL: {names}.",
+                metres=SERVED_WITHIN,
+                names=listing(names[unserved]),
+            )
+        )
     if not placed.all():
         progress.warn(
             tr(

@@ -46,7 +46,7 @@ def trips_report(
     sections = [
         Section(tr("Summary"), _summary(result, basemap)),
         Section(tr("Do the radius and the length limit matter?"), [radii, _length_chart(result)]),
-        Section(tr("By hour"), [_hour_chart(result)]),
+        *([Section(tr("By hour"), [_hour_chart(result)])] if _day_types(result) else []),
         ledger_section(result.ledger),
         closing_section([Text(_method(result))], settings, warnings),
     ]
@@ -56,7 +56,8 @@ def trips_report(
 
 def _day_types(result: BikeTrips) -> dict[int, str]:
     labels = tr("Weekdays"), tr("Weekend days and holidays")
-    return {weekend: label for weekend, label in enumerate(labels) if result.day_counts[weekend]}
+    is_known = np.isfinite(result.per_hour).all(axis=(0, 2))
+    return {weekend: label for weekend, label in enumerate(labels) if is_known[weekend]}
 
 
 def _summary(result: BikeTrips, basemap: Basemap) -> list[Block]:
@@ -77,7 +78,9 @@ def _summary(result: BikeTrips, basemap: Basemap) -> list[Block]:
             count=result.coarse_ends,
         )
         blocks.append(Caution(text))
-    columns = [column for column in result.columns() if np.isfinite(column.values).any()]
+    columns = [column for column in result.columns()[:4] if np.isfinite(column.values).any()]
+    if not columns:
+        return blocks
     maps = station_maps(basemap, {tr("Access"): columns[0], tr("Egress"): columns[1]})
     return [*blocks, *maps, busiest_stations(result.names, columns)]
 
@@ -131,5 +134,5 @@ def _method(result: BikeTrips) -> str:
                 limit=rules.max_distance,
             )
         )
-    sentences.append(tr("Counts were divided by the number of days of each type in the files."))
+    sentences.append(tr("Each time of day was averaged over the days of each type that cover it."))
     return " ".join(sentences)

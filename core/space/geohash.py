@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
+import string
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..arrays import Floats, Ints, Texts
 
-ALPHABET = "0123456789bcdefghjkmnpqrstuvwxyz"
+ALPHABET = string.digits + "".join(c for c in string.ascii_lowercase if c not in "ailo")
 LONGEST = 12
 """Characters that are decoded: a cell of 4 cm by 2 cm."""
 
 _GLOBE = np.array([360.0, 180.0])
 _END, _INVALID = 32, 33
-_DIGITS = np.full(129, _INVALID, dtype=np.uint8)
-_DIGITS[0] = _END
+_DIGITS = np.full(256, _INVALID, dtype=np.uint8)
 for _letters in (ALPHABET, ALPHABET.upper()):
     _DIGITS[[ord(letter) for letter in _letters]] = range(32)
 _STEPS = np.zeros((LONGEST, _INVALID + 1, 2))
@@ -26,17 +28,24 @@ for _bit in range(5 * LONGEST):
 
 def decode(geohashes: Sequence[str | None] | Texts) -> Floats:
     """Longitude and latitude, (n, 2), of each cell's centre; NaN for what is no geohash."""
-    # One character more than the longest geohash shows which texts are too long.
-    texts = np.array([text or "" for text in geohashes], dtype=f"U{LONGEST + 1}")
-    digits = _DIGITS[np.minimum(texts.view(np.uint32).reshape(-1, LONGEST + 1), 128)]
-    lengths = (digits != _END).sum(axis=1)
-    valid = (lengths > 0) & (lengths <= LONGEST) & (digits != _INVALID).all(axis=1)
-    valid &= lengths == (digits == _END).argmax(axis=1)
-    corner = np.zeros((len(texts), 2))
+    stored = [(text or "").rstrip("\0").encode(errors="replace") for text in geohashes]
+    edges = np.cumsum([0, *map(len, stored)])
+    return decode_bytes(np.frombuffer(b"".join(stored), np.uint8), edges)
+
+
+def decode_bytes(stored: NDArray[np.uint8], edges: NDArray[Any]) -> Floats:
+    """The same, from all the texts' bytes and the places where each starts and the last ends."""
+    lengths, digits = np.diff(edges), _DIGITS.take(stored)
+    valid = (lengths > 0) & (lengths <= LONGEST)
+    corner = np.zeros((len(lengths), 2))
     for place in range(lengths[valid].max(initial=0)):
-        corner += _STEPS[place].take(digits[:, place], axis=0)
-    centres = (corner - 0.5) * _GLOBE + cell_size(lengths) / 2
-    return np.where(valid[:, None], centres, np.nan)
+        digit = np.where(lengths > place, digits.take(edges[:-1] + place, mode="clip"), _END)
+        valid &= digit != _INVALID
+        corner += _STEPS[place].take(digit, axis=0)
+    halves = cell_size(np.arange(LONGEST + 1)).take(lengths, axis=0, mode="clip") / 2
+    centres = (corner - 0.5) * _GLOBE + halves
+    centres[~valid] = np.nan
+    return centres
 
 
 def encode(lonlat: Floats, length: int = 7) -> Texts:

@@ -51,7 +51,7 @@ class Layout:
     @property
     def options(self) -> list[str]:
         """How to ask for each column: by name, or by number where the name would not do."""
-        counts, taken = Counter(self.header), set(map(_column_key, self.header))
+        counts, taken = Counter(self.header), set(map(column_key, self.header))
         options = []
         for number, name in enumerate(self.shown_header or [""] * self.width, start=1):
             option = str(number)
@@ -66,7 +66,7 @@ class Layout:
 
         ``old|new`` gives several names. Operators' usual renamings need none.
         """
-        for key, name in product((str.strip, _column_key), (column, *column.split("|"))):
+        for key, name in product((str.strip, column_key), (column, *column.split("|"))):
             if found := [n for n, own in enumerate(self._keys(key)) if own == key(name)]:
                 return found
         if column.isdecimal() and len(column) < 20 and 1 <= int(column) <= self.width:
@@ -138,9 +138,9 @@ def find_layout(head: bytes, named: Sequence[str] = (), *, ragged: bool = False)
     rows, line_ends = readings[separator]
     _, width = _regularity(rows)
 
-    wanted = {_column_key(name) for name in named if not name.isdecimal()}
+    wanted = {column_key(name) for name in named if not name.isdecimal()}
     top = enumerate(rows[:_TOP_ROWS])
-    found = next((n for n, row in top if wanted and wanted <= set(map(_column_key, row))), None)
+    found = next((n for n, row in top if wanted and wanted <= set(map(column_key, row))), None)
     start, has_header = likeliest_start(rows) if found is None else (found + 1, True)
 
     lines_above = line_ends[start - 1] if start else 0
@@ -235,11 +235,11 @@ def _keys(header: tuple[str, ...], key: Callable[[str], object]) -> list[object]
 
 def _meaning(name: str) -> tuple[str, str] | None:
     """Which end of a trip a column is about, and what it says of it."""
-    if match := _TRIP_COLUMN.fullmatch(_column_key(name)):
+    if match := _TRIP_COLUMN.fullmatch(column_key(name)):
         end, fact = (key for key, text in match.groupdict().items() if text)
         return end, fact
     return None
 
 
-def _column_key(name: str) -> str:
+def column_key(name: str) -> str:
     return re.sub(r"[\s_-]", "", plain_name(name))

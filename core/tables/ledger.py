@@ -88,8 +88,8 @@ class RowStatus(Enum):
             RowStatus.NO_STATION_NEAR: tr("Neither end near a station"),
             RowStatus.MALFORMED: tr("Too few or too many columns"),
             RowStatus.BAD_TIME: tr("Date or time missing or unreadable"),
-            RowStatus.STRAY_DAY: tr("On a stray date with almost no trips"),
-            RowStatus.NO_CARD: tr("No card number"),
+            RowStatus.STRAY_DAY: tr("On a stray date, or in a sliver of a day"),
+            RowStatus.NO_CARD: tr("No card number, or a placeholder for one"),
             RowStatus.OTHER_KIND: tr("Neither bus nor metro"),
             RowStatus.REFUND: tr("Refund (negative fare)"),
             RowStatus.BAD_FARE: tr("No readable fare to tell entry from exit"),
@@ -98,7 +98,7 @@ class RowStatus(Enum):
             RowStatus.UNMATCHED: tr("Station name not in the layer"),
             RowStatus.AMBIGUOUS: tr("Station name shared by distant stations"),
             RowStatus.NO_POSITION: tr("An end is empty or at (0, 0)"),
-            RowStatus.BAD_POSITION: tr("An end is no valid geohash or longitude and latitude"),
+            RowStatus.BAD_POSITION: tr("An end is no geohash, known dock, or longitude and latitude"),
             RowStatus.FAR_APART: tr("Ends over 500 km apart"),
             RowStatus.COARSE: tr("An end too coarse to match, and no match at the other"),
         }[self]
@@ -130,7 +130,9 @@ def stop_if_mostly_faulty(ledger: Ledger, limit: float, advice: Mapping[RowStatu
     """Refuse a result that rests on a remnant of the rows, with advice on the main cause."""
     if not data_rows(ledger):
         raise InputError(tr("The files have no rows of data."))
-    faults = Counter({status: rows for status, rows in ledger.items() if status.is_fault and rows})
+    # Overlapping files repeat any share of their rows, and lose nothing by it.
+    ledger = ledger - Counter({RowStatus.REPEAT: ledger[RowStatus.REPEAT]})
+    faults = Counter({status: rows for status, rows in ledger.items() if status.is_fault})
     if faults.total():
         reasons = "; ".join(f"{status.label}: {rows:,}" for status, rows in faults.most_common())
         message = tr(

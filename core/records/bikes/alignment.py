@@ -83,6 +83,7 @@ def check_same_city(sample: Floats, entrances: Entrances) -> None:
     raise InputError(
         tr(
             "No trip starts or ends within 50 km of a station. Check the origin and destination "
-            "columns, and that the trips and the stations are of one city."
+            "columns, and that the trips and the stations are of one city. If the columns hold "
+            "the ids of docks, choose the table of docks (DOCKS)."
         )
     )

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
@@ -16,38 +16,33 @@ from ...space import geohash
 from ...space.datum import Datum, convert
 from ...space.entrances import AccessPoints, first_at_same_spot
 from ...space.ground import degree_lengths, geocentric
-from ...tables.cells import is_blank, lengths, texts, trimmed, words
+from ...tables.cells import characters, is_blank, lengths, texts, trimmed, words
+from ...tables.coordinates import written_pairs
+from ...tables.numbers import NumberFormat
 from ..numbers import decimals
+from ..piles import Rows, text_hashes
 from ..table import Columns
+from .docks import Docks
+
+SERVED_WITHIN = 1000.0
+"""Metres. A station that no trip comes so near lies outside the service area."""
 
 _SHORTEST_GEOHASH = 7
 """Six characters give a cell of 0.011° by 0.005°, as coarse as two decimals."""
-_REMEMBERED_CELLS = 1 << 20
-_DIGITS = np.array([geohash.ALPHABET.find(chr(byte).lower()) % 32 for byte in range(256)], np.int32)
-_PAIRS = np.add.outer(_DIGITS, _DIGITS << 5).ravel()
-"""The number that two characters spell, by their two bytes."""
-_NO_KEY = 2**64 - 1
-_ENTRY = np.dtype(
-    [("key", "u8"), ("lonlat", "f8", 2), ("station", "i4")]
-    + [(small, "i1") for small in ("smallest_radius", "round_digits")]
-    + [(flag, "?") for flag in ("is_empty", "is_coarse")],
-    align=True,
+_MOST_KNOWN = 1 << 20
+
+END = np.dtype(
+    [
+        ("east", "f4"),  # degrees from the middle of the stations; NaN where empty or invalid
+        ("north", "f4"),
+        ("station", "i4"),
+        ("reach", "i1"),  # the first of the radii that reaches the station; past them if none
+        ("round_digits", "i1"),  # 2 on multiples of 0.01°, 1 on those of 0.001°, otherwise 0
+        ("is_empty", "?"),
+        ("is_coarse", "?"),
+    ]
 )
-"""A remembered cell's key and `TripEnds`, in 32 bytes that one read from memory fetches."""
-
-
-class TripEnds(NamedTuple):
-    """The origins, or the destinations, of some trips."""
-
-    lonlat: Floats
-    """On WGS 84; NaN where empty or invalid."""
-    is_empty: Bools
-    is_coarse: Bools
-    round_digits: Ints
-    """2 where both coordinates are multiples of 0.01°, 1 where of 0.001°, and otherwise 0."""
-    station: Ints
-    smallest_radius: Ints
-    """The place among the radii of the first that reaches the station; past them if none does."""
+"""The origin or the destination of a trip. In a city, it is true to a few millimetres."""
 
 
 class Entrances:
@@ -57,8 +52,10 @@ class Entrances:
         self.station_spot = first_at_same_spot(stations)
         """Rows of the layer at one spot are one station, known by its first row."""
         distinct = np.unique(first_at_same_spot(points.lonlat))
-        self._station = np.append(self.station_spot[points.station[distinct]], 0)
-        self._tree = KDTree(geocentric(points.lonlat[distinct]), leafsize=8, balanced_tree=False)
+        self.lonlat = points.lonlat[distinct]
+        self.middle: Floats = self.lonlat[self.lonlat[:, 0].argsort()[len(distinct) // 2]]
+        self.station = np.append(self.station_spot[points.station[distinct]], 0)
+        self._tree = KDTree(geocentric(self.lonlat), leafsize=8, balanced_tree=False)
 
     def nearest(self, lonlat: Floats, reach: float) -> tuple[Ints, Floats]:
         """The station, and the metres to its entrance: infinite if none is within reach."""
@@ -67,105 +64,140 @@ class Entrances:
         metres[known], entrance[known] = self._tree.query(
             geocentric(lonlat.take(known, axis=0)), distance_upper_bound=reach * (1 + 1e-9)
         )
-        return self._station[entrance], metres
+        return self.station[entrance], metres
 
 
 class Locator:
-    """Turns a column of geohashes, or a pair of longitude and latitude, into `TripEnds`."""
+    """Turns a column of geohashes, points or docks, or a pair of longitude and latitude, into
+    `END`s. Safe on several threads."""
 
     def __init__(
-        self, entrances: Entrances, datum: Datum, radii: Floats, hundredths_are_coarse: bool
+        self,
+        entrances: Entrances,
+        datum: Datum,
+        radii: Floats,
+        *,
+        hundredths_are_coarse: bool = True,
+        docks: Docks | None = None,
+        number_format: NumberFormat = "auto",
     ) -> None:
-        self.entrances, self.datum, self.radii = entrances, datum, radii
-        self.hundredths_are_coarse = hundredths_are_coarse
-        self._cells = _CellMemory(self._decoded)
+        self._entrances, self._datum, self._radii, self._docks = entrances, datum, radii, docks
+        self._hundredths_are_coarse, self._number_format = hundredths_are_coarse, number_format
+        self._lock = threading.Lock()
+        self._known = pd.Index(np.zeros(0, np.uint64)), np.zeros(1, dtype=END)
+        self._visited = [np.zeros(0, np.int64)]
 
-    def locate(self, columns: Columns) -> TripEnds:
+    def locate(self, columns: Columns) -> Rows:
         if len(columns) == 1:
-            return self._cells.ends(texts(columns[0]))
-        return self._coordinates(columns)
-
-    def _decoded(self, column: pa.Array) -> TripEnds:
-        column = trimmed(column)
-        lonlat = geohash.decode(column.to_numpy(zero_copy_only=False))
-        sizes = lengths(column)
-        # A converter that was handed (0, 0) writes s000… or 7zzz…
-        is_empty = (sizes == 0) | (np.hypot(*lonlat.T) < 0.01)
-        return self._placed(lonlat, is_empty, sizes < _SHORTEST_GEOHASH, np.zeros(len(sizes), int))
-
-    def _coordinates(self, columns: Columns) -> TripEnds:
-        lon, lat = map(decimals, columns)
-        is_empty = (lon == 0) & (lat == 0)
-        invalid = np.flatnonzero(~((np.abs(lon) <= 180) & (np.abs(lat) <= 90)))
-        is_empty[invalid] = is_blank(columns[0].take(invalid)) | is_blank(columns[1].take(invalid))
-        lonlat = np.column_stack([lon, lat])
-        lonlat[invalid] = np.nan
+            return self._looked_up(texts(columns[0]))
+        lon, lat = (decimals(column, self._number_format) for column in columns)
+        invalid = np.flatnonzero(np.isnan(lon + lat))
+        is_blank_end = np.zeros(len(lon), dtype=bool)
+        is_blank_end[invalid] = np.any([is_blank(c.take(invalid)) for c in columns], axis=0)
         # Single precision holds 121.47 only to some millionths of a degree.
         slack = 8e-6 if pa.types.is_float32(columns[0].type) else 1e-9
+        return self._from_degrees(np.column_stack([lon, lat]), is_blank_end, slack)
+
+    def lonlat(self, ends: Rows) -> Floats:
+        """On WGS 84."""
+        lon, lat = self._entrances.middle
+        east, north = (ends[axis].astype(np.float64) for axis in ("east", "north"))
+        return np.column_stack([(east + lon + 180) % 360 - 180, north + lat])
+
+    def manhattan_metres(self, start: Rows, end: Rows) -> NDArray[np.float32]:
+        """East–west plus north–south distance, by the ellipsoid's radii at the middle latitude."""
+        latitude = (start["north"] + end["north"]) / 2 + np.float32(self._entrances.middle[1])
+        per_east, per_north = degree_lengths(np.cos(latitude * np.float32(np.pi / 180)))
+        east, north = np.abs(end["east"] - start["east"]), np.abs(end["north"] - start["north"])
+        return np.asarray(east * per_east + north * per_north)
+
+    def served(self, stations: Ints) -> Bools:
+        """Which of these stations any end that was located so far has come near."""
+        if not len(stations):
+            return np.zeros(0, dtype=bool)
+        cells = pd.unique(np.concatenate(self._visited))
+        spots = np.column_stack([cells >> 20, cells & (1 << 20) - 1]) / 1000 - [180, 90]
+        ways_in = np.flatnonzero(np.isin(self._entrances.station[:-1], stations))
+        tree = KDTree(geocentric(spots), balanced_tree=False)
+        metres, _ = tree.query(geocentric(self._entrances.lonlat[ways_in]))
+        return np.isin(stations, self._entrances.station[ways_in[metres <= SERVED_WITHIN]])
+
+    def _looked_up(self, column: pa.Array) -> Rows:
+        """Millions of trips share some 100,000 cells or docks, so each is worked out once."""
+        is_short = 0 < lengths(column).max() <= 8
+        keys = next(words(column)) if is_short else text_hashes(column)
+        known, ends = self._known
+        places = known.get_indexer(keys)
+        found = ends.take(places)
+        if len(new := np.flatnonzero(places < 0)):
+            rows, distinct = pd.factorize(keys[new])
+            examples = np.zeros(len(distinct), dtype=np.int64)
+            examples[rows] = new
+            fresh = self._from_texts(trimmed(column.take(examples)))
+            np.put(found, new, fresh.take(rows))
+            # The index is built anew, which a few more cells do not repay.
+            if len(known) < min(30 * len(new), _MOST_KNOWN):
+                self._remember(distinct, fresh)
+        return found
+
+    def _remember(self, keys: NDArray[Any], fresh: Rows) -> None:
+        with self._lock:
+            known, ends = self._known
+            is_new = known.get_indexer(keys) < 0
+            known = pd.Index(np.concatenate([known.to_numpy(), keys[is_new]]))
+            known.get_indexer(keys[:1])  # builds the hash table before other threads share it
+            self._known = known, np.concatenate([ends[: len(known) - is_new.sum()], fresh[is_new]])
+
+    def _from_texts(self, column: pa.Array) -> Rows:
+        sizes = lengths(column)
+        exact = np.zeros(len(column), dtype=bool)
+        if self._docks is not None:
+            return self._placed(self._docks.positions(column.to_pylist()), sizes == 0, exact)
+        lonlat = geohash.decode_bytes(*characters(column))
+        # A converter that was handed (0, 0) writes s000… or 7zzz…
+        is_empty = (sizes == 0) | (np.abs(lonlat[:, 0]) + np.abs(lonlat[:, 1]) < 0.02)
+        others = np.flatnonzero(np.isnan(lonlat[:, 0]) & ~is_empty)
+        ends = self._placed(lonlat, is_empty, sizes < _SHORTEST_GEOHASH)
+        if len(others):
+            pairs, is_bare = written_pairs(column.take(others).to_pylist())
+            off = [np.abs(p - self._entrances.middle).sum(axis=1) for p in (pairs, pairs[:, ::-1])]
+            pairs = np.where((is_bare & (off[1] < off[0]))[:, None], pairs[:, ::-1], pairs)
+            ends[others] = self._from_degrees(pairs, exact[others], 1e-9)
+        return ends
+
+    def _from_degrees(self, lonlat: Floats, is_blank_end: Bools, slack: float) -> Rows:
+        lon, lat = lonlat.T
+        is_empty = is_blank_end | ((lon == 0) & (lat == 0))
+        lonlat[~((np.abs(lon) <= 180) & (np.abs(lat) <= 90))] = np.nan
         hundredths, thousandths = (
             _is_multiple(lon, step, slack) & _is_multiple(lat, step, slack)
             for step in (0.01, 0.001)
         )
-        is_coarse = hundredths & self.hundredths_are_coarse
-        return self._placed(lonlat, is_empty, is_coarse, thousandths.astype(int) + hundredths)
+        ends = self._placed(lonlat, is_empty, hundredths & self._hundredths_are_coarse)
+        ends["round_digits"] = thousandths.astype(np.int8) + hundredths
+        return ends
 
-    def _placed(self, written: Floats, is_empty: Bools, is_coarse: Bools, digits: Ints) -> TripEnds:
+    def _placed(self, written: Floats, is_empty: Bools, is_coarse: Bools) -> Rows:
         written[is_empty] = np.nan
-        lonlat = convert(written, self.datum, "wgs84")
-        station, metres = self.entrances.nearest(lonlat, self.radii[-1])
-        smallest = self.radii.searchsorted(np.where(is_coarse, np.inf, metres))
-        return TripEnds(lonlat, is_empty, is_coarse, digits, station, smallest)
+        lonlat = convert(written, self._datum, "wgs84")
+        ends = np.zeros(len(lonlat), dtype=END)
+        ends["station"], metres = self._entrances.nearest(lonlat, self._radii[-1])
+        ends["reach"] = self._radii.searchsorted(np.where(is_coarse, np.inf, metres))
+        east = lonlat[:, 0] - self._entrances.middle[0]
+        ends["east"] = east - 360 * np.rint(east / 360)
+        ends["north"] = lonlat[:, 1] - self._entrances.middle[1]
+        ends["is_empty"], ends["is_coarse"] = is_empty, is_coarse
+        self._visit(lonlat)
+        return ends
 
-
-class _CellMemory:
-    """Millions of trips share some 100,000 geohashes, so each is worked out once.
-
-    A geohash is filed under its last four characters, which for the usual seven do not repeat
-    within 150 km. Where they do, the cell is only worked out again. Entries are complete before
-    they are filed, and never change, so reading needs no lock.
-    """
-
-    def __init__(self, work_out: Callable[[pa.Array], TripEnds]) -> None:
-        self._work_out, self._lock = work_out, threading.Lock()
-        self._entry_of = np.zeros(32**4, dtype=np.int32)
-        self._entries = np.zeros(_REMEMBERED_CELLS, dtype=_ENTRY)
-        self._entries["key"][0], self._count = _NO_KEY, 1
-
-    def ends(self, column: pa.Array) -> TripEnds:
-        sizes = lengths(column)
-        usual = int(np.median(sizes[:101]))
-        if usual < 4 or sizes.max() > 8 or self._count > _REMEMBERED_CELLS:
-            return self._work_out(column)
-        keys = next(words(column))
-        digits = _PAIRS.take((keys >> np.uint64(8 * usual - 32)).astype("<u4").view("<u2"))
-        slots = digits[0::2] << 10 | digits[1::2]
-        found = self._entries.take(self._entry_of.take(slots))
-        if len(new := np.flatnonzero(found["key"] != keys)):
-            _, first, places = np.unique(keys[new], return_index=True, return_inverse=True)
-            examples = new[first]
-            entries = np.zeros(len(examples), dtype=_ENTRY)
-            entries["key"] = keys[examples]
-            for name, values in self._work_out(column.take(examples))._asdict().items():
-                entries[name] = values
-            np.put(found, new, entries.take(places))
-            self._file(entries, slots[examples])
-        return TripEnds._make(found[name] for name in TripEnds._fields)
-
-    def _file(self, entries: NDArray[Any], slots: Ints) -> None:
+    def _visit(self, lonlat: Floats) -> None:
+        """Note the cells of 0.001° that trips reach."""
+        cells = np.rint((lonlat[:, 0] + 180) * 1000) * 2**20 + np.rint((lonlat[:, 1] + 90) * 1000)
+        cells = cells[np.isfinite(cells)].astype(np.int64)
         with self._lock:
-            start, self._count = self._count, self._count + len(entries)
-            if self._count <= _REMEMBERED_CELLS:
-                self._entries[start : self._count] = entries
-                self._entry_of[slots] = np.arange(start, self._count)
-
-
-def manhattan_metres(start: Floats, end: Floats) -> Floats:
-    """East–west plus north–south distance, with the ellipsoid's radii at the middle latitude."""
-    middle = (start[:, 1] + end[:, 1]) * (np.pi / 360)
-    cosine = np.cos(middle.astype(np.float32))  # several times faster, and true to a millimetre
-    per_east, per_north = degree_lengths(cosine)
-    east, north = np.abs(end[:, 0] - start[:, 0]), np.abs(end[:, 1] - start[:, 1])
-    return np.asarray(np.minimum(east, 360 - east) * per_east + north * per_north)
+            self._visited.append(cells)
+            if sum(map(len, self._visited[1:])) > len(self._visited[0]) + _MOST_KNOWN:
+                self._visited = [pd.unique(np.concatenate(self._visited))]
 
 
 def _is_multiple(degrees: Floats, step: float, slack: float) -> Bools:

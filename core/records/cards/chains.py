@@ -6,115 +6,132 @@ Among 20 million cards, the chance that any two share a hash is about 1 in 100,0
 
 from __future__ import annotations
 
-import os
-import tempfile
+import secrets
 from collections.abc import Iterator
-from itertools import pairwise
-from typing import TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
 from ...arrays import Bools, Ints
 from ...errors import InputError
 from ...i18n import tr
 from ...progress import SILENT, Progress
-from ...tables.cells import lengths, words
+from ...tables.cells import lengths
+from ...tables.ledger import Ledger, RowStatus
+from ..piles import Hashes, Piles, Rows, text_hashes
+from ..times import DAY
 
-Hashes: TypeAlias = NDArray[np.uint64]
+EXIT, BUS, ENTRY, FREE = range(4)
+"""In the order that taps of one second are taken to have happened. A free tap is a metro tap
+that only its fare of 0 marks: an entry, or an exit that cost nothing."""
+
+_PLACE_BITS = 24
+NOWHERE = (1 << _PLACE_BITS) - 1
+"""The place of a metro tap at an unknown station. It counts nowhere, but it breaks a chain."""
 
 LONGEST_CARD = 256
-IN_MEMORY_BYTES = 256 << 20
-_RUN_TAPS = 1 << 19
-_SORT_TAPS = 1 << 16
-_PILES = 256
-_TAP_BYTES = 16
+MOST_TAPS_A_DAY = 100
+_LONGEST_RIDE = 3 * 3600
+_TAP = np.dtype([("key", "u8"), ("event", "i8")])
+
+
+class Taps(NamedTuple):
+    """Of whole cards, one card after another, each in order of time."""
+
+    seconds: Ints
+    kinds: Ints
+    places: Ints
+    gaps: Ints
+    """Seconds since the card's previous tap; `NEVER` for its first."""
+
+
+NEVER = 1 << 40
 
 
 class Chains:
-    """Takes taps in any order, and hands them back a few cards at a time.
-
-    Taps are dealt into piles by their card's hash. What does not fit in memory goes into a
-    temporary file without a name, which the system removes even if the process is killed.
-    """
-
     def __init__(self) -> None:
-        self._key = np.frombuffer(os.urandom(LONGEST_CARD + 8), dtype=np.uint64)
-        self._file = tempfile.SpooledTemporaryFile(IN_MEMORY_BYTES)  # noqa: SIM115
-        self._waiting: list[Ints] = []
-        self._pile_starts: list[Ints] = []
-        self._stored = 0
+        self._key = secrets.randbits(64)
+        self._piles = Piles(_TAP)
 
     def close(self) -> None:
-        self._file.close()
+        self._piles.close()
 
     def hashes(self, cards: pa.Array) -> Hashes:
-        """Hash texts eight bytes at a time. Safe on several threads."""
-        sizes = lengths(cards)
-        if sizes.max(initial=0) > LONGEST_CARD:
+        """Safe on several threads."""
+        if lengths(cards).max(initial=0) > LONGEST_CARD:
             raise InputError(
                 tr(
                     "The card column has values of over {limit} characters. Check the column.",
                     limit=LONGEST_CARD,
                 )
             )
-        hashes = _mix(sizes.astype(np.uint64) ^ self._key[-1])
-        for index, word in enumerate(words(cards)):
-            hashes = np.where(sizes > 8 * index, _mix(hashes ^ word ^ self._key[index]), hashes)
-        return hashes
+        return text_hashes(cards, self._key)
 
-    def add(self, cards: Hashes, events: Ints) -> None:
-        """Store taps. An event is a number that sorts a card's taps into the wanted order."""
-        self._waiting.append(np.column_stack([cards.view(np.int64), events]))
-        if sum(map(len, self._waiting)) >= _RUN_TAPS:
-            self._store()
+    def add(self, taps: Rows) -> None:
+        self._piles.add(taps)
 
-    def in_order(self, progress: Progress = SILENT) -> Iterator[tuple[Ints, Bools]]:
-        """Sorted events of whole cards, and for each whether the one before is the same card's."""
-        self._store()
-        parts = min(_PILES, 1 + self._stored // _SORT_TAPS)
-        for first, last in pairwise(np.linspace(0, _PILES, parts + 1).astype(int)):
-            progress.step(first / _PILES)
-            runs = []
-            for starts in self._pile_starts:
-                self._file.seek(int(starts[first]) * _TAP_BYTES)
-                runs.append(self._file.read(int(starts[last] - starts[first]) * _TAP_BYTES))
-            cards, events = np.frombuffer(b"".join(runs), dtype=np.int64).reshape(-1, 2).T
-            if len(cards):
-                yield _sort(cards, events)
-
-    def _store(self) -> None:
-        if not self._waiting:
-            return
-        taps, self._waiting = np.concatenate(self._waiting), []
-        piles = taps[:, 0].astype(np.uint8)
-        sizes = np.bincount(piles, minlength=_PILES)
-        self._pile_starts.append(self._stored + np.append(0, sizes.cumsum()))
-        self._stored += len(taps)
-        try:
-            self._file.write(taps.take(piles.argsort(kind="stable"), axis=0).tobytes())
-        except OSError:
-            raise InputError(
-                tr(
-                    "There is no room in {folder} to sort the taps, which takes 16 bytes for "
-                    "each. Free some space, or point TMPDIR to another disk.",
-                    folder=tempfile.gettempdir(),
-                )
-            ) from None
+    def parts(self, progress: Progress = SILENT) -> Iterator[Rows]:
+        """The taps of a few cards at a time, for `in_order`."""
+        return self._piles.parts(progress)
 
 
-def _sort(cards: Ints, events: Ints) -> tuple[Ints, Bools]:
-    """A card's number and an event's rank make one integer, which sorts faster than a pair."""
+def packed(cards: Hashes, seconds: Ints, kinds: Ints, places: Ints) -> Rows:
+    """Second, kind and place make one number, which sorts a card's taps in that order."""
+    taps = np.empty(len(cards), dtype=_TAP)
+    taps["key"] = cards
+    taps["event"] = (seconds << 2 | kinds) << _PLACE_BITS | np.where(places < 0, NOWHERE, places)
+    return taps
+
+
+def in_order(taps: Rows, ledger: Ledger) -> Taps:
+    """Without repeats and placeholder cards, which the ledger books, and with free exits found."""
+    events, follows = _sort(taps["key"], taps["event"])
+
+    def drop(status: RowStatus, rows: Bools) -> tuple[Ints, Bools]:
+        if not rows.any():
+            return events, follows
+        # Taps at an unknown station were booked when they were read.
+        ledger[status] += int(np.count_nonzero(events[rows] & NOWHERE != NOWHERE))
+        return events[~rows], follows[~rows]
+
+    events, follows = drop(RowStatus.REPEAT, follows & (events == np.roll(events, 1)))
+    events, follows = drop(RowStatus.NO_CARD, _placeholders(events >> _PLACE_BITS + 2, follows))
+    seconds, kinds = events >> _PLACE_BITS + 2, events >> _PLACE_BITS & 3
+    gaps = np.where(follows, seconds - np.roll(seconds, 1), np.int64(NEVER))
+    return Taps(seconds, _with_free_exits(kinds, gaps), events & NOWHERE, gaps)
+
+
+def _sort(cards: Hashes, events: Ints) -> tuple[Ints, Bools]:
+    """The events by card, and for each whether the one before is the same card's.
+
+    A card's number and an event's rank make one integer, which sorts faster than a pair.
+    """
     by_event = events.argsort()
     numbers = pa.array(cards[by_event]).dictionary_encode().indices.to_numpy().astype(np.int64)
-    packed = np.sort(numbers << 32 | np.arange(len(cards)))
-    follows = np.append(False, np.diff(packed >> 32) == 0)
-    return events[by_event[packed & 0xFFFFFFFF]], follows
+    order = np.sort(numbers << 32 | np.arange(len(cards)))
+    follows = np.append(False, np.diff(order >> 32) == 0)
+    return events[by_event[order & np.int64(0xFFFFFFFF)]], follows
 
 
-def _mix(values: Hashes) -> Hashes:
-    """The finaliser of SplitMix64 (Steele, Lea and Flood 2014): every bit affects every other."""
-    values = (values ^ (values >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    values = (values ^ (values >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return values ^ (values >> np.uint64(31))
+def _placeholders(seconds: Ints, follows: Bools) -> Bools:
+    """The taps of a number that stands for many riders, as it has more than any one makes."""
+    cards, step = np.cumsum(~follows), MOST_TAPS_A_DAY
+    busy = np.flatnonzero(cards[step:] == cards[:-step])
+    busy = busy[seconds[busy + step] - seconds[busy] < DAY]
+    return np.isin(cards, cards[busy]) if len(busy) else np.zeros(len(cards), dtype=bool)
+
+
+def _with_free_exits(kinds: Ints, gaps: Ints) -> Ints:
+    """A free tap is an exit if it ends the card's ride, and no paid exit does so after it."""
+    is_free = kinds == FREE
+    if not is_free.any():
+        return kinds
+    in_ride = gaps <= _LONGEST_RIDE
+    closes = is_free & in_ride & np.roll(kinds >= ENTRY, 1) & ~np.roll(in_ride & (kinds == EXIT), -1)
+    kinds = kinds - is_free
+    # In a run of free taps, exits and entries take turns.
+    rows = np.flatnonzero(closes)
+    run_starts = np.maximum.accumulate(np.where(closes[rows - 1], 0, rows))
+    kinds[rows[(rows - run_starts) % 2 == 0]] = EXIT
+    return kinds

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Literal
 
 from ....core.i18n import tr
-from ...framework.parameters import Choice, File, Number, Pairs, Text
+from ...framework.parameters import Choice, File, Number, Pairs, Text, number_format_option
 from ...framework.tool import Group, Maybe, Tool
 
 if TYPE_CHECKING:
@@ -82,8 +82,6 @@ def periods_option() -> Pairs:
 
 
 class RecordOptions(Tool):
-    """List it first among a tool's bases, so that these options come last in the dialog."""
-
     group = Group.OUTCOMES
 
     days = Choice(
@@ -99,6 +97,7 @@ class RecordOptions(Tool):
             ),
         )
     )
+    periods = periods_option()
     holidays = Maybe(
         Text(
             "HOLIDAYS",
@@ -124,6 +123,7 @@ class RecordOptions(Tool):
         help=tr("Needed only where the dates leave it open, as 03/04/2019 alone does."),
         advanced=True,
     )
+    number_format = number_format_option()
     time_zone = Maybe(
         Text(
             "TIME_ZONE",
@@ -155,4 +155,5 @@ class RecordOptions(Tool):
             hours=self.hours or "",
             holidays=self.holidays or "",
             workdays=self.workdays or "",
+            parts=self.periods,
         )

@@ -2,13 +2,19 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
+from ....core.errors import InputError
 from ....core.i18n import tr
-from ...framework.inputs import DATUMS, Field, Places, Points
+from ...framework.inputs import DATUMS, Field, Places, Points, Rows
 from ...framework.outputs import LayerOutput, ReportOutput
 from ...framework.parameters import Choice, Flag, Metres
 from ...framework.tool import Maybe, Tool
 from ..areas.base import ways_in
 from .base import FileColumn, RecordFiles, RecordOptions, encoding_option
+
+if TYPE_CHECKING:
+    from ....core.records.bikes.docks import DockTable
 
 
 class _TripInputs(Tool):
@@ -36,15 +42,25 @@ class _TripInputs(Tool):
     )
     origin = FileColumn(
         "ORIGIN",
-        tr("Origin: geohash, or longitude and latitude"),
-        help=tr("One column of geohashes, or two written as lon,lat; by name or number from 1."),
+        tr("Origin: longitude and latitude, geohash or dock"),
+        help=tr("Two columns written as lon,lat, or one of geohashes, points or docks' ids."),
         pair=True,
     )
     destination = FileColumn(
         "DESTINATION",
-        tr("Destination: geohash, or longitude and latitude"),
-        help=tr("One column of geohashes, or two written as lon,lat; by name or number from 1."),
+        tr("Destination: longitude and latitude, geohash or dock"),
+        help=tr("Two columns written as lon,lat, or one of geohashes, points or docks' ids."),
         pair=True,
+    )
+    docks = Maybe(
+        Rows(
+            "DOCKS",
+            tr("Docks"),
+            help=tr(
+                "Points, or a table with coordinates, for trips that name their docks by id. A "
+                "file such as stations.csv beside the trips is found by itself."
+            ),
+        )
     )
     datum = Choice(
         "DATUM",
@@ -104,8 +120,8 @@ class BikeTrips(_TripInputs, RecordOptions):
         "Counts the bike-share trips per day that end at each station (access) and that start "
         "there (egress), on weekdays and on weekend days.\n\n"
         "Each end goes to its nearest entrance, if that is within the radius. Ends that are given "
-        "only to 0.01° are too coarse to match. Counts are divided by the number of days of each "
-        "type in the files. Days and hours apply to the trip's start.\n\n"
+        "only to 0.01° are too coarse to match. Counts are means over the days and hours that the "
+        "files cover, and a trip in two files counts once. Days and hours apply to the trip's start.\n\n"
         "Mobike's Beijing files: starttime, geohashed_start_loc and geohashed_end_loc, in GCJ-02. "
         "Divvy's and Citi Bike's: started_at, start_lng,start_lat and end_lng,end_lat.\n\n"
         "The report shows how the counts move with the radius, and what became of every row."
@@ -137,6 +153,7 @@ class BikeTrips(_TripInputs, RecordOptions):
             datum=self.datum,
             date_order=self.date_order,
             time_zone=self.time_zone or "",
+            docks=self._dock_table(),
         )
         rules = TripRules(
             radius=self.radius,
@@ -145,7 +162,7 @@ class BikeTrips(_TripInputs, RecordOptions):
             period=self.period(),
         )
         result = count_trips(
-            Records.at(self.trips, encoding=self.encoding),
+            Records.at(self.trips, encoding=self.encoding, number_format=self.number_format),
             form,
             stations.lonlat,
             names=stations.names,
@@ -166,6 +183,23 @@ class BikeTrips(_TripInputs, RecordOptions):
                 warnings=self.job.warnings,
             )
         )
+
+    def _dock_table(self) -> DockTable | None:
+        import numpy as np
+
+        from ....core.records.bikes.docks import DockTable
+        from ....core.tables.coordinates import coordinate_columns
+
+        if (layer := self.docks) is None:
+            return None
+        fields = {name: layer.texts(name) for name in layer.fields.names()}
+        if any(feature.hasGeometry() for feature in layer.features):
+            return DockTable(layer.name, fields, layer.lonlat)
+        if len(pair := coordinate_columns(list(fields))) != 2:
+            raise InputError(
+                tr("“{table}” has neither points nor columns such as lon and lat.", table=layer.name)
+            )
+        return DockTable(layer.name, fields, np.column_stack(list(map(layer.numbers, pair))))
 
 
 TOOLS = [BikeTrips]
