@@ -126,14 +126,14 @@ class Coverage:
         )
         return some, gap
 
-    def gaps(self) -> str:
+    def gaps(self) -> list[str]:
         """The hours that are missing from days that count, for a message."""
         steps = np.diff(self.covered.astype(np.int8), axis=1, prepend=1, append=1)
         (rows, starts), (_, ends) = np.nonzero(steps < 0), np.nonzero(steps > 0)
-        return listing(
+        return [
             f"{to_date(int(self.days[row]))} {a // 60:02}:{a % 60:02}–{b // 60:02}:{b % 60:02}"
             for row, a, b in zip(rows, starts, ends, strict=True)
-        )
+        ]
 
     def log(self, progress: Progress) -> None:
         if self.left_out:
@@ -149,7 +149,7 @@ class Coverage:
                 tr(
                     "The files lack these hours, so each time of day is averaged over the days "
                     "that have it: {hours}.",
-                    hours=self.gaps(),
+                    hours=listing(self.gaps()),
                 )
             )
 

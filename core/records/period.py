@@ -127,7 +127,9 @@ class Period:
         return np.asarray(weekend[days - first])
 
     def has_day(self, days: Ints) -> Bools:
-        return np.asarray((self.is_weekend(days) == (self.days == "weekend")) | (self.days == "all"))
+        return np.asarray(
+            (self.is_weekend(days) == (self.days == "weekend")) | (self.days == "all")
+        )
 
     def contains(self, seconds: Ints) -> Bools:
         inside = np.ones(len(seconds), dtype=bool)

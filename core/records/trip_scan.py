@@ -31,9 +31,7 @@ from .times import Clock
 ACCESS, EGRESS = range(2)
 LENGTH_STEP, LENGTH_BINS = 100, 60
 
-NEAR_TRIP = np.dtype(
-    [("key", "u8"), ("minute", "i4"), ("file", "i4"), ("ends", END.descr[2:], 2)]
-)
+NEAR_TRIP = np.dtype([("key", "u8"), ("minute", "i4"), ("file", "i4"), ("ends", END.descr[2:], 2)])
 """A trip with an end within the largest radius. Its ``ends`` are by `ACCESS` and `EGRESS`."""
 
 _USUAL_RADII = (50, 100, 150, 200, 250, 300)
@@ -204,9 +202,9 @@ def _roundness(side: Rows, kept: Bools) -> Ints:
 
 def _sample(start: Rows, end: Rows, kept: Bools, seed: int) -> tuple[Rows, Floats]:
     """The batch's candidates for an even sample of all ends."""
-    generator = np.random.default_rng(seed)
+    rng = np.random.default_rng(seed)
     rows = np.flatnonzero(kept)
-    chosen = generator.choice(rows, min(len(rows), SAMPLE // 2), replace=False)
+    chosen = rng.choice(rows, min(len(rows), SAMPLE // 2), replace=False)
     # The smallest of one exponential key per row, drawn without drawing the rest (Rényi 1953).
-    keys = (generator.exponential(size=len(chosen)) / (len(rows) - np.arange(len(chosen)))).cumsum()
+    keys = (rng.exponential(size=len(chosen)) / (len(rows) - np.arange(len(chosen)))).cumsum()
     return np.concatenate([side.take(chosen) for side in (start, end)]), np.tile(keys, 2)

@@ -204,7 +204,9 @@ def _log(result: BikeTrips, coverage: Coverage, progress: Progress) -> None:
         progress.warn(tr("No trip counts for any station. Check the datum, radius and limit."))
 
 
-def _log_stations(names: Texts, *, placed: Bools, spot: Ints, unserved: Ints, progress: Progress) -> None:
+def _log_stations(
+    names: Texts, *, placed: Bools, spot: Ints, unserved: Ints, progress: Progress
+) -> None:
     if len(unserved):
         progress.warn(
             tr(

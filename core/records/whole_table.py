@@ -20,7 +20,7 @@ from ..tables.coordinates import PairOrder, coordinate_columns, known_positions,
 from ..tables.layout import Layout, field_names
 from ..tables.ledger import Ledger, RowStatus, data_rows
 from ..tables.numbers import Surroundings
-from ..tables.totals import total_rows
+from ..tables.totals import is_total_label, total_rows
 from .column_types import typed
 from .numbers import decimals
 from .table import Columns, Records
@@ -144,6 +144,10 @@ def _all_columns(layouts: Sequence[Layout]) -> tuple[list[str], list[str], set[s
 def _without_totals(
     cells: list[pa.Array], placed: Bools, name: str, progress: Progress
 ) -> list[pa.Array]:
+    # Among placed rows only the last can be a total, which a label or a gap would give away.
+    last = [(column[-1].as_py(), column[-2:].null_count) for column in cells]
+    if placed.all() and not any(is_total_label(cell) if cell else gaps < 2 for cell, gaps in last):
+        return cells
     columns = [column.to_numpy(zero_copy_only=False) for column in cells]
     totals = total_rows(columns, placed, name, progress)
     return [column.filter(~totals) for column in cells] if totals.any() else cells

@@ -9,7 +9,8 @@ import numpy as np
 
 from ..formatting import percent
 from ..i18n import tr
-from ..records.transfers import Direction, Transfers
+from ..records.cards.counts import Direction
+from ..records.transfers import Transfers
 from ..tables.ledger import RowStatus
 from .document import Block, Caution, Cell, Chart, Report, Section, Table, Text
 from .drawing import ACCENT, PALE
@@ -73,9 +74,7 @@ def _summary(result: Transfers, sides: Sequence[_Side], basemap: Basemap) -> lis
         counts = side.counts
         taps, transfers = int(counts.taps_by_hour.sum()), int(counts.transfers_by_hour.sum())
         rates = counts.rates[np.isfinite(counts.rates)]
-        shares = (
-            [transfers / taps, *np.percentile(rates, [0, 50, 100])] if len(rates) else [np.nan] * 4
-        )
+        shares = [counts.rate, *np.percentile(rates, [0, 50, 100])] if len(rates) else [np.nan] * 4
         rows.append([side.label, taps, transfers, *(percent(share, 1) for share in shares)])
     header = [tr("Direction"), tr("Metro taps"), tr("Transfers"), tr("Rate")]
     header += [tr("Lowest station"), tr("Median station"), tr("Highest station")]
@@ -85,7 +84,7 @@ def _summary(result: Transfers, sides: Sequence[_Side], basemap: Basemap) -> lis
     ):
         text = tr("{count:,} metro taps match no station, and count nowhere.", count=lost)
         blocks.append(Caution(text))
-    columns = result.columns()
+    columns = result.columns()[:6]
     maps = station_maps(
         basemap, dict(zip((side.label for side in sides), columns[4:], strict=False))
     )
@@ -153,5 +152,10 @@ def _method(result: Transfers) -> list[Block]:
                 minutes=result.metro_to_bus.window,
             )
         )
-    sentences.append(tr("A station's rate is its transfers over its entries, or over its exits."))
+    sentences.append(
+        tr(
+            "A station's rate is its transfers over its entries, or over its exits, in the days "
+            "and hours that the bus records cover."
+        )
+    )
     return [Text(" ".join(sentences))]

@@ -98,7 +98,9 @@ class RowStatus(Enum):
             RowStatus.UNMATCHED: tr("Station name not in the layer"),
             RowStatus.AMBIGUOUS: tr("Station name shared by distant stations"),
             RowStatus.NO_POSITION: tr("An end is empty or at (0, 0)"),
-            RowStatus.BAD_POSITION: tr("An end is no geohash, known dock, or longitude and latitude"),
+            RowStatus.BAD_POSITION: tr(
+                "An end is no geohash, known dock, or longitude and latitude"
+            ),
             RowStatus.FAR_APART: tr("Ends over 500 km apart"),
             RowStatus.COARSE: tr("An end too coarse to match, and no match at the other"),
         }[self]

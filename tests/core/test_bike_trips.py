@@ -80,13 +80,25 @@ def by_the_definition(times, start, end, ways_in, stations, radius=150):
     )
 
 
+def in_service_area(result, expected, ends, stations):
+    """The expected counts with NaN where the result has it, which must be far from every trip."""
+    outside = np.isnan(result.per_day[0, 0]) & np.isfinite(stations[:, 0])
+    spots = np.unique(np.concatenate(ends).round(4), axis=0)
+    for row in np.flatnonzero(outside):
+        near = spots[np.abs(spots - stations[row]).max(axis=1) < 0.02]
+        assert all(GEOD.inv(*stations[row], *spot)[2] > 900 for spot in near)
+    return np.where(outside, np.nan, expected)
+
+
 @given(st.integers(0, 10**6), st.sampled_from([75, 150]))
 def test_random_trips_give_the_definitions_counts_at_every_radius(tmp_path_factory, seed, radius):
     random = np.random.default_rng(seed)
     stations, entrances, start, end = (
         ORIGIN + random.uniform(0, 0.015, (n, 2)) for n in (6, 10, 200, 200)
     )
-    times = pd.Series(pd.Timestamp(WEDNESDAY) + pd.to_timedelta(random.integers(0, 150, 200), "h"))
+    times = pd.Series(
+        pd.Timestamp(WEDNESDAY) + pd.to_timedelta(24 * random.integers(0, 7, 200), "h")
+    )
     ways_in = access_points(stations, entrances)
     result = count(
         tmp_path_factory.mktemp("trips"),
@@ -199,7 +211,7 @@ def test_remembered_geohashes_give_the_same_counts_as_fresh_ones(tmp_path, monke
     expected = by_the_definition(times, *points, access_points(cities), 2)
     monkeypatch.setattr(table, "BLOCK_BYTES", 1000)
     for room in (10_000, 100):
-        monkeypatch.setattr(ends, "_REMEMBERED_CELLS", room)
+        monkeypatch.setattr(ends, "_MOST_KNOWN", room)
         np.testing.assert_array_equal(count(tmp_path, rows, cities, HASHED).per_day, expected)
 
 
@@ -225,8 +237,8 @@ def test_an_unpacked_copy_is_not_counted_twice(tmp_path):
     pd.DataFrame(rows, columns=["t", "x0", "y0", "x1", "y1"]).to_csv(
         tmp_path / "t.zip", index=False
     )
-    with pytest.raises(InputError, match="count twice"):
-        count(tmp_path, rows)
+    result = count(tmp_path, rows)
+    assert (result.per_day[0, 0, 0], result.ledger[RowStatus.REPEAT]) == (30, 30)
 
 
 def test_rows_at_one_spot_share_its_trips_and_one_without_a_position_is_null(tmp_path):
@@ -251,7 +263,7 @@ def test_divvys_trips_as_published(data):
     trips = pd.read_csv(path, usecols=["started_at", *columns], parse_dates=["started_at"]).dropna()
     points = np.hsplit(trips[columns].to_numpy(), 2)
     expected = by_the_definition(trips["started_at"], *points, ways_in, len(stations))
-    assert result.per_day == pytest.approx(expected)
+    np.testing.assert_allclose(result.per_day, in_service_area(result, expected, points, stations))
     assert (result.ledger.total(), result.ledger[RowStatus.NO_POSITION]) == (96_835, 103)
     assert result.day_counts.tolist() == [21, 10]
 
@@ -264,7 +276,7 @@ def test_shanghais_trips_of_three_decimals_are_not_taken_for_rounded(data):
     trips = pd.read_csv(path, parse_dates=["ST"])
     points = [convert(trips[[f"{e}X", f"{e}Y"]].to_numpy(), "gcj02", "wgs84") for e in "SE"]
     expected = by_the_definition(trips["ST"], *points, access_points(stations), len(stations))
-    np.testing.assert_allclose(result.per_day, expected)
+    np.testing.assert_allclose(result.per_day, in_service_area(result, expected, points, stations))
     assert result.coarse_ends == 0 < np.nansum(expected)
     with pytest.raises(InputError, match="trips seem to be in GCJ-02"):
         count_trips(Records.at(path), replace(form, datum="wgs84"), stations)
@@ -299,7 +311,8 @@ def test_beijings_trips(beijing):
     expected[..., np.isnan(stations[:, 0])] = np.nan
     # Some stations are listed twice at one spot, and both rows get its trips.
     _, first, spot = np.unique(stations, axis=0, return_index=True, return_inverse=True)
-    np.testing.assert_array_equal(result.per_day, expected[..., first[spot.ravel()]])
+    expected = in_service_area(result, expected[..., first[spot.ravel()]], points, stations)
+    np.testing.assert_array_equal(result.per_day, expected)
     assert result.ledger.total() == 262_514
 
 
@@ -320,9 +333,9 @@ def test_a_wrong_datum_stops_the_run(beijing, trips_as, layer_in, message):
         count_trips(records, form, stations, entrances=access_points(stations, entrances))
 
 
-def test_a_station_that_no_trip_comes_near_has_zero_and_is_named(tmp_path):
+def test_a_station_is_null_outside_the_service_area_and_zero_inside(tmp_path):
     warnings = []
-    names, progress = np.array(["Here", "Far"], dtype=object), Progress(warn=warnings.append)
-    found = count(tmp_path, [trip(0, 500)], east(0, 9000), names=names, progress=progress)
-    assert found.per_day[:, 0, 1].tolist() == [0, 0]
-    assert any("so they get 0: Far." in warning for warning in warnings)
+    names, progress = np.array(["Here", "Idle", "Far"], object), Progress(warn=warnings.append)
+    found = count(tmp_path, [trip(0, 500)], east(0, 1200, 9000), names=names, progress=progress)
+    np.testing.assert_array_equal(found.per_day[:, 0], [[0, 0, np.nan], [1, 0, np.nan]])
+    assert any("their results are NULL: Far." in warning for warning in warnings)

@@ -51,7 +51,7 @@ def test_planted_bike_trips_are_recovered(example_city, tmp_path, layer):
     output = run("biketrips", **settings)["OUTPUT"]
     for field in ("access_weekday", "egress_weekday", "access_weekend", "egress_weekend"):
         assert values(output, field) == values(example_city.layer("truth_beijing"), field)
-    assert legend(output)[0].startswith("access_weekday")
+    assert legend(output)[0] == "Bike trips to the station on weekdays (trips per day)"
     assert page is None or "Trips by radius" in page.read_text(encoding="utf-8")
 
 

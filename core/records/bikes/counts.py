@@ -35,7 +35,8 @@ class TripCounts:
         slots = self._coverage.slots(trips["minute"].astype(np.int64))
         sieve.book(RowStatus.STRAY_DAY, slots < 0)
         stations, reach, is_coarse = (
-            np.ascontiguousarray(trips["ends"][name].T) for name in ("station", "reach", "is_coarse")
+            np.ascontiguousarray(trips["ends"][name].T)
+            for name in ("station", "reach", "is_coarse")
         )
         # From the radius at which both ends reach one station, the trip stops counting.
         is_one = (stations[0] == stations[1]) & (not self._rules.count_one_station)

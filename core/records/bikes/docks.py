@@ -40,7 +40,9 @@ class Docks:
         wanted = set(map(_key, examples)) - {""}
         keys = {name: list(map(_key, values)) for name, values in table.fields.items()}
         # A row's number, which a GeoPackage adds, would match small ids by accident.
-        ranks = {name: (len(wanted & {*own}), name.casefold() != "fid") for name, own in keys.items()}
+        ranks = {
+            name: (len(wanted & {*own}), name.casefold() != "fid") for name, own in keys.items()
+        }
         self.field = max(ranks, key=lambda name: (ranks[name][1] and ranks[name][0], ranks[name]))
         self.share_matched = ranks[self.field][0] / max(len(wanted), 1)
         self._spots: dict[str, Floats] = {}
@@ -86,7 +88,11 @@ def trips_and_docks(
             )
         return records, None
     progress.info(
-        tr("The docks come from “{table}”, by its field {field}.", table=table.name, field=docks.field)
+        tr(
+            "The docks come from “{table}”, by its field {field}.",
+            table=table.name,
+            field=docks.field,
+        )
     )
     return records, docks
 

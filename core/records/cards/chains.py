@@ -128,7 +128,9 @@ def _with_free_exits(kinds: Ints, gaps: Ints) -> Ints:
     if not is_free.any():
         return kinds
     in_ride = gaps <= _LONGEST_RIDE
-    closes = is_free & in_ride & np.roll(kinds >= ENTRY, 1) & ~np.roll(in_ride & (kinds == EXIT), -1)
+    closes = (
+        is_free & in_ride & np.roll(kinds >= ENTRY, 1) & ~np.roll(in_ride & (kinds == EXIT), -1)
+    )
     kinds = kinds - is_free
     # In a run of free taps, exits and entries take turns.
     rows = np.flatnonzero(closes)

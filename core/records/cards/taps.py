@@ -8,6 +8,7 @@ from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -23,19 +24,14 @@ from ...tables.layout import split_columns
 from ...tables.ledger import Ledger, RowStatus, Sieve
 from ...tables.names import plain_name
 from ...tables.privacy import CardForms, quotable, quote
+from ..coverage import Timeline
 from ..numbers import decimals
+from ..piles import Hashes, Rows
 from ..table import Columns, Records
 from ..times import Clock
-from .chains import Chains, Hashes
+from .chains import BUS, ENTRY, EXIT, FREE, Chains, packed
 
-EXIT, BUS, ENTRY = range(3)
-"""In the order that taps of one second are taken to have happened."""
-_OTHER, _ENTRY_OR_EXIT = 3, 4
-
-_PLACE_BITS = 24
-NOWHERE = (1 << _PLACE_BITS) - 1
-"""The place of a metro tap at an unknown station. It counts nowhere, but it breaks a chain."""
-
+_OTHER = FREE + 1
 _MOST_VALUES = 50_000
 _NO_CARD = ["", "-", "NA", "N/A", "n/a", "NULL", "null", "None", "NaN", "nan", "\\N", "#N/A", "0"]
 
@@ -55,7 +51,7 @@ class TapFormat:
     exit_value: str = ""
     """Empty for a system without exit taps."""
     fare: str = ""
-    """Where entries and exits share a value, a fare of 0 marks the entry."""
+    """Where entries and exits share a value, a fare of 0 marks the entry, unless it ends a ride."""
     date_order: DateOrder = "auto"
     time_zone: str = ""
 
@@ -69,9 +65,12 @@ class Seen:
     cards: CardForms
 
 
-def unpack(events: Ints) -> tuple[Ints, Ints, Ints]:
-    """Second, kind and place, which `TapReader` packs so that events sort in that order."""
-    return events >> _PLACE_BITS + 2, events >> _PLACE_BITS & 3, events & NOWHERE
+class _Part(NamedTuple):
+    taps: Rows
+    bus_seconds: Ints
+    metro_seconds: Ints
+    ledger: Ledger
+    seen: Seen
 
 
 class TapReader:
@@ -86,6 +85,7 @@ class TapReader:
         fare = [form.fare] if form.fare.strip() else []
         self._columns = [c.strip() for c in (form.card, form.station, form.kind, *fare)] + times
         self._has_fare = bool(fare)
+        self.bus, self.metro = Timeline(), Timeline()
         self.clock = Clock(
             records, times, order=form.date_order, zone=form.time_zone, progress=progress
         )
@@ -100,8 +100,10 @@ class TapReader:
             progress=self._progress,
         )
         with closing(batches):
-            for cards, events, booked, found in batches:
-                chains.add(cards, events)
+            for taps, bus_seconds, metro_seconds, booked, found in batches:
+                chains.add(taps)
+                self.bus.add(bus_seconds)
+                self.metro.add(metro_seconds)
                 ledger.update(booked)
                 seen.kinds.update(found.kinds)
                 seen.names.update(found.names)
@@ -147,12 +149,9 @@ class TapReader:
         confirmed = 2 * expected > seen.kinds.total()
         return quote(rows, quotable(seen.kinds, seen.cards, confirmed=confirmed))
 
-    def has_bus(self, seen: Seen) -> bool:
-        return BUS in map(self._kind, seen.kinds)
-
     def _read(
         self, columns: Columns, hashes: Callable[[pa.Array], Hashes], placeholders: Hashes
-    ) -> tuple[Hashes, Ints, Ledger, Seen]:
+    ) -> _Part:
         card_texts, station_texts, kind_texts, *rest = columns
         sieve = Sieve(len(card_texts))
         seconds = self.clock.seconds(rest[self._has_fare :])
@@ -165,11 +164,11 @@ class TapReader:
         sieve.book(RowStatus.NO_CARD, np.isin(cards, placeholders))
         if self._has_fare:
             distinct, rows = categories(rest[0])
-            fares = decimals(distinct)[rows]
+            fares = decimals(distinct, self._records.number_format).take(rows)
             sieve.book(RowStatus.REFUND, fares < 0)
-            shared = kinds == _ENTRY_OR_EXIT
-            sieve.book(RowStatus.BAD_FARE, shared & np.isnan(fares))
-            kinds = np.where(shared, np.where(fares == 0, ENTRY, EXIT), kinds)
+            is_shared = kinds == FREE
+            sieve.book(RowStatus.BAD_FARE, is_shared & np.isnan(fares))
+            kinds -= (FREE - EXIT) * (is_shared & (fares != 0))
 
         kept = sieve.kept.copy()
         metro = kept & (kinds != BUS)
@@ -178,9 +177,15 @@ class TapReader:
         sieve.book(RowStatus.NO_NAME, places == NO_NAME)
         sieve.book(RowStatus.UNMATCHED, places == UNMATCHED)
         sieve.book(RowStatus.AMBIGUOUS, places == AMBIGUOUS)
-        rest_of_event = kinds << _PLACE_BITS | np.where(places < 0, NOWHERE, places)
-        events = seconds[kept].astype(np.int64) << _PLACE_BITS + 2 | rest_of_event[kept]
-        return cards[kept], events, sieve.ledger, Seen(kind_values, names, _forms(card_texts))
+        whole = np.nan_to_num(seconds, copy=False).astype(np.int64)
+        taps = packed(cards, whole, kinds, places)
+        return _Part(
+            taps if kept.all() else taps.compress(kept),
+            whole.compress(kept & ~metro),
+            whole.compress(metro),
+            sieve.ledger,
+            Seen(kind_values, names, _forms(card_texts)),
+        )
 
     def _kind(self, value: str) -> int:
         return self._kinds.get(_value_key(value), _OTHER)
@@ -215,7 +220,7 @@ def _kinds_by_value(form: TapFormat) -> dict[str, int]:
                 value=form.entry_value,
             )
         )
-    groups = {BUS: bus, ENTRY: entries, EXIT: exits, _ENTRY_OR_EXIT: entries & exits}
+    groups = {BUS: bus, ENTRY: entries, EXIT: exits, FREE: entries & exits}
     return {value: kind for kind, values in groups.items() for value in values}
 
 

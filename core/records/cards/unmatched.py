@@ -11,6 +11,7 @@ from ...stations.matching import AMBIGUOUS, UNMATCHED, StationFinder
 from ...stations.review import NameReview
 from ...tables.ledger import RowStatus
 from ...tables.privacy import commonest, digits_in, quotable, quote
+from .chains import MOST_TAPS_A_DAY
 from .taps import Seen
 
 
@@ -37,10 +38,10 @@ class NameAudit:
         self._digits = max([3, *digits])
         self._idle = stations.idle_rows(self._places.values())
         lost = self._lost[UNMATCHED] + self._lost[AMBIGUOUS]
-        shown = quotable(seen.names, seen.cards, confirmed=self._confirmed, digits=self._digits)
-        self._review = NameReview(stations, shown)
         self._safe = quotable(lost, seen.cards, confirmed=self._confirmed, digits=self._digits)
         safe = commonest(self._safe)
+        # A name that a station bears is no card.
+        self._review = NameReview(stations, seen.names - lost + self._safe)
         similar = {name.name: name.suggestion for name in self._review.unmatched}
         self.unmatched = [
             UnmatchedName(name, taps, True, "")
@@ -55,7 +56,10 @@ class NameAudit:
 
     def advice(self) -> dict[RowStatus, str]:
         return {
-            RowStatus.NO_CARD: tr("Check the card column."),
+            RowStatus.NO_CARD: tr(
+                "Check the card column. A number with over {most} taps in a day is a placeholder.",
+                most=MOST_TAPS_A_DAY,
+            ),
             RowStatus.BAD_FARE: tr("Check the fare column."),
             RowStatus.NO_NAME: tr("Check the station column."),
             RowStatus.UNMATCHED: tr(

@@ -69,8 +69,8 @@ class _TapInputs(Tool):
             "FARE",
             tr("Fare column"),
             help=tr(
-                "Needed where entries and exits share a value: a fare of 0 then marks the entry. "
-                "Rows with a negative fare are refunds, and are dropped."
+                "Needed where entries and exits share a value: a fare of 0 then marks the entry, "
+                "unless it ends a ride. Rows with a negative fare are refunds, and are dropped."
             ),
         )
     )
@@ -153,7 +153,7 @@ class TransferRates(_TapInputs, RecordOptions):
         )
         names = self.stations.texts(self.name_field)
         result = count_transfers(
-            Records.at(self.taps, encoding=self.encoding),
+            Records.at(self.taps, encoding=self.encoding, number_format=self.number_format),
             form,
             StationFinder(names, self.stations.lonlat, self._all_aliases()),
             bus_to_metro=self.bus_to_metro,
@@ -166,7 +166,7 @@ class TransferRates(_TapInputs, RecordOptions):
         mapped = (
             [columns[4], columns[0]]
             if result.metro_to_bus is None
-            else [*columns[4:], *columns[:2]]
+            else [*columns[4:6], *columns[:2]]
         )
         self.output.write(OutputLayer(columns, self.stations, [sequential(c) for c in mapped]))
         self.report.write(

@@ -121,7 +121,8 @@ class BikeTrips(_TripInputs, RecordOptions):
         "there (egress), on weekdays and on weekend days.\n\n"
         "Each end goes to its nearest entrance, if that is within the radius. Ends that are given "
         "only to 0.01° are too coarse to match. Counts are means over the days and hours that the "
-        "files cover, and a trip in two files counts once. Days and hours apply to the trip's start.\n\n"
+        "files cover, and a trip in two files counts once. Days and hours "
+        "apply to the trip's start.\n\n"
         "Mobike's Beijing files: starttime, geohashed_start_loc and geohashed_end_loc, in GCJ-02. "
         "Divvy's and Citi Bike's: started_at, start_lng,start_lat and end_lng,end_lat.\n\n"
         "The report shows how the counts move with the radius, and what became of every row."
@@ -197,7 +198,10 @@ class BikeTrips(_TripInputs, RecordOptions):
             return DockTable(layer.name, fields, layer.lonlat)
         if len(pair := coordinate_columns(list(fields))) != 2:
             raise InputError(
-                tr("“{table}” has neither points nor columns such as lon and lat.", table=layer.name)
+                tr(
+                    "“{table}” has neither points nor columns such as lon and lat.",
+                    table=layer.name,
+                )
             )
         return DockTable(layer.name, fields, np.column_stack(list(map(layer.numbers, pair))))
 
