@@ -26,6 +26,7 @@ from .surface import Overlap, SurfaceMeasure
 
 MAX_PAIRS = 100_000_000
 _PAIRS_AT_ONCE = 2048
+_QUICK_UNION = 6
 SCAN_LINES = 1024
 NEGLIGIBLE = 1e-4
 """The share of a unit below which overlaps between polygons are taken as drawing noise."""
@@ -175,6 +176,8 @@ def _doubled_area(pieces: Geometries, unit: shapely.Geometry) -> float:
     Along each scan line, a running sum of the outlines crossed gives the number of layers. The
     lines are slanted so that they cannot miss a thin overlap along an east-west street.
     """
+    if len(pieces) <= _QUICK_UNION and shapely.get_num_coordinates(pieces).sum() < SCAN_LINES:
+        return float(shapely.area(pieces).sum() - shapely.union_all(pieces).area)
     edges = Segments.of_outlines(pieces)
     slant = np.array([[0.8, 0.6], [-0.6, 0.8]])
     edges = Segments(edges.start @ slant, edges.end @ slant, edges.rows)
