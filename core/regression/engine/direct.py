@@ -85,7 +85,12 @@ def coefficient_maps(around: Neighbourhoods, z: Floats, bandwidths: Sequence[flo
         np.matmul(terms[j].varying, solution[:n], out=maps[j])
         maps[j] += solution[n + j]
 
-    list(in_threads(fill, range(p), threads))
+    # The terms and the residuals add up to the outcome, which gives a constant's map for nothing.
+    is_free = bool((z[:, 0] == 1).all())
+    list(in_threads(fill, range(is_free, p), threads))
+    if is_free:
+        np.negative(solution[:n] + np.einsum("ij,jik->ik", z[:, 1:], maps[1:]), out=maps[0])
+        maps[0].flat[:: n + 1] += 1
     return maps
 
 

@@ -37,6 +37,17 @@ def kernel_weights(kernel: Kernel, squared_distances: Floats, radii: Floats) -> 
     return weights
 
 
+def bisquare_weights(slopes: Floats, offsets: Floats) -> Floats:
+    """Weights (rows, m) from `centre_slopes` (rows, d + 2) and points (m, d) about one origin."""
+    lifted = np.ones((slopes.shape[1], len(offsets)))
+    lifted[1:-1] = offsets.T
+    np.einsum("dm,dm->m", lifted[1:-1], lifted[1:-1], out=lifted[-1])
+    weights: Floats = slopes @ lifted
+    np.maximum(weights, np.zeros(len(offsets)), out=weights)
+    weights *= weights
+    return weights
+
+
 def point_powers(points: Floats) -> Floats:
     """The distinct products of two of (1, x, y, x² + y²), (n, 10), or (n, 15) in three dimensions.
 
@@ -49,8 +60,14 @@ def point_powers(points: Floats) -> Floats:
 
 def centre_powers(centres: Floats, radii: Floats) -> Floats:
     """The coefficients, (B, rows, 10 or 15), of the bisquare at centres with radii (B, rows)."""
+    slopes = centre_slopes(centres, radii)
+    first, second = np.triu_indices(slopes.shape[-1])
+    return slopes[..., first] * slopes[..., second]
+
+
+def centre_slopes(centres: Floats, radii: Floats) -> Floats:
+    """The coefficients, (B, rows, d + 2), of 1 − z² in (1, x, y, x² + y²)."""
     lifted = np.column_stack([-(centres**2).sum(axis=1), 2 * centres, -np.ones(len(centres))])
-    lifted = lifted / radii[..., None] ** 2
-    lifted[..., 0] += 1
-    first, second = np.triu_indices(lifted.shape[-1])
-    return lifted[..., first] * lifted[..., second]
+    slopes: Floats = lifted / radii[..., None] ** 2
+    slopes[..., 0] += 1
+    return slopes

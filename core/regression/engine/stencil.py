@@ -17,7 +17,14 @@ from scipy.spatial.distance import cdist
 from ...arrays import Floats, Ints
 from ...progress import Progress
 from ..settings import Kernel
-from .kernels import REACH, centre_powers, kernel_weights, point_powers
+from .kernels import (
+    REACH,
+    bisquare_weights,
+    centre_powers,
+    centre_slopes,
+    kernel_weights,
+    point_powers,
+)
 from .tiles import Tiles
 
 BLOCK = 100_000
@@ -26,6 +33,8 @@ LARGE_BLOCK, FEWEST_FOR_LARGE_BLOCKS = 400_000, 5000
 """Large tables run in threads, which wait for Python's lock between blocks."""
 FARTHEST_CENTRE = 8.0
 """Moments lose digits as (distance from the origin / radius)⁴; at this ratio 11 are left."""
+WIDEST_TILE = 30.0
+"""In radii. Beyond it, squared distances from a matrix product would lose over three digits."""
 FEWEST_FOR_MOMENTS = 500
 
 
@@ -122,17 +131,27 @@ class Stencil:
         if self._kept is not None:
             yield from self._kept
             return
-        sources = self._sources
+        sources, count = self._sources, len(self._radii)
         block = LARGE_BLOCK if sources.n >= FEWEST_FOR_LARGE_BLOCKS else BLOCK
         most = max(block // (self._radii[:, 0].size * sources.leaf), 4)
+        offsets = self._tiles - self._tiles[:, :1]
+        slopes = centre_slopes(
+            offsets.reshape(-1, offsets.shape[2]), self._radii.reshape(count, -1)
+        )
+        slopes = slopes.reshape(*self._radii.shape, -1)
+        is_compact = np.abs(offsets).max(axis=(1, 2)) <= WIDEST_TILE * self._radii.min(axis=(0, 2))
         for index, tile in enumerate(self._tiles):
             self._progress.check()
             whole = self._rim[index].nonzero()[0]
             for first in range(0, len(whole), most):
                 rim = whole[first : first + most]
                 points = sources.leaves.take(rim, axis=0).reshape(-1, tile.shape[1])
-                distances = cdist(tile, points, "sqeuclidean")
-                weights = kernel_weights(self._kernel, distances, self._radii[:, index])
+                if self._kernel == "bisquare" and is_compact[index]:
+                    own = slopes[:, index].reshape(-1, slopes.shape[-1])
+                    weights = bisquare_weights(own, points - tile[0])
+                else:
+                    distances = cdist(tile, points, "sqeuclidean")
+                    weights = kernel_weights(self._kernel, distances, self._radii[:, index])
                 if self._squared:
                     weights *= weights
                 yield index, rim, weights.reshape(-1, len(points))
