@@ -6,13 +6,13 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from ..arrays import Floats, Ints, Texts
 from ..errors import InputError
 from ..i18n import tr
 from ..progress import SILENT, Progress
 from .ground import geocentric
+from .places import nearest_of
 
 REACH = 500.0
 """Metres within which an entrance without a station id belongs to the nearest station."""
@@ -62,10 +62,9 @@ def assign_entrances(
                     distances = np.linalg.norm(station_xyz[rows] - entrance_xyz[entrance], axis=1)
                     owners[entrance] = rows[distances.argmin()]
     spots = np.unique(first_at_same_spot(stations)[placed])
-    _, nearest = KDTree(station_xyz[spots]).query(
-        entrance_xyz[by_distance], distance_upper_bound=REACH
-    )
-    owners[by_distance] = np.append(spots, -1)[nearest]
+    if len(spots):
+        apart, nearest = nearest_of(station_xyz[spots], entrance_xyz[by_distance])
+        owners[by_distance] = np.where(apart < REACH, spots[nearest], -1)
 
     if len(entrances) and (owners < 0).all():
         raise InputError(

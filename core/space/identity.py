@@ -36,6 +36,16 @@ def number_keys(numbers: Floats) -> Ints:
     return np.asarray(numbers + 0.0).view(np.int64)
 
 
+def numbered(keys: Ints) -> tuple[Ints, Ints]:
+    """A row for each distinct key, and each row's number among those."""
+    order = np.argsort(keys)
+    ordered = keys[order]
+    is_new = np.append(True, ordered[1:] != ordered[:-1])[: len(keys)]
+    numbers = np.empty(len(keys), np.int64)
+    numbers[order] = np.cumsum(is_new) - 1
+    return order[is_new], numbers
+
+
 def shared(keys: Ints) -> Ints:
     """The rows whose key another row has too. Most layers have none, and cost only a sort."""
     ordered = np.sort(keys)

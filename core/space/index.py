@@ -25,16 +25,20 @@ class PointIndex:
 
     def within(self, boxes: Floats, margin: float = 0.0) -> tuple[Ints, Ints]:
         """Pairs of a box, widened by the margin, and the place in `order` of a point in it."""
-        box, first, last = self._ranges(boxes, margin)
+        box, _, first, last = self.ranges(boxes, margin)
         which, step = runs(last - first)
         return box[which], first[which] + step
 
     def count(self, boxes: Floats) -> int:
         """How many pairs `within` would give."""
-        _, first, last = self._ranges(boxes, 0.0)
-        return int((last - first).sum())
+        return int(self.counts(boxes).sum())
 
-    def _ranges(self, boxes: Floats, margin: float) -> tuple[Ints, Ints, Ints]:
+    def counts(self, boxes: Floats) -> Ints:
+        box, _, first, last = self.ranges(boxes)
+        return np.bincount(box, last - first, len(boxes)).astype(np.int64)
+
+    def ranges(self, boxes: Floats, margin: float = 0.0) -> tuple[Ints, Ints, Ints, Ints]:
+        """Pairs of a box and a strip, and where in `order` their points begin and end."""
         west, south = np.maximum(boxes[:, :2] - margin, self.bounds[:2]).T
         east, north = np.minimum(boxes[:, 2:] + margin, self.bounds[2:]).T
         lowest = self._strips(south)
@@ -42,7 +46,15 @@ class PointIndex:
         box, step = runs(counts.astype(np.int64))
         strips = lowest[box] + step
         first = self._sorted.searchsorted(self._keys(west[box], strips))
-        return box, first, self._sorted.searchsorted(self._keys(east[box], strips), "right")
+        return (
+            box,
+            strips.astype(np.int64),
+            first,
+            self._sorted.searchsorted(self._keys(east[box], strips), "right"),
+        )
+
+    def strips(self, y: Floats) -> Ints:
+        return self._strips(y).astype(np.int64)
 
     def _strips(self, y: Floats) -> Floats:
         return np.asarray(np.floor((y - self.bounds[1]) / self._strip))

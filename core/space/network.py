@@ -8,14 +8,16 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 import shapely
-from scipy.sparse import csr_matrix
-from scipy.sparse.csgraph import dijkstra
 
-from ..arrays import Bools, Floats, Ints
+from ..arrays import Bools, Floats, Ints, runs
 from ..errors import InputError
 from ..i18n import tr
 from ..progress import SILENT, Progress
-from .places import components, tree_of
+from .ground import dot
+from .identity import numbered
+from .index import PointIndex
+from .paths import Paths
+from .places import components
 from .segments import Segments, nearest_fraction
 
 Junctions: TypeAlias = Literal["automatic", "vertices", "crossings"]
@@ -35,23 +37,30 @@ class Network:
 
     @classmethod
     def of(
-        cls, streets: Segments, levels: Ints, junctions: Junctions, progress: Progress = SILENT
+        cls,
+        streets: Paths,
+        levels: Ints,
+        junctions: Junctions,
+        *,
+        vertices_join: bool,
+        progress: Progress = SILENT,
     ) -> Network:
         """Join segments at shared vertices, and where `junctions` says so, where they cross.
 
         In mapped data, lines that cross without a vertex pass over one another. The automatic
         choice joins them only in a sketch, which has hardly any junctions and many crossings.
+        Unless `vertices_join`, a vertex may be only where a bridge passes over a street.
         """
-        ends = np.stack([streets.start, streets.end], axis=1).reshape(-1, 2)
-        centimetres = np.round((ends - ends.min(axis=0)) * 100).astype(np.int64)
-        _, first, node = np.unique(
-            centimetres[:, 0] << 32 | centimetres[:, 1], return_index=True, return_inverse=True
-        )
-        edges = np.sort(node.reshape(-1, 2))
-        real = np.flatnonzero(edges[:, 0] != edges[:, 1])
-        # In an order of their own, so that no tie is settled by the order of the layer's rows.
-        real = real[np.lexsort((levels[real], edges[real, 1], edges[real, 0]))]
-        network = cls(ends[first], edges[real], levels[real])._with_levels_apart()
+        east, north = np.rint(streets.points * 100).astype(np.int64).T
+        first, node = numbered((north << 32) + east)
+        start, end = node[streets.start], node[streets.end]
+        # One sort drops the repeats, and leaves no tie to the order of the layer's rows.
+        keys = np.minimum(start, end) << 35 | np.maximum(start, end) << 8 | levels + 128
+        keys = np.sort(keys[start != end])
+        keys = keys[np.diff(keys, prepend=-1) != 0]
+        edges = np.column_stack([keys >> 35, keys >> 8 & (1 << 27) - 1])
+        network = cls(streets.points.take(first, axis=0), edges, (keys & 255) - 128)
+        network = network if vertices_join else network._with_levels_apart()
         lines = np.count_nonzero(np.bincount(streets.rows))
         sketch = np.count_nonzero(network.degrees > 2) < lines / 4
         if junctions == "crossings" or (junctions == "automatic" and sketch):
@@ -67,58 +76,76 @@ class Network:
 
     @cached_property
     def segments(self) -> Segments:
-        start, end = self.nodes[self.edges[:, 0]], self.nodes[self.edges[:, 1]]
+        start, end = (self.nodes.take(nodes, axis=0) for nodes in self.edges.T)
         return Segments(start, end, np.arange(len(self.edges)))
 
     @cached_property
     def lengths(self) -> Floats:
-        return np.asarray(np.hypot(*self.segments.step.T))
+        return np.asarray(np.sqrt(dot(step := self.segments.step, step)))
 
-    @property
+    @cached_property
     def degrees(self) -> Ints:
         return np.bincount(self.edges.ravel(), minlength=len(self.nodes))
 
-    def pieces(self) -> tuple[Ints, Floats]:
-        """The connected piece that each edge is in, and the length of every piece."""
+    def piece_lengths(self) -> Floats:
+        """For each edge, the length of the connected piece that it is in."""
         piece = components(self.edges, len(self.nodes))[self.edges[:, 0]]
-        return piece, np.asarray(np.bincount(piece, self.lengths), float)
+        return np.asarray(np.bincount(piece, self.lengths)[piece], float)
 
-    def part(self, which: Ints) -> tuple[Network, Ints]:
-        """Some edges and only their nodes; and the numbers that those nodes have here, in order."""
-        used, edges = np.unique(self.edges[which].ravel(), return_inverse=True)
-        return Network(self.nodes[used], edges.reshape(-1, 2), self.levels[which]), used
+    def part(self, which: Bools) -> Network:
+        """Some edges and only their nodes."""
+        edges = self.edges.compress(which, axis=0)
+        used = np.bincount(edges.ravel(), minlength=len(self.nodes)) > 0
+        nodes = self.nodes.compress(used, axis=0)
+        return Network(nodes, (np.cumsum(used) - 1)[edges], self.levels[which])
 
     def near(self, points: Floats, reach: float) -> Bools:
-        """The edges that may come within `reach` of some points."""
-        apart = tree_of(points).query(self.segments.middle)[0]
-        return np.asarray(apart <= reach + self.lengths / 2)
+        """The edges that may come within `reach` of some points, judged on a coarse grid."""
+        cell = max(reach / 4, np.ptp(points, axis=0).max() / 1000)
+        corner = points.min(axis=0) - reach - 2 * cell
+        low, high = (((points + way - corner) // cell).astype(np.int64) for way in (-reach, reach))
+        grid = np.zeros(high.max(axis=0) + 3, bool)
+        for (west, south), (east, north) in zip(low.tolist(), high.tolist(), strict=True):
+            grid[west - 1 : east + 2, south - 1 : north + 2] = True
+        x, y = (
+            ((self.nodes[:, axis] - corner[axis]) / cell).clip(0, size - 1).astype(np.int64)
+            for axis, size in enumerate(grid.shape)
+        )
+        return np.asarray(grid[x, y][self.edges[:, 0]] | (self.lengths > cell))
 
-    def nearest(self, points: Floats, among: Bools, within: float) -> tuple[Ints, Ints]:
-        """The points within a distance of some edges, and the nearest of those edges to each."""
-        which = np.flatnonzero(among)
-        tree = shapely.STRtree(shapely.linestrings(self.nodes[self.edges[which]]))
-        point, edge = tree.query_nearest(shapely.points(points), within, all_matches=False)
-        return point, which[edge]
+    def no_longer_than(self, length: float) -> tuple[Network, Ints]:
+        """With long edges divided; and the edge here that each new one is part of."""
+        long = np.flatnonzero(self.lengths > length)
+        parts = np.ceil(self.lengths[long] / length).astype(np.int64)
+        which, step = runs(parts - 1)
+        network, _ = self.with_nodes(long[which], (step + 1) / parts[which])
+        return network, np.append(np.arange(len(self.edges)), long[which])
 
     def with_nodes(self, which: Ints, fractions: Floats) -> tuple[Network, Ints]:
         """Split edges at fractions of their length. Also gives the new nodes."""
-        count, added = len(self.edges), len(self.nodes) + np.arange(len(which))
-        owners = np.concatenate([np.arange(count), which])
-        order = np.lexsort((np.concatenate([np.full(count, -1), fractions]), owners))
-        owners, start = owners[order], np.concatenate([self.edges[:, 0], added])[order]
-        end = np.where(np.diff(owners, append=-1) == 0, np.roll(start, -1), self.edges[owners, 1])
+        added = len(self.nodes) + np.arange(len(which))
+        if not len(which):
+            return self, added
+        order = np.lexsort((fractions, which))
+        owners, start = which[order], added[order]
+        is_last = np.diff(owners, append=-1) != 0
+        end = np.where(is_last, self.edges[owners, 1], np.roll(start, -1))
+        edges = np.concatenate([self.edges, np.column_stack([start, end])])
+        is_first = np.roll(is_last, 1)
+        edges[owners[is_first], 1] = start[is_first]
         nodes = np.concatenate([self.nodes, self.segments[which].at(fractions)])
-        return Network(nodes, np.column_stack([start, end]), self.levels[owners]), added
+        return Network(nodes, edges, np.append(self.levels, self.levels[owners])), added
 
     def with_gaps_closed(self, among: Bools) -> Network:
         """Join dead ends to the edges of their own level that pass within `GAP` of them."""
-        edge, side = np.nonzero((self.degrees[self.edges] == 1) & among[:, None])
-        tips = self.edges[edge, side]
-        pieces = self.segments[among].no_longer_than(50 * GAP)
-        found = tree_of(self.nodes[tips]).sparse_distance_matrix(
-            tree_of(pieces.middle), 26 * GAP, output_type="ndarray"
-        )
-        tip, other = found["i"], pieces.rows[found["j"]]
+        ends = np.flatnonzero((self.degrees == 1)[self.edges.ravel()] & np.repeat(among, 2))
+        if not len(ends):
+            return self
+        edge, tips = ends // 2, self.edges.ravel()[ends]
+        index = PointIndex(self.nodes[tips], 20 * GAP)
+        pieces = self.segments[among].no_longer_than(200 * GAP)
+        piece, found = index.within(pieces.boxes, GAP)
+        tip, other = index.order[found], pieces.rows[piece]
         points, targets = self.nodes[tips[tip]], self.segments[other]
         fractions = nearest_fraction(points, targets.start, targets.end)
         joins = (np.hypot(*(targets.at(fractions) - points).T) <= GAP) & (other != edge[tip])
@@ -126,21 +153,6 @@ class Network:
         joins &= at_vertex | (self.levels[other] == self.levels[edge[tip]])
         network, added = self.with_nodes(other[joins], fractions[joins])
         return network._with_edges(np.column_stack([tips[tip[joins]], added]))
-
-    def walked(self, entries: Ints, costs: Floats, limit: float) -> Floats:
-        """Metres to each node from the nearest of some entries, which cost so many to get to.
-
-        Nodes beyond the limit get infinity.
-        """
-        source, size = len(self.nodes), len(self.nodes) + 1
-        start = np.concatenate([self.edges[:, 0], self.edges[:, 1], np.full(len(entries), source)])
-        end = np.concatenate([self.edges[:, 1], self.edges[:, 0], entries])
-        # The matrix would add up the lengths of a street that is drawn twice, and ignore a zero.
-        _, once = np.unique(start * size + end, return_index=True)
-        lengths = np.concatenate([self.lengths, self.lengths, costs])[once] + 1e-9
-        firsts = np.searchsorted(start[once], np.arange(size + 1))
-        graph = csr_matrix((lengths, end[once], firsts), shape=(size, size))
-        return np.asarray(dijkstra(graph, indices=source, limit=limit)[:source])
 
     def _with_edges(self, edges: Ints) -> Network:
         levels = np.concatenate([self.levels, np.zeros(len(edges), np.int64)])

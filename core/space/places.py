@@ -13,7 +13,7 @@ from ..arrays import Floats, Ints
 from ..errors import InputError
 from ..i18n import tr
 from ..progress import SILENT, Progress
-from .ground import PLANE_REACH, Plane, geocentric
+from .ground import PLANE_REACH, Plane, dot, geocentric
 from .index import PointIndex
 from .units import Stations
 
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 SAME_SPOT = 0.01
 """Metres within which two rows are one place."""
 MAX_STATIONS = 250_000
+_FEW_PAIRS = 30_000_000
 
 
 def tree_of(points: Floats) -> KDTree:
@@ -32,15 +33,32 @@ def tree_of(points: Floats) -> KDTree:
     return KDTree(points, balanced_tree=False, compact_nodes=False)
 
 
-def components(links: Ints, count: int) -> Ints:
-    """Label the connected sets of `count` nodes, given (m, 2) links."""
-    if not len(links):
-        return np.arange(count, dtype=np.int64)
-    from scipy.sparse import coo_matrix
-    from scipy.sparse.csgraph import connected_components
+def nearest_of(sites: Floats, points: Floats) -> tuple[Floats, Ints]:
+    """The distance from each point to the nearest site, and that site's row."""
+    if len(sites) * len(points) > _FEW_PAIRS:
+        apart, rows = tree_of(sites).query(points)
+        return np.asarray(apart), np.asarray(rows, np.int64)
+    sites, points = sites - sites[0], points - sites[0]
+    halves, parts = dot(sites, sites) / 2, len(sites) * len(points) // 100_000 + 1
+    rows = np.concatenate(
+        [(part @ sites.T - halves).argmax(axis=1) for part in np.array_split(points, parts)]
+    )
+    return np.linalg.norm(points - sites[rows], axis=1), rows
 
-    graph = coo_matrix((np.ones(len(links), bool), links.T), shape=(count, count))
-    return np.asarray(connected_components(graph, directed=False)[1], np.int64)
+
+def components(links: Ints, count: int) -> Ints:
+    """Label the connected sets of `count` nodes, given (m, 2) links.
+
+    Each round hangs every set on its lowest neighbour, until no link joins two of them.
+    """
+    labels, (one, other) = np.arange(count, dtype=np.int64), links.T
+    while len(one):
+        np.minimum.at(labels, np.maximum(one, other), np.minimum(one, other))
+        while ((above := labels[labels]) != labels).any():
+            labels = above
+        one, other = labels[one], labels[other]
+        one, other = one[one != other], other[one != other]
+    return np.asarray((np.cumsum(labels == np.arange(count)) - 1)[labels], np.int64)
 
 
 def distinct_places(stations: Stations, progress: Progress = SILENT) -> tuple[Floats, Ints]:

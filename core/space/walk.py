@@ -4,25 +4,26 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import shapely
 
 from ..arrays import Floats, Geometries, Ints
-from ..errors import InputError
-from ..i18n import tr
 from ..progress import Progress
 from .barriers import Barriers
-from .clipping import Clipping
-from .index import PointIndex
-from .network import Junctions, Network
-from .reach import Land, Reach
+from .graph import LONGEST, TIE, Graph, Walks
+from .ground import dot
+from .network import Junctions
+from .reach import Reach, reach_of
 from .segments import Segments, nearest_fraction
+from .steps import DETOUR, STUB, Steps, walk_from
 
 SMALL_HOLE = 25_000.0
 """Square metres. Smaller holes are back lanes and the middles of blocks, and are filled."""
-MAX_CELLS_OF_STREET = 5_000_000
-"""The length of the streets around one station, in cells of its grid."""
+TIE_BREAK = 0.002
+"""Share of the straight distance that is added, since on a grid of streets whole blocks tie."""
+_NODES_AT_ONCE = 500_000
 
 
 @dataclass(frozen=True)
@@ -41,146 +42,138 @@ class Rules:
     @property
     def reach(self) -> float:
         """No street farther than this from an entrance has a bearing on its walkshed."""
-        return max(self.distance + self.off_street + 6 * self.cell, self.max_snap)
+        return max(self.distance, 1.5 * self.max_snap + DETOUR) + 3 * LONGEST
 
 
 @dataclass(frozen=True)
 class Outing:
-    """The streets around one place, and the metres of walking from its entrances to each node."""
+    """How far the walk from one place gets."""
 
-    network: Network
-    walked: Floats
-    entrances: Floats
-    entries: Floats
-    """Where each entrance meets its street."""
-
-    def reach(self, rules: Rules) -> Reach:
-        if self.network.lengths.sum() > MAX_CELLS_OF_STREET * rules.cell:
-            raise InputError(
-                tr(
-                    "The lines that pass one station are {km:,.0f} km long in all. Check that "
-                    "this is the layer of streets.",
-                    km=self.network.lengths.sum() / 1000,
-                )
-            )
-        land = Land(self.network, cell=rules.cell, off_street=rules.off_street)
-        return land.reach(self.walked, self.entrances, self.entries, rules.distance)
-
-    def ways(self, distance: float) -> shapely.Geometry:
-        """The stretches of street within the distance, and the steps from the entrances to them."""
-        network, spare = self.network, distance - self.walked
-        edge, side = np.nonzero((spare > 0)[network.edges])
-        start, end = network.edges[edge, side], network.edges[edge, 1 - side]
-        ways = Segments(network.nodes[start], network.nodes[end], edge)
-        reached = ways.at(spare[start] / np.maximum(network.lengths[edge], spare[start]))
-        first = np.concatenate([ways.start, self.entrances])
-        last = np.concatenate([reached, self.entries])
-        return shapely.multilinestrings(np.stack([first, last], axis=1))
-
-
-@dataclass(frozen=True)
-class Walkshed:
     place: int
-    shape: shapely.Geometry | None
-    unmapped: shapely.Geometry | None
-    """The land within the distance, in a straight line, that the street layer was cut short of."""
+    reach: Reach
+    ways: Segments
+    """The stretches of street that are walked, and the steps from the entrances to them."""
+    is_cut_off: bool
+    """Whether its entrances all lie off the longest piece of the network."""
 
 
-class Walk:
-    """Entrances at `points`, each of the place in `owners`, joined to the nearest streets."""
-
-    def __init__(self, network: Network, points: Floats, owners: Ints, rules: Rules) -> None:
-        piece, piece_lengths = network.pieces()
-        # A stray path, such as a platform, must neither trap a station nor claim the land by it.
-        scrap = piece_lengths[piece] < min(rules.distance, piece_lengths.max())
-        edge, close = np.full(len(points), -1), network.near(points, rules.max_snap)
-        for choice in (close & ~scrap, close & scrap):
-            left = np.flatnonzero(edge < 0)
-            found, nearest = network.nearest(points[left], choice, rules.max_snap)
-            edge[left[found]] = nearest
-        points, owners, edge = points[edge >= 0], owners[edge >= 0], edge[edge >= 0]
-        self.cut_off = np.setdiff1d(owners, owners[piece[edge] == piece_lengths.argmax()])
-        """The places whose entrances all lie off the longest piece of the network."""
-        self._points, self._owners, self._rules = points, owners, rules
-        if not len(points):
-            return
-        streets = network.segments[edge]
-        fractions = nearest_fraction(points, streets.start, streets.end)
-        keep = network.near(points, rules.reach) & (~scrap | np.isin(piece, piece[edge]))
-        self._network, self._entries = network.part(np.flatnonzero(keep))[0].with_nodes(
-            (np.cumsum(keep) - 1)[edge], fractions
-        )
-        pieces = self._network.segments.no_longer_than(rules.reach / 4)
-        self._index = PointIndex(pieces.middle, rules.reach / 16)
-        self._edge_at = pieces.rows[self._index.order]
-
-    def walksheds(
-        self, barriers: Barriers, clipping: Clipping, progress: Progress
-    ) -> Iterator[Walkshed]:
-        """One for each place that is joined to a street."""
-        rules, places = self._rules, np.unique(self._owners).tolist()
-        split, taken = None, _marks([])
-        if rules.exclusive:
-            reaches = [self._outing(p).reach(rules) for p, _ in progress.part(0, 0.7).over(places)]
-            split = dict(zip(places, _split(reaches, progress.part(0.7, 0.8)), strict=True))
-            taken = _marks([polygon for outline in split.values() for polygon in outline])
-            progress = progress.part(0.8, 1)
-        for place, _ in progress.over(places):
-            outing = self._outing(place)
-            outline = outing.reach(rules).outline([]) if split is None else split[place]
-            if len(outline):
-                shape = _without_small_holes(outline, taken)
-                if barriers.touch(shape):
-                    shape = barriers.cut(shape, outing.ways(rules.distance))
-                yield Walkshed(place, shape, self._unmapped(outing, shape, barriers, clipping))
-
-    def _outing(self, place: int) -> Outing:
-        rules, mine = self._rules, self._owners == place
-        entrances, entries = self._points[mine], self._network.nodes[self._entries[mine]]
-        box = np.append(entrances.min(axis=0), entrances.max(axis=0))
-        near = self._index.within(box[None], rules.reach * 9 / 8)[1]
-        network, nodes = self._network.part(np.unique(self._edge_at[near]))
-        walked = network.walked(
-            np.searchsorted(nodes, self._entries[mine]),
-            np.hypot(*(entries - entrances).T),
-            limit=rules.distance + rules.off_street + 4 * rules.cell,
-        )
-        return Outing(network, walked, entrances, entries)
-
-    def _unmapped(
-        self, outing: Outing, shape: shapely.Geometry | None, barriers: Barriers, clipping: Clipping
-    ) -> shapely.Geometry | None:
-        circle = shapely.Point(outing.entrances.mean(axis=0)).buffer(self._rules.distance)
-        beyond = clipping.beyond(circle, outing.network.nodes)
-        if beyond is None or shape is None:
-            return None
-        # Only what the walk runs into. One that ends at a barrier does not touch the far side.
-        return barriers.cut(beyond, shape.buffer(-1))
+def outings(
+    graph: Graph, points: Floats, owners: Ints, barriers: Barriers, rules: Rules, progress: Progress
+) -> Iterator[Outing]:
+    """One for each place that is joined to a street, from its entrances among `points`."""
+    places, walkers = np.unique(owners, return_inverse=True)
+    boxes = np.tile([np.inf, np.inf, -np.inf, -np.inf], (len(places), 1))
+    np.minimum.at(boxes[:, :2], walkers, points)
+    np.maximum.at(boxes[:, 2:], walkers, points)
+    outward = np.array([-1, -1, 1, 1])
+    work = np.cumsum(graph.index.counts(boxes + rules.reach * outward)) // _NODES_AT_ONCE
+    firsts = np.unique(work, return_index=True)[1].tolist()
+    for (first, last), part in progress.over(list(pairwise([*firsts, len(places)]))):
+        here = (walkers >= first) & (walkers < last)
+        steps = Steps.of(graph, points[here], walkers[here] - first, barriers, rules.max_snap)
+        walks, steps = walk_from(steps, graph, boxes[first:last], rules.distance, part)
+        ways, spare, widths = _stretches(graph, walks, steps, rules)
+        is_main = graph.piece_lengths[steps.edges] == graph.longest_piece
+        on_main = set(steps.walkers[is_main].tolist())
+        bounds = ways.rows.searchsorted(np.arange(last - first + 1))
+        for walker, _ in part.over(np.flatnonzero(np.diff(bounds)).tolist()):
+            own, box = np.arange(*bounds[walker : walker + 2]), boxes[first + walker]
+            mine, wide = ways[own], box + rules.distance * outward
+            reach = reach_of(mine, spare[own], widths[own], wide, rules.cell)
+            if rules.exclusive:
+                reach = reach.with_cost(_costs(graph, walks, walker, reach, box, rules))
+            yield Outing(int(places[first + walker]), reach, mine, walker not in on_main)
 
 
-def _split(reaches: list[Reach], progress: Progress) -> list[Geometries]:
+def outlines(found: list[Outing], progress: Progress) -> list[shapely.Geometry | None]:
+    """Of several outings, which give each spot to the one that is the shortest walk from it."""
+    reaches = [outing.reach for outing in found]
     boxes = [shapely.box(*reach.corner, *reach.far_corner) for reach in reaches]
     tree = shapely.STRtree(boxes)
-    return [
+    split = [
         reaches[own].outline([reaches[other] for other in tree.query(boxes[own]) if other != own])
         for own, _ in progress.over(range(len(reaches)))
     ]
+    taken = shapely.STRtree(shapely.point_on_surface(np.concatenate([np.empty(0, object), *split])))
+    return [without_small_holes(polygons, taken) for polygons in split]
 
 
-def _marks(polygons: list[shapely.Geometry]) -> shapely.STRtree:
-    return shapely.STRtree(shapely.point_on_surface(np.array(polygons, object)))
-
-
-def _without_small_holes(polygons: Geometries, taken: shapely.STRtree) -> shapely.Geometry:
+def without_small_holes(
+    polygons: Geometries, taken: shapely.STRtree | None = None
+) -> shapely.Geometry | None:
     """Fill the small holes that have none of the `taken` land, or of the polygons, inside them."""
-    if not shapely.get_num_interior_rings(polygons).any():
-        return shapely.multipolygons(polygons)
-    filled, own = [], _marks(polygons.tolist())
-    for polygon in polygons:
-        rings = shapely.get_rings(polygon)
+    holed = np.flatnonzero(shapely.get_num_interior_rings(polygons))
+    if taken is None and len(holed) and len(polygons) > 1:
+        taken = shapely.STRtree(shapely.point_on_surface(polygons))
+    for row in holed.tolist():
+        rings = shapely.get_rings(polygons[row])
         holes = shapely.polygons(rings[1:])
         keep = shapely.area(holes) > SMALL_HOLE
-        for tree in (taken, own):
-            keep[tree.query(holes, predicate="contains")[0]] = True
-        filled.append(shapely.Polygon(rings[0], rings[1:][keep].tolist()))
-    return shapely.MultiPolygon(filled)
+        if taken is not None:
+            keep[taken.query(holes, predicate="contains")[0]] = True
+        polygons[row] = shapely.Polygon(rings[0], rings[1:][keep].tolist())
+    return shapely.multipolygons(polygons) if len(polygons) else None
+
+
+def _stretches(
+    graph: Graph, walks: Walks, steps: Steps, rules: Rules
+) -> tuple[Segments, Floats, Floats]:
+    """What is walked, by walker; the metres left at the start of each stretch; and its width.
+
+    Bridges, tunnels and the steps from the entrances serve only a narrow strip of land.
+    """
+    walkers, nodes, metres = walks.reached()
+    which, edges = graph.leaving(nodes)
+    walkers, metres = walkers[which], metres[which]
+    onward = walks.to(walkers, graph.end[edges]) + graph.lengths[edges] > metres + 2 * TIE
+    streets, entered = graph.segments(edges[onward]), graph.segments(steps.edges)
+    ways = Segments(
+        np.concatenate([streets.start, steps.feet, steps.feet, steps.entrances]),
+        np.concatenate([streets.end, entered.start, entered.end, steps.feet]),
+        np.concatenate([walkers[onward], np.tile(steps.walkers, 3)]),
+    )
+    spare = rules.distance - np.concatenate(
+        [metres[onward], steps.metres, steps.metres, 0 * steps.metres]
+    )
+    is_wide = graph.on_ground[np.concatenate([streets.rows, steps.edges, steps.edges])]
+    widths = np.where(np.append(is_wide, np.zeros(len(steps.edges), bool)), rules.off_street, 0)
+    lengths = np.sqrt(dot(ways.step, ways.step))
+    kept = np.flatnonzero((lengths > 0.001) & (spare > 0.001))
+    kept = kept[np.argsort(ways.rows[kept], kind="stable")]
+    ways, spare = ways[kept], spare[kept]
+    ways = Segments(ways.start, ways.at(np.minimum(spare / lengths[kept], 1)), ways.rows)
+    spare = np.where(lengths[kept] < STUB, spare / np.sqrt(2), spare)
+    return ways, spare, np.maximum(widths[kept], rules.cell)
+
+
+def _costs(
+    graph: Graph, walks: Walks, walker: int, reach: Reach, box: Floats, rules: Rules
+) -> Floats:
+    """The walk to each node of a grid by its nearest street, up to twice the distance."""
+    from scipy.ndimage import distance_transform_edt
+
+    side, cell = len(reach.inside), reach.cell
+    edges = graph.within(box[None], rules.distance - LONGEST)[1]
+    edges = edges[graph.on_ground[edges]]
+    row, column = np.indices((side, side)).reshape(2, -1)
+    points = (np.column_stack([column, row]) + reach.corner) * cell
+    away = points - (box[:2] + box[2:]) / 2
+    cost = np.full(len(points), 2 * rules.distance)
+    if len(edges):
+        pieces = graph.segments(edges).no_longer_than(cell)
+        x, y = (np.rint(pieces.middle / cell).astype(np.int64) - reach.corner).clip(0, side - 1).T
+        streets = np.full(side * side, -1)
+        np.maximum.at(streets, y * side + x, pieces.rows)
+        y, x = distance_transform_edt(
+            streets.reshape(side, side) < 0, return_distances=False, return_indices=True
+        )
+        near = np.flatnonzero(reach.inside > -2 * cell)
+        nearest, spots = (
+            graph.segments(streets[(y * side + x).take(near)]),
+            points.take(near, axis=0),
+        )
+        fractions = nearest_fraction(spots, nearest.start, nearest.end)
+        off = nearest.at(fractions) - spots
+        walked = walks.along(np.full(len(near), walker), nearest.rows, fractions)
+        cost[near] = np.minimum(walked + np.sqrt(dot(off, off)), cost[near])
+    return np.asarray(cost + TIE_BREAK * np.sqrt(dot(away, away))).reshape(side, side)

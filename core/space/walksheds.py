@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from dataclasses import replace
+
 import numpy as np
 import shapely
 
@@ -11,16 +14,19 @@ from ..i18n import tr
 from ..progress import SILENT, Progress
 from .barriers import Barriers
 from .boundary import parts_within, within_boundary
-from .clipping import Clipping
+from .clipping import AROUND, Clipping
 from .entrances import AccessPoints
-from .ground import Plane, geocentric
+from .given import given_shapes
+from .graph import Graph
+from .ground import Plane, dot, geocentric
 from .network import Junctions, Network
+from .paths import Paths
 from .places import distinct_places, regions
-from .segments import Segments, nearest_fraction
+from .segments import nearest_fraction
 from .shapes import near_meridian, repaired
 from .streets import Streets
 from .units import Stations, Units
-from .walk import Rules, Walk
+from .walk import Rules, outings, outlines, without_small_holes
 
 MAX_DISTANCE = 10_000.0
 ENTRANCE_REACH = 2000.0
@@ -51,7 +57,7 @@ def walksheds(
 ) -> Units:
     """The land within `distance` metres' walk of each station's entrances, or of its own point.
 
-    Land counts up to `off_street` metres from a street. An entrance joins the nearest street
+    Land counts up to `off_street` metres from a street. An entrance joins the streets
     within `max_snap`. With `exclusive`, land goes to the station that is the shortest walk away.
     `barriers` are lines or polygons that only a street can cross; polygons are left out too.
     So is land outside the `boundary` polygons. A station gets no walkshed where the streets were
@@ -67,7 +73,9 @@ def walksheds(
     if exclusive:
         _check_grids(places, entrances, owners, rules)
     obstacles = (
-        streets.barriers if barriers is None else np.concatenate([streets.barriers, barriers])
+        streets.barriers
+        if barriers is None
+        else np.concatenate([streets.barriers, given_shapes(barriers)])
     )
     planes, region = regions(places, 2 * (rules.reach + ENTRANCE_REACH))
     # The last entry is for the rows that have no place.
@@ -77,19 +85,12 @@ def walksheds(
         here = region[owners] == label
         points = plane.to_metres(entrances[here])
         flat = _on_plane(streets.walkable, plane, np.hypot(*points.T).max() + rules.reach + 20_000)
-        if not len(flat):
-            continue
-        network = Network.of(flat, streets.levels[flat.rows], rules.junctions, part)
-        part.step(0.1)
-        if not (near := network.near(points, rules.reach)).any():
-            continue
-        network = network.with_gaps_closed(near)
-        dead_ends, centres = network.nodes[network.degrees == 1], places[region == label]
-        clipping = Clipping(flat, dead_ends, plane, plane.to_metres(centres), distance)
-        walk = Walk(network, points, owners[here], rules)
-        cut_off[walk.cut_off] = True
-        for shed in walk.walksheds(Barriers(obstacles, plane), clipping, part.part(0.2, 1)):
-            shapes[shed.place], unmapped[shed.place] = shed.shape, shed.unmapped
+        centres = plane.to_metres(places[region == label])
+        ways_in = points, owners[here]
+        for place, *found in _walked(
+            streets, flat, plane, ways_in, centres, obstacles, rules, part
+        ):
+            shapes[place], unmapped[place], cut_off[place] = found
         for drawn in (shapes, unmapped):
             own = np.flatnonzero(region == label)
             drawn[own] = shapely.transform(drawn[own], plane.to_lonlat)
@@ -102,6 +103,59 @@ def walksheds(
         lacking = Units(parts_within(lacking, boundary, progress.quiet()), stations)
     units = _without_short(units, lacking, distance, progress)
     return units if boundary is None else within_boundary(units, boundary, progress.part(1, 1))
+
+
+def _walked(
+    streets: Streets,
+    flat: Paths,
+    plane: Plane,
+    ways_in: tuple[Floats, Ints],
+    centres: Floats,
+    obstacles: Geometries,
+    rules: Rules,
+    progress: Progress,
+) -> Iterator[tuple[int, shapely.Geometry | None, shapely.Geometry | None, bool]]:
+    """For each place of one region: its walkshed, the land within a straight line of the distance
+    that the streets were cut short of, and whether it is off the network's main piece."""
+    points, owners = ways_in
+    network = Network.of(
+        flat,
+        streets.levels[flat.rows],
+        rules.junctions,
+        vertices_join=streets.vertices_join,
+        progress=progress,
+    )
+    progress.step(0.1)
+    if not (near := network.near(points, rules.reach)).any():
+        return
+    whole = network.with_gaps_closed(near)
+    near = np.append(near, np.ones(len(whole.edges) - len(near), bool))
+    graph, barriers = Graph(whole, near), Barriers(obstacles, plane)
+    dead_ends = whole.nodes[whole.degrees == 1]
+    clipping = Clipping(flat, streets.walkable.points, dead_ends, plane, centres, rules.distance)
+    middles = np.column_stack([np.bincount(owners, axis) for axis in points.T])
+    middles /= np.bincount(owners).clip(min=1)[:, None]
+    doubtful = clipping.may_cut(middles, graph.index)
+    walks = outings(
+        graph, points, owners, barriers, rules, progress.part(0.2, 0.8 if rules.exclusive else 1)
+    )
+    if rules.exclusive:
+        found = list(walks)
+        drawn = iter(zip(found, outlines(found, progress.part(0.8, 1)), strict=True))
+    else:
+        drawn = ((outing, without_small_holes(outing.reach.outline([]))) for outing in walks)
+    for outing, outline in drawn:
+        progress.check()
+        shape, beyond, middle = outline, None, middles[outing.place]
+        if shape is not None and barriers.touch(shape):
+            shape = barriers.cut(shape, outing.ways)
+        if shape is not None and doubtful[outing.place]:
+            around = graph.index.within(np.tile(middle, (1, 2)), rules.distance + AROUND)[1]
+            circle = shapely.Point(middle).buffer(rules.distance)
+            beyond = clipping.beyond(circle, graph.nodes[around])
+            # Only what the walk runs into. One that ends at a barrier does not touch the far side.
+            beyond = None if beyond is None else barriers.cut(beyond, shape.buffer(-1))
+        yield outing.place, shape, beyond, outing.is_cut_off
 
 
 def _check_grids(places: Floats, entrances: Floats, owners: Ints, rules: Rules) -> None:
@@ -139,13 +193,17 @@ def _entrances(
     return np.concatenate([access.lonlat[near], places[bare]]), np.r_[owners[near], bare]
 
 
-def _on_plane(streets: Segments, plane: Plane, radius: float) -> Segments:
+def _on_plane(streets: Paths, plane: Plane, radius: float) -> Paths:
     """The segments that come within a radius of the plane's origin, in metres."""
-    start, end = plane.east_north_up(streets.start), plane.east_north_up(streets.end)
-    closest = start + (end - start) * nearest_fraction(np.zeros(3), start, end)[:, None]
-    lengths = np.linalg.norm(end - start, axis=1)
+    points = plane.east_north_up(streets.points)
+    start, end = points.take(streets.start, axis=0), points.take(streets.end, axis=0)
+    lengths = np.sqrt(dot(step := end - start, step))
+    keep = (dot(points, points) <= radius**2)[streets.start]
+    far = np.flatnonzero(~keep)
+    closest = start[far] + step[far] * nearest_fraction(np.zeros(3), start[far], end[far])[:, None]
+    keep[far] = dot(closest, closest) <= radius**2
     # A vertex far beyond the region is a slip, such as one at 0°, 0°.
-    keep = (np.linalg.norm(closest, axis=1) <= radius) & (lengths < 2e5)
+    keep &= lengths < 2e5
     if keep.sum() > MAX_SEGMENTS or lengths[keep].sum() > 1000 * MAX_STREET_KM:
         raise InputError(
             tr(
@@ -157,7 +215,7 @@ def _on_plane(streets: Segments, plane: Plane, radius: float) -> Segments:
                 most_km=MAX_STREET_KM,
             )
         )
-    return Segments(start[keep, :2], end[keep, :2], streets.rows[keep])
+    return replace(streets[keep], points=np.ascontiguousarray(points[:, :2]))
 
 
 def _without_short(units: Units, unmapped: Units, distance: float, progress: Progress) -> Units:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -24,8 +24,9 @@ from qgis.PyQt.QtCore import QMetaType
 from ...core.arrays import Floats, Geometries, Texts
 from ...core.errors import InputError
 from ...core.i18n import tr
+from ...core.space.paths import Paths
 from ..read.layers import Layer, as_texts
-from ..read.positions import flat_points
+from ..read.positions import flat_lines, flat_points
 from .inputs import Opened
 from .tool import Tool
 
@@ -74,6 +75,12 @@ class Scan:
             if points is not None:
                 return self.layer.to_lonlat(points)
         return self.shapes
+
+    @property
+    def paths(self) -> Paths:
+        """Lines without a geometry for each, and with each distinct vertex converted once."""
+        paths = Paths.through(*flat_lines(self.wkb), len(self.wkb))
+        return replace(paths, points=self.layer.to_lonlat(paths.points))
 
     def texts(self, field: str | None) -> Texts | None:
         return None if field is None else as_texts(self.values[field])

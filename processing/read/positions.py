@@ -1,4 +1,4 @@
-"""One place for each of a layer's geometries, in the layer's own coordinates."""
+"""The places of a layer's geometries, in the layer's own coordinates."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 from qgis.core import Qgis, QgsGeometry
 
-from ...core.arrays import Bools, Floats
+from ...core.arrays import Bools, Floats, Ints, runs
 
 _WKB_POINT = np.dtype([("order", "u1"), ("type", "<u4"), ("xy", "<f8", 2)])
 
@@ -21,6 +21,43 @@ def flat_points(wkb: Sequence[bytes | None]) -> Floats | None:
     points = np.frombuffer(packed, _WKB_POINT)
     is_flat = (points["order"] == 1).all() and (points["type"] == 1).all()
     return points["xy"].copy() if is_flat else None
+
+
+def flat_lines(wkb: Sequence[bytes | None]) -> tuple[Floats, Ints, Ints]:
+    """The vertices of all lines, the line of each, and the row of each line.
+
+    Rows of one flat line, as nearly all are, are read straight from their bytes.
+    """
+    import shapely
+
+    from ...core.space.shapes import parts_of
+
+    shapes = wkb if all(wkb) else [shape or b"" for shape in wkb]
+    sizes = np.fromiter(map(len, shapes), np.int64, len(shapes))
+    packed, starts = (
+        np.frombuffer(b"".join([*shapes, bytes(16)]), np.uint8),
+        np.cumsum(sizes) - sizes,
+    )
+    # The 8 bytes from each offset: byte order, type, and a multiline's number of parts.
+    heads = np.ndarray(len(packed) - 7, "<u8", packed, strides=(1,))[starts]
+    header = np.where(heads == 0x01_0000_0005_01, 18, 9)
+    is_flat = ((header == 18) | (heads & 0xFF_FFFF_FFFF == 0x02_01)) & (sizes > header)
+    counts = np.where(is_flat, (sizes - header) // 16, 0)
+    line, step = runs(counts)
+    pairs = np.ndarray(len(packed) - 15, "V16", packed, strides=(1,))
+    xy = pairs[(starts + header)[line] + 16 * step].view("<f8").reshape(-1, 2)
+    others = np.flatnonzero(~is_flat & (sizes > 0))
+    with np.errstate(invalid="ignore"):
+        odd = shapely.from_wkb(np.array([wkb[row] for row in others], object), on_invalid="ignore")
+    parts, owners = parts_of(odd, 1)
+    rows = np.append(np.arange(len(wkb)), others[owners])
+    if len(parts):
+        more, part = shapely.get_coordinates(parts, return_index=True)
+        xy, line = np.concatenate([xy, more]), np.append(line, len(wkb) + part)
+    if not np.isfinite(xy).all():
+        sound = ~np.isin(rows[line], rows[line[~np.isfinite(xy).all(axis=1)]])
+        xy, line = xy[sound], line[sound]
+    return xy, line, rows
 
 
 def centres(geometries: Sequence[QgsGeometry], in_degrees: bool) -> tuple[Floats, list[int]]:

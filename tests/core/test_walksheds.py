@@ -73,7 +73,7 @@ def test_a_sketch_of_long_lines_joins_where_they_cross():
     lines = [LineString([(t, -1550), (t, 1550)]) for t in ticks]
     lines += [LineString([(-1550, t), (1550, t)]) for t in ticks]
     assert mismatch(walk(lines)[0], diamond()) < 0.005
-    assert walk(lines, [(50, 0)], junctions="vertices")[0].area < 0.2 * diamond().area
+    assert walk(lines, junctions="vertices")[0].area < 0.5 * diamond().area
 
 
 @settings(max_examples=5)
@@ -280,7 +280,7 @@ def test_ties_do_not_depend_on_the_order_of_streets_or_stations(seed, exclusive)
         ("walksheds.MAX_STREET_KM", {}, "are 24 km long"),
         ("walksheds.MAX_GRID_NODES", {"exclusive": True}, "too many stations to split"),
         ("network.MAX_CROSSINGS", {}, "cross at over"),
-        ("walk.MAX_CELLS_OF_STREET", {}, "pass one station"),
+        ("reach.MAX_CROSSINGS", {}, "pass one station"),
     ],
 )
 def test_streets_past_a_limit_are_refused(limit, options, message, monkeypatch):

@@ -401,3 +401,23 @@ def test_several_poi_layers_are_counted_together_under_readable_labels(tmp_path)
     assert values(run("builtenvironment", **given)["OUTPUT"], "poi_shops_share") == [0.5]
     with pytest.raises(QgsProcessingException):
         run("builtenvironment", **given | {"MORE_POIS": [str(tmp_path / "gone.gpkg")]})
+
+
+def test_lines_read_from_their_bytes_are_those_that_shapely_reads():
+    from stationlens.core.space.paths import Paths
+    from stationlens.processing.read.positions import flat_lines
+
+    texts = [
+        "LINESTRING (0 0, 1 1, 2 0)", None, "MULTILINESTRING ((2 0, 3 3))", "LINESTRING EMPTY",
+        "MULTILINESTRING ((5 5, 6 6), (7 7, 8 9))", "LINESTRING Z (1 1 9, 4 4 9)", "POINT (1 1)",
+        "LINESTRING (9 9, 8 7)",
+    ]  # fmt: skip
+    shapes = shapely.from_wkt(texts)
+    wkb = [*shapely.to_wkb(shapes[:-1], flavor="iso"), shapely.to_wkb(shapes[-1], byte_order=0)]
+
+    def listed(paths):
+        ends = paths.points[paths.start].tolist(), paths.points[paths.end].tolist()
+        return sorted(zip(paths.rows.tolist(), *ends, strict=True))
+
+    assert listed(Paths.through(*flat_lines(wkb), len(wkb))) == listed(Paths.of(shapes))
+    assert len(Paths.of(shapes)) == 7

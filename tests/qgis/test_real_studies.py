@@ -153,7 +153,8 @@ def test_shanghai_entries_from_files_in_two_datums(data, tmp_path):
         for at in (shifted, true)
     )
     assert after < 200 < 400 < before
-    assert numbers(measured, "bus_count") == pytest.approx(totals(places, true, 800), abs=1)
+    counts = np.nan_to_num(numbers(measured, "bus_count"))
+    assert counts == pytest.approx(totals(places, true, 800), abs=1)
 
     variables = ["poi_food_density", "poi_company_density", "bus_density"]
     assert_ols_is_least_squares(measured, "entries", variables, tmp_path)

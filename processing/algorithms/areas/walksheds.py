@@ -137,7 +137,7 @@ class WalkingRules(Tool):
         wanted = (*([self.class_field] if self.class_field else CLASS_FIELDS), *TAG_FIELDS)
         found = scan(self, "NETWORK", *(network.field(f) for f in wanted if network.has(f)))
         streets = Streets.of(
-            found.shapes,
+            found.paths,
             {field: as_texts(values) for field, values in found.values.items()},
             class_field=self.class_field,
             walk_motorways=self.walk_motorways,
