@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -26,9 +27,11 @@ _AROUND = 6
 
 def quantile(values: Floats, share: float = 0.5) -> Floats:
     """Along the last axis, without NaN, and the higher of two. Quicker than `np.nanquantile`."""
-    known = np.count_nonzero(~np.isnan(values), axis=-1)
-    place = np.ceil(share * (known - 1).clip(0)).astype(np.int64)
-    return np.asarray(np.take_along_axis(np.sort(values), place[..., None], -1)[..., 0])
+    ordered = np.sort(values)
+    if not np.isnan(ordered[..., -1]).any():
+        return ordered[..., math.ceil(share * (values.shape[-1] - 1))]
+    known = np.maximum(1, (~np.isnan(ordered)).sum(axis=-1, keepdims=True))
+    return np.take_along_axis(ordered, np.ceil(share * (known - 1)).astype(np.int64), -1)[..., 0]
 
 
 def short_of_a_part(slot: Ints, part: Ints, riders: Floats, classes: Sequence[Ints]) -> Bools:
@@ -38,7 +41,7 @@ def short_of_a_part(slot: Ints, part: Ints, riders: Floats, classes: Sequence[In
     is_short = np.zeros(slots, dtype=bool)
     for own in classes:
         own = own[by_part[own].sum(axis=1) > 0]
-        if len(own) > 1:
+        if len(own) > 1 and (by_part[own].min(axis=0) < 0.1 * by_part[own].max(axis=0)).any():
             usual, totals = quantile(by_part[own].T), by_part[own].sum(axis=1)
             ratio = by_part[own] / np.where(usual > 0, usual, np.inf)
             lost = (ratio < 0.1 * ratio.max(axis=1, keepdims=True).clip(max=1)) @ usual
@@ -77,6 +80,8 @@ class Hours:
         known = np.where(gaps, np.nan, riders.clip(0))
         if riders.shape[1] == 1:
             return gaps, known[:, 0]
+        if self._is_dated and not gaps.any() and not ((known == 0) & (known.max(axis=0) >= FEW)).any():
+            return gaps, known.sum(axis=1)
         level = np.full(len(riders), np.nan)
         for own in self._classes:
             usual = np.nan_to_num(quantile(known[own].T))

@@ -8,16 +8,18 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import Any, TypeAlias
 
 import numpy as np
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from ...arrays import Floats, Ints
 from ...errors import InputError
 from ...i18n import listing, tr
 from ...progress import Progress
-from ...tables.cells import texts
+from ...tables.cells import flags, texts
 from ...tables.ledger import Ledger
 from ...tables.missing import missing_codes
 from ..numbers import NumberReader
@@ -25,7 +27,7 @@ from ..table import Columns, Records
 from .columns import Roles
 
 MOST_NAMES, MOST_VALUES, MOST_ROWS = 50_000, 1_000_000, 200_000_000
-_CHUNK = 1 << 20
+_CHUNK, _PROBE = 1 << 20, 256
 
 Codes: TypeAlias = NDArray[Any]
 
@@ -50,10 +52,19 @@ class Vocabulary:
         return [" ".join(cells).strip() for cells in self.values]
 
     def encode(self, columns: Columns) -> Codes:
+        """Tables are mostly sorted, and comparing neighbours is far quicker than hashing them."""
+        columns, rows = list(map(texts, columns)), len(columns[0])
+        if rows < _PROBE or 2 * len(_run_starts([c[:_PROBE] for c in columns])) > _PROBE:
+            return self._encode(columns)
+        starts = _run_starts(columns)
+        codes = self._encode([column.take(starts) for column in columns])
+        return np.repeat(codes, np.diff(starts, append=rows))
+
+    def _encode(self, columns: Columns) -> Codes:
         found: list[tuple[str, ...]] = []
-        rows = np.zeros(0, np.int32)
+        rows: Codes = np.zeros(0, np.int32)
         for column in columns:
-            encoded = texts(column).dictionary_encode()
+            encoded = column.dictionary_encode()
             cells, own = encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
             if found:
                 pairs, rows = compact(rows.astype(np.int64) * len(cells) + own)
@@ -72,6 +83,11 @@ class Vocabulary:
                 )
             )
         return np.array(codes, np.min_scalar_type(max(codes))).take(rows)
+
+
+def _run_starts(columns: Columns) -> Ints:
+    changes = reduce(pc.or_, (pc.not_equal(column[1:], column[:-1]) for column in columns))
+    return np.append(0, np.flatnonzero(flags(changes)) + 1)
 
 
 def compact(keys: Ints) -> tuple[Ints, Ints]:
