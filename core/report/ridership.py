@@ -11,7 +11,7 @@ from ..arrays import Texts
 from ..formatting import fixed
 from ..i18n import listing, tr
 from ..records.ridership.counting import Ridership
-from ..records.ridership.gaps import CLOSED, PART_MONTH
+from ..records.ridership.gaps import CLOSED, LONE_DAY, PART_MONTH
 from ..records.ridership.means import Means
 from .document import Block, Cell, Chart, Report, Section, Table, Text
 from .drawing import ACCENT, INK, SECOND
@@ -93,7 +93,7 @@ def _time_chart(means: Means) -> list[Chart]:
             plot.dots(slots.start[own], totals[own], _COLOURS[kind], tips=tips)
 
     note = tr("Closures are included here. A low weekday may be a holiday to list.")
-    title = tr("{count} at all stations together", count=means.counted_with)
+    title = tr("All stations together: {count}", count=means.counted_with)
     return [Chart(title, draw, (9.5, 3), note)]
 
 
@@ -147,9 +147,10 @@ def _open_names(result: Ridership) -> list[Block]:
 def _method() -> str:
     return tr(
         "Each station's rows for one day and hour were added up, and each hour was averaged over "
-        "the days on which it was counted. A day with under {day:.0%} of the station's usual "
-        "riders, or a month with under {month:.0%} of those in the months around it, was taken "
-        "for a closure, after allowing for how the whole system did then.",
+        "the days on which it was counted. Days with under {day:.0%} of the station's usual "
+        "riders ({lone:.0%} for one day alone), and months with under {month:.0%} of those around "
+        "them, were taken for closures, after allowing for how the whole system did then.",
+        lone=LONE_DAY,
         day=CLOSED,
         month=PART_MONTH,
     )

@@ -8,24 +8,28 @@ from collections.abc import Mapping
 
 from .names import Name
 
-_ALIKE = 0.55
+_ALIKE = 0.62
 _GARBLED = re.compile("[?\ufffd]|[ãâ][^\x00-\x7f]|ã |[\x80-\xbf√]")
 
 
-def likeliest(name: Name, candidates: Mapping[int, Name]) -> int | None:
-    """The key of the most similar candidate. Codes, numbers and lines must not differ."""
-    matcher = difflib.SequenceMatcher(b=name.core)
-    best, least = None, _ALIKE
+def likeliest(name: Name, candidates: Mapping[int, Name]) -> list[int]:
+    """The keys of the candidates that are about equally similar, and more so than the rest.
+
+    Codes, numbers and lines must not differ.
+    """
+    matcher, scores = difflib.SequenceMatcher(b=name.core), {}
     for key, other in candidates.items():
-        if is_garbled(name, other):
-            return key
         matcher.set_seq1(other.core)
         is_part = _is_part(name, other) or _is_part(other, name)
-        if (is_part or matcher.quick_ratio() > least) and _may_be(name, other):
-            score = (1 + matcher.ratio()) / 2 if is_part else matcher.ratio()
-            if score > least:
-                best, least = key, score
-    return best
+        if is_garbled(name, other):
+            scores[key] = 3.0
+        elif is_part and _may_be(name, other):
+            # Addison-Brown is Addison (Brown Line), and Damen-Cermak any Damen.
+            scores[key] = 1 + len(set(name.words) & {*other.words, *other.marks}) / len(name.words)
+        elif matcher.quick_ratio() > _ALIKE and _may_be(name, other):
+            scores[key] = matcher.ratio()
+    least = max(_ALIKE, max(scores.values(), default=0) - 0.03)
+    return [key for key, score in scores.items() if score > least]
 
 
 def is_misspelling(name: Name, other: Name) -> bool:
@@ -74,4 +78,4 @@ def _tags(name: Name) -> set[str]:
 
 
 def _is_part(name: Name, other: Name) -> bool:
-    return bool(name.words) and set(name.words) <= set(other.words)
+    return bool(name.words and other.words) and set(name.words) <= set(other.words)

@@ -98,10 +98,9 @@ class StationFinder:
                 )
             )
 
-    def closest(self, name: str, among: Iterable[int]) -> str:
-        """The likeliest of some rows' names, as a suggestion for an alias."""
-        row = likeliest(parse_name(name), {row: self.parsed[row] for row in among})
-        return "" if row is None else str(self.names[row])
+    def similar(self, name: str, among: Iterable[int]) -> list[int]:
+        """Those of some rows whose names are most like this one."""
+        return likeliest(parse_name(name), {row: self.parsed[row] for row in among})
 
     def _rows(self, wanted: Name) -> list[int]:
         plain, whole, stem, core, others = self._indexes

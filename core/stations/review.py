@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -57,6 +57,8 @@ class NameReview:
                 self._names_of[row].append(name)
         self.doubts: dict[int, list[str]] = defaultdict(list)
         """The rows of the layer that are in doubt, and the names that cause it."""
+        self.sought: set[int] = set()
+        """The rows without a name in the table that an unmatched name is like."""
         self._find_namesakes(overlap)
         mixed = [
             OpenName(name, rows_by_name[name], False, stations.names[row])
@@ -163,14 +165,12 @@ class NameReview:
         stations, parsed = self.stations, parse_name(name)
         misspelt = [row for row in self._names_of if is_misspelling(parsed, stations.parsed[row])]
         room = [row for row, rows in lacking.items() if rows >= self._rows[name] > rows / 2]
-        similar = stations.closest(name, misspelt or [*self.idle, *room])
-        for row in _named(stations, similar, misspelt or room):
+        similar = misspelt or stations.similar(name, [*self.idle, *room])
+        self.sought.update(row for row in similar if row not in self._names_of)
+        for row in similar if self.sought.isdisjoint(similar) else ():
             self.doubts[row].append(name)
-        return similar
-
-
-def _named(stations: StationFinder, name: str, rows: Collection[int]) -> list[int]:
-    return [row for row in rows if stations.names[row] == name]
+        names = {stations.names[row] for row in similar}
+        return str(names.pop()) if len(names) == 1 else ""
 
 
 def _lists_lines(name: Name) -> bool:

@@ -58,6 +58,8 @@ def test_bengalurus_new_line_counts_from_its_opening(data):
     # Staff tapped in at the new stations before 11 August.
     days = days[(days.entries > 100) & (pd.to_datetime(days.date).dt.weekday < 5)]
     assert_same(found.entries_weekday, days[days.date != "2025-08-15"].groupby("id").entries.mean())
+    found, _ = city(data, "bengaluru", "by_hour.csv", **form | {"holidays": ""})
+    assert_same(found.entries_weekday, days.groupby("id").entries.mean())
 
 
 def test_washingtons_named_periods(data):

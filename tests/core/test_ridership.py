@@ -156,6 +156,17 @@ def test_part_months_are_left_out(tmp_path):
     assert fields(result) == {"riders_daily": [100, NULL, 100, 100]}
 
 
+def test_a_dip_that_comes_every_summer_is_demand(tmp_path):
+    rows = [
+        (f"{year}-{month}", station, 50 if (station, month) == ("Alder", 6) else 100)
+        for year in (2018, 2019)
+        for month in range(1, 13)
+        for station in NAMES
+    ]
+    result = count(tmp_path, "month,station,riders", rows, date="month", values="means")
+    assert fields(result) == {"riders_daily": [100 - 50 * 30 / 365, 100, 100, 100]}
+
+
 def test_monthly_totals_by_type_of_day_are_divided_by_those_days(tmp_path):
     rows = [("2019-10", "Alder", "Weekday", 2200), ("2019-10", "Alder", "Saturday", 240)]
     rows += [("2019-10", "Alder", "Sunday/Holiday", 150)]

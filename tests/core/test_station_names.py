@@ -109,7 +109,13 @@ def test_a_name_that_fits_two_stations_fits_neither():
 def test_codes_and_other_lines_are_never_suggested():
     stations = finder("A3-B8", "L1-12", "Damen (Blue Line)", "103 St", "Howard Street")
     names = ["B7/A3", "L11-2", "Damen (Pink Line)", "104 St", "Hovard Street"]
-    assert [stations.closest(n, range(5)) for n in names] == ["", "", "", "", "Howard Street"]
+    assert [stations.similar(n, range(5)) for n in names] == [[], [], [], [], [4]]
+
+
+def test_no_station_is_suggested_where_another_is_as_likely():
+    stations = finder("Damen (Blue Line)", "Damen (Brown Line)", "Damen (Pink Line)")
+    review = NameReview(stations, {"Damen-Brown": 1, "Damen-Cermak": 1})
+    assert [name.suggestion for name in review.unmatched] == ["Damen (Brown Line)", ""]
 
 
 @pytest.mark.parametrize("other", ["RÃ­o Alto", "R?o Alto", "Rio Altto", "Alto del Río"])

@@ -87,7 +87,7 @@ class NameTable(QWidget):
         self._clear(self.note.text())
 
     def check(self) -> None:
-        progress, is_regular = Progress(is_cancelled=self._stop.is_set), self._files != "TAPS"
+        progress, is_regular = Progress(is_cancelled=self._stop.is_set), self._files is None
         try:
             from ...core.stations.matching import StationFinder
             from ...core.stations.review import NameReview

@@ -49,8 +49,7 @@ class NameAudit:
             else UnmatchedName(name, taps, False, similar.get(name, ""))
             for name, taps in safe
         ]
-        suspects = {*similar.values()} - {""}
-        self._unnamed = [row for row in self._idle if stations.names[row] in suspects]
+        self._unnamed = [row for row in self._idle if row in self._review.sought]
         self.unknown = [*self._unnamed, *self._review.doubts]
         """The rows of the layer whose taps may bear a name that is unmatched, or not theirs."""
 

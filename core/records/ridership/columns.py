@@ -24,6 +24,9 @@ from .hours import hours_in_title
 MOST_COUNTS = 200
 _SAMPLE = 20_000
 _ROW_NUMBER = re.compile(r"|unnamed.*|_?(?:f|object|row_?)?id|index|row|no\.?|#|序号|연번")
+_NO_PART = re.compile(
+    r"(?:station|stop)?[ _]?n?ame|.*(?:source|file|export|updated|version|status).*"
+)
 _COORDINATE = re.compile(r"\d\.\d{4}")
 _DIGITS = re.compile(r"[-\d.,\s]*")
 
@@ -164,12 +167,17 @@ def _sample(records: Records, columns: Sequence[str]) -> list[list[str]]:
 
 
 def _is_part(title: str, stations: Sequence[str], cells: Sequence[str], crowd: int) -> bool:
-    """Not a row number, a position, a date of export or another count: those differ in copies.
+    """Not a row number, a position, a source or another count: those may differ in copies.
 
     A station has about as many gates as it has rows at one time, its `crowd`; it has far more
     different counts.
     """
     values = set(cells)
+    if _NO_PART.fullmatch(plain_name(title)):
+        return False
+    are_numbers = sum(bool(_DIGITS.fullmatch(value)) for value in values) > 0.9 * len(values)
+    if are_numbers and not title:
+        return False
     if _ROW_NUMBER.fullmatch(plain_name(title)) and len(values) == len(cells):
         return False
     if holds_dates(values) or (cells and all(map(_COORDINATE.search, cells[:20]))):
@@ -177,7 +185,7 @@ def _is_part(title: str, stations: Sequence[str], cells: Sequence[str], crowd: i
     most = max(
         Counter(name for name, _ in set(zip(stations, cells, strict=True))).values(), default=0
     )
-    return most <= 2 * crowd or not all(map(_DIGITS.fullmatch, values))
+    return most <= 2 * crowd or not are_numbers
 
 
 def _refuse_unchosen_time(

@@ -23,7 +23,7 @@ from .columns import TableFormat, find_roles
 from .hours import Bands
 from .means import Means, find_means
 from .rows import CodedTable
-from .slots import Slots, Times, Window, read_times
+from .slots import FAR_OUTSIDE, Slots, Times, Window, read_times
 from .tally import StationCounts, Tally
 
 MOST_CELLS = 100_000_000
@@ -125,14 +125,16 @@ def _match(
 
     @cache
     def slots_of(name: str) -> set[int]:
-        return set(np.unique(times.slot[table.of(codes[name]).when]).tolist())
+        held = np.unique(times.slot[table.of(codes[name]).when]).tolist()
+        return {slot for slot in held if slot >= 0 and times.slots.chosen[slot]}
 
-    review = NameReview(
-        stations,
-        rows,
-        is_regular=True,
-        overlap=lambda first, second: not slots_of(first).isdisjoint(slots_of(second)),
-    )
+    def overlap(first: str, second: str) -> bool:
+        return not slots_of(first).isdisjoint(slots_of(second))
+
+    if not times.slots.chosen.all() or (times.slot == FAR_OUTSIDE).any():
+        for name in [name for name in rows if stations.find(name) < 0 and not slots_of(name)]:
+            ledger[RowStatus.OUTSIDE_PERIOD] += rows.pop(name)
+    review = NameReview(stations, rows, overlap=overlap)
     review.require_a_match()
     names_of: dict[int, tuple[int, ...]] = defaultdict(tuple)
     lost = {NO_NAME: RowStatus.NO_STATION, AMBIGUOUS: RowStatus.AMBIGUOUS}

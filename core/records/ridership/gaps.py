@@ -11,8 +11,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 from ...arrays import Bools, Floats, Ints
 from .slots import Slots
 
-CLOSED = 0.25
-"""A day with less than this share of the station's usual riders was a closure."""
+CLOSED, LONE_DAY = 0.25, 0.1
+"""Days with less than this share of the station's usual riders were a closure; and one day alone,
+as a holiday can take an office district below the first."""
 TRICKLE = {0.75: 0.1, 0.9: 0.03}
 """The same where most days were closures: by quantile of the station's days, a share of that."""
 _STAFF = 0.01
@@ -80,7 +81,11 @@ class Hours:
         known = np.where(gaps, np.nan, riders.clip(0))
         if riders.shape[1] == 1:
             return gaps, known[:, 0]
-        if self._is_dated and not gaps.any() and not ((known == 0) & (known.max(axis=0) >= FEW)).any():
+        if (
+            self._is_dated
+            and not gaps.any()
+            and not ((known == 0) & (known.max(axis=0) >= FEW)).any()
+        ):
             return gaps, known.sum(axis=1)
         level = np.full(len(riders), np.nan)
         for own in self._classes:
@@ -120,18 +125,28 @@ def closures(levels: Floats, slots: Slots, *, are_totals: bool) -> Bools:
         for place, share in {0.5: CLOSED, **TRICKLE}.items():
             good = quantile(np.where(ratio > 0, ratio, np.nan), place)[:, None]
             shut |= (ratio < share * good) & (good * usual >= FEW / 2)
-        if slots.is_dated and not slots.is_daily:
-            shut = _with_part_months(ratio, shut | np.isnan(level), is_down)
+        if slots.is_daily:
+            beside = np.pad(shut | np.isnan(level), ((0, 0), (1, 1)))
+            is_lone = ~(beside[:, :-2] | beside[:, 2:]) & (ratio * usual >= 3 * _STAFF * best)
+            shut &= ~(is_lone & (ratio >= LONE_DAY))
+        elif slots.is_dated:
+            shut = _with_part_months(ratio, shut | np.isnan(level), is_down, slots.start[own])
         closed[:, own] = shut
     return closed & ~np.isnan(levels)
 
 
-def _with_part_months(ratio: Floats, shut: Bools, is_down: Bools) -> Bools:
-    """A dip counts, and a lasting change of level does not."""
+def _with_part_months(ratio: Floats, shut: Bools, is_down: Bools, start: Ints) -> Bools:
+    """A dip counts. A lasting change of level does not, nor a dip that comes every year."""
     edge = np.pad(shut & ~is_down, ((0, 0), (1, 1)))
-    limit = np.where(edge[:, :-2] | edge[:, 2:], FIRST_MONTH, PART_MONTH)
+    is_edge = edge[:, :-2] | edge[:, 2:]
     for _ in range(2):
-        shut = shut | (ratio < limit * np.fmin(*_either_side(np.where(shut, np.nan, ratio))))
+        dip = ratio / np.fmin(*_either_side(np.where(shut, np.nan, ratio)))
+        is_season = np.zeros(dip.shape, dtype=bool)
+        for days in (-365, 365):
+            then = np.searchsorted(start, start + days - 3).clip(max=len(start) - 1)
+            is_year = (abs(start[then] - start - days) <= 3) & (np.ptp(start) < 200 * len(start))
+            is_season |= is_year & (dip[:, then] < 1.4 * dip) & (ratio[:, then] > CLOSED)
+        shut = shut | np.where(is_edge, dip < FIRST_MONTH, (dip < PART_MONTH) & ~is_season)
     return shut
 
 

@@ -49,11 +49,11 @@ class Means:
         whole, parts = [], []
         for kind, means in self.by_band.items():
             label = tr("{count}, {kind}", count=self.title, kind=kinds[kind])
-            whole.append(Column(f"{stem}_{kind}", means.sum(axis=1), tr("a day"), label))
+            whole.append(Column(f"{stem}_{kind}", means.sum(axis=1), tr("riders a day"), label))
             for ending, (hours, held) in bands.periods.items():
                 values = means[:, held].sum(axis=1) if held.any() else np.full(len(means), np.nan)
                 name = f"{stem}_{kind}_{ending}"
-                parts.append(Column(name, values, tr("a day"), f"{label} {hours}"))
+                parts.append(Column(name, values, tr("riders a day"), f"{label} {hours}"))
         return [*whole, *parts]
 
 

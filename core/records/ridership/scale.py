@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from ...arrays import Floats
 from ...errors import InputError
 from ...i18n import tr
 from ...tables.names import plain_name
-from .day_types import days_in_title
+from .day_types import WEEKDAYS, days_in_title
 from .gaps import quantile
 from .slots import Slots
 
@@ -49,18 +50,23 @@ def _by_length(riders: Floats, slots: Slots) -> bool | None:
     The system's change from each month to the next is taken as Cauchy noise, so that a season's
     start or a part-month is no evidence.
     """
-    days, changes, expected = slots.day_counts(), [], []
+    days = slots.day_counts()
+    # A weekend day may bring about half a weekday's riders, or as many.
+    working = days + replace(slots, days=slots.days & WEEKDAYS).day_counts()
+    changes = []
     for own in slots.classes():
         own = own[days[own] > 0]
         logs = np.log(np.where(riders[:, own] > 0, riders[:, own], np.nan))
-        changes.append(quantile(np.diff(logs).T))
-        expected.append(np.diff(np.log(days[own])))
-    change, by_days = np.concatenate(changes), np.concatenate(expected)
-    change, by_days = change[~np.isnan(change)], by_days[~np.isnan(change)]
+        by_days = np.diff(np.log([days[own], working[own]]))
+        changes.append(np.vstack([quantile(np.diff(logs).T), by_days]))
+    known = np.hstack(changes)
+    change, by_days, by_work = known[:, ~np.isnan(known[0])]
     scales = np.geomspace(1e-4, 1, 30)[:, None]
     as_means, as_totals = (
-        np.log(scales / (scales**2 + noise**2)).sum(axis=1).max()
-        for noise in (change, change - by_days)
+        max(
+            np.log(scales / (scales**2 + (change - own) ** 2)).sum(axis=1).max() for own in expected
+        )
+        for expected in ((0, by_work - by_days), (by_days, by_work))
     )
     return bool(as_totals > as_means) if abs(as_totals - as_means) > np.log(_DECISIVE) else None
 
