@@ -182,6 +182,7 @@ def test_monthly_totals_by_type_of_day_are_divided_by_those_days(tmp_path):
     [
         str,
         "{}.0".format,
+        lambda hour: f"{hour / 24:.6f}",
         "{:02}:00:00".format,
         "{0:02}:00-{0:02}:59".format,
         lambda hour: f"{hour:02}00-{hour + 1:02}00",
@@ -212,6 +213,14 @@ def test_hours_that_the_files_do_not_cover_are_not_zero(tmp_path):
     assert found["riders_weekend"] == [NULL]
     with pytest.raises(InputError, match="starts or ends within"):
         count(tmp_path, period={"parts": [("x", "7:10-9")]}, **options)
+
+
+@pytest.mark.parametrize("first", [[], [(DAYS[0], "?", "Alder", 1, 100)]])
+def test_a_day_on_which_one_line_lacks_an_hour_does_not_count(tmp_path, first):
+    rows = [(d, hour, "Alder", line, 100) for d in DAYS[:4] for hour in (8, 17) for line in (1, 2)]
+    header = "date,hour,station,line,riders"
+    result = count(tmp_path, header, first + rows[1:], date="date", hour="hour", names=["Alder"])
+    assert fields(result)["riders_weekday"] == [400]
 
 
 def test_hours_without_riders_may_be_left_out_of_a_table(tmp_path):

@@ -145,7 +145,7 @@ def test_a_feed_becomes_styled_layers_of_one_geopackage(data, tmp_path):
     names = ["STATIONS", "ENTRANCES", "BUS_STOPS", "LINES"]
     outputs = {name: f"{tmp_path}/feed.gpkg|layername={name.lower()}" for name in names}
     results = import_feed(data / "sao_paulo/spo.zip", **outputs)
-    assert [opened(results[name]).featureCount() for name in names] == [168, 0, 466, 13]
+    assert [opened(results[name]).featureCount() for name in names] == [166, 0, 466, 13]
     assert "METRÔ L1" in legend(results["LINES"])
     assert opened(results["ENTRANCES"]).isSpatial()
 

@@ -36,18 +36,27 @@ def quantile(values: Floats, share: float = 0.5) -> Floats:
 
 
 def short_of_a_part(slot: Ints, part: Ints, riders: Floats, classes: Sequence[Ints]) -> Bools:
-    """The slots in which a station lacks one of its usual lines or gates, and their riders too."""
+    """The slots in which a station lacks rows of its usual lines or gates, and their riders too."""
     slots, parts = sum(map(len, classes)), int(part.max()) + 1
-    by_part = np.bincount(slot * parts + part, riders, slots * parts).reshape(slots, parts)
+    cell = slot * parts + part
+    all_riders = np.bincount(cell, riders, slots * parts).reshape(slots, parts)
+    all_rows = np.bincount(cell, minlength=slots * parts).reshape(slots, parts)
     is_short = np.zeros(slots, dtype=bool)
     for own in classes:
-        own = own[by_part[own].sum(axis=1) > 0]
-        if len(own) > 1 and (by_part[own].min(axis=0) < 0.1 * by_part[own].max(axis=0)).any():
-            usual, totals = quantile(by_part[own].T), by_part[own].sum(axis=1)
-            ratio = by_part[own] / np.where(usual > 0, usual, np.inf)
-            lost = (ratio < 0.1 * ratio.max(axis=1, keepdims=True).clip(max=1)) @ usual
-            level = quantile(totals)
-            is_short[own] = (lost > max(FEW, 0.1 * level)) & (totals < level - lost / 2)
+        own = own[all_riders[own].sum(axis=1) > 0]
+        counted, rows = all_riders[own], all_rows[own].astype(np.float64)
+        if len(own) < 2 or (
+            (rows == rows[0]).all() and (counted.min(axis=0) >= 0.1 * counted.max(axis=0)).all()
+        ):
+            continue
+        usual, totals = quantile(counted.T), counted.sum(axis=1)
+        ratio = counted / np.where(usual > 0, usual, np.inf)
+        is_shut = ratio < 0.1 * ratio.max(axis=1, keepdims=True).clip(max=1)
+        # Hours that all the parts lack are a gap in the day, which `Hours` mends.
+        held = (rows / quantile(rows.T).clip(1)).clip(max=1)
+        lacking = 1 - held / held.max(axis=1, keepdims=True)
+        lost, level = np.maximum(is_shut, lacking) @ usual, quantile(totals)
+        is_short[own] = (lost > max(FEW, 0.1 * level)) & (totals < level - lost / 2)
     return is_short
 
 
@@ -107,7 +116,7 @@ def closures(levels: Floats, slots: Slots, *, are_totals: bool) -> Bools:
     A station is compared with itself on the same type of day, after allowing for how the whole
     system did then; so holidays, seasons and a pandemic are no closures.
     """
-    closed = np.zeros(levels.shape, dtype=bool)
+    closed, is_slight = np.zeros((2, *levels.shape), dtype=bool)
     best = np.nan_to_num(quantile(levels, 0.9))[:, None]
     for own in slots.classes():
         level = levels[:, own]
@@ -125,14 +134,14 @@ def closures(levels: Floats, slots: Slots, *, are_totals: bool) -> Bools:
         for place, share in {0.5: CLOSED, **TRICKLE}.items():
             good = quantile(np.where(ratio > 0, ratio, np.nan), place)[:, None]
             shut |= (ratio < share * good) & (good * usual >= FEW / 2)
-        if slots.is_daily:
-            beside = np.pad(shut | np.isnan(level), ((0, 0), (1, 1)))
-            is_lone = ~(beside[:, :-2] | beside[:, 2:]) & (ratio * usual >= 3 * _STAFF * best)
-            shut &= ~(is_lone & (ratio >= LONE_DAY))
-        elif slots.is_dated:
+        is_slight[:, own] = (ratio >= LONE_DAY) & (ratio * usual >= 3 * _STAFF * best)
+        if slots.is_dated and not slots.is_daily:
             shut = _with_part_months(ratio, shut | np.isnan(level), is_down, slots.start[own])
         closed[:, own] = shut
-    return closed & ~np.isnan(levels)
+    if slots.is_daily:
+        beside = np.pad(closed | np.isnan(levels), ((0, 0), (1, 1)))
+        closed &= ~is_slight | beside[:, :-2] | beside[:, 2:]
+    return np.asarray(closed & ~np.isnan(levels))
 
 
 def _with_part_months(ratio: Floats, shut: Bools, is_down: Bools, start: Ints) -> Bools:

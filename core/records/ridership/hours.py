@@ -131,7 +131,12 @@ def _named_bands(texts: Sequence[str], is_total: Bools, parts: Sequence[DayPart]
 
 def _span(text: str) -> tuple[int, int] | None:
     """The first minute and the one after the last; 0 for that where only the start is given."""
-    found = _LABEL.fullmatch(re.sub(r"^(\d+)\.0$|^\d{4}-\d\d-\d\d[ t]", r"\1", text))
+    if re.fullmatch(r"\d\d?(?:[.,]0+|(?:\.\d+)?e\+\d\d)|0[.,]\d{3,}", text):
+        number = float(text.replace(",", "."))
+        # A spreadsheet's time is a fraction of a day.
+        minute = number * (MINUTES if number < 1 else 60)
+        return (round(minute), 0) if minute < 2 * MINUTES else None
+    found = _LABEL.fullmatch(re.sub(r"^\d{4}-\d\d-\d\d[ t]", "", text))
     if not found or len(found[7]) > 5:
         return None
     start = _minute(found[1], found[2], found[3] or found[6])

@@ -96,6 +96,10 @@ class Tally:
             sieve.book(RowStatus.TOTAL, ~finest(totals, slot, sieve.kept))
         part, parts = self._part(rows, names)
         is_short = np.zeros(len(times.slots), dtype=bool)
+        if band.min() < 0:
+            is_short[slot[(band == UNREADABLE) & (slot >= 0) & (rows.counts > 0).any(axis=0)]] = (
+                True
+            )
         is_short[self._drop_repeats(rows, slot, part, parts, sieve)] = True
 
         kept: Bools | slice = slice(None) if sieve.kept.all() else sieve.kept.copy()
