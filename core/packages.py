@@ -52,7 +52,7 @@ def packages() -> list[Package]:
         Package("openpyxl", tr("A report's tables as a spreadsheet")),
         Package("pandas", tr("GTFS feeds, and time zones in records")),
         Package("pyarrow", tr("Bike trips and card taps")),
-        Package("mgwr", tr("Poisson and binomial GWR, and the cross-check")),
+        Package("mgwr", tr("The cross-check of GWR and MGWR")),
         Package("libpysal", tr("Further kinds of weights, and spatial lag and error models")),
         Package("esda", tr("Hot spots, Geary's C, bivariate Moran's I, and the cross-check")),
         Package("spreg", tr("Spatial lag and spatial error models")),

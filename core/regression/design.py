@@ -15,7 +15,7 @@ from ..i18n import listing, tr
 from ..progress import Progress
 from ..statistics import is_constant
 from ..tables.missing import missing_codes
-from .rows import Rows, usable_rows
+from .rows import Rows, is_empty, usable_rows
 from .transforms import (
     LOGARITHM,
     UNCHANGED,
@@ -64,7 +64,7 @@ class Design(Rows):
     encodings: tuple[Encoding, ...]
     """How each explanatory field became terms."""
     dropped: tuple[str, ...] = ()
-    """Candidate fields that are the same at every station, and so have no term."""
+    """Candidate fields that are empty or the same at every station, and so have no term."""
 
     @property
     def n(self) -> int:
@@ -101,30 +101,11 @@ class Design(Rows):
     @property
     def warnings(self) -> list[str]:
         """Sentences that count and name the rows and fields that are not used."""
-        counts = {"outcome": self.outcome, "total": len(self.used)}
-        warnings = []
-        if self.left_out:
-            warning = tr(
-                "{outcome}: {count} of {total} rows are left out for lack of {fields}: {stations}.",
-                count=len(self.left_out),
-                fields=listing(dict.fromkeys(need for _, needs in self.left_out for need in needs)),
-                stations=listing(name for name, _ in self.left_out),
-                **counts,
-            )
-            warnings.append(warning)
-        if self.repeats:
-            warning = tr(
-                "{outcome}: {count} of {total} rows repeat the values of another row at the same "
-                "station, and are left out so that it counts once: {stations}.",
-                count=len(self.repeats),
-                stations=listing(self.repeats),
-                **counts,
-            )
-            warnings.append(warning)
+        warnings = self.row_warnings(self.outcome)
         if self.dropped:
             warning = tr(
-                "{outcome}: these variables are the same at every station, and are left out: "
-                "{fields}.",
+                "{outcome}: these variables are empty, or the same at every station, and are left "
+                "out: {fields}.",
                 outcome=self.outcome,
                 fields=listing(self.dropped, len(self.dropped)),
             )
@@ -214,13 +195,15 @@ def prepare(
     """Keep the usable rows, make terms of the fields, and scale them to z-scores if asked.
 
     ``table`` is a dict of columns or a data frame, and ``coordinates`` are in metres. With
-    ``transform``, skewed fields get logarithms. A constant variable is refused unless
+    ``transform``, skewed fields get logarithms. A constant or empty variable is refused unless
     ``droppable``. Dependence among the variables is left to `require_independent`, because
     screening starts from dependent ones. ``also_needs`` names further columns, such as an offset,
     that a row must have.
     """
     variables = list(dict.fromkeys(variables))
     _check_names(outcome, variables)
+    empty = [name for name in variables if is_empty(table[name])] if droppable else []
+    variables = [name for name in variables if name not in empty] or variables
     rows = usable_rows(table, [outcome, *variables, *also_needs], coordinates, stations)
     for name in (outcome, *also_needs):
         _require_numbers(rows.values[name], name)
@@ -233,7 +216,8 @@ def prepare(
     texts = {name: rows.values[name] for name in variables if rows.values[name].dtype == object}
     varying = {name: column for name, column in texts.items() if not _is_same(column)}
     require_terms(encodings(varying, automatic=False))
-    return _designed(rows, outcome, variables, scaling, droppable=droppable)
+    design = _designed(rows, outcome, variables, scaling, droppable=droppable)
+    return replace(design, dropped=(*design.dropped, *empty))
 
 
 def _designed(

@@ -42,6 +42,34 @@ class Rows:
     repeats: tuple[str, ...] = ()
     """The rows that are not used because they repeat another."""
 
+    def row_warnings(self, outcome: str) -> list[str]:
+        """Sentences that count and name the rows that are not used."""
+        counts, warnings = {"outcome": outcome, "total": len(self.used)}, []
+        if self.left_out:
+            warning = tr(
+                "{outcome}: {count} of {total} rows are left out for lack of {fields}: {stations}.",
+                count=len(self.left_out),
+                fields=listing(dict.fromkeys(need for _, needs in self.left_out for need in needs)),
+                stations=listing(name for name, _ in self.left_out),
+                **counts,
+            )
+            warnings.append(warning)
+        if self.repeats:
+            warning = tr(
+                "{outcome}: {count} of {total} rows repeat the values of another row at the same "
+                "station, and are left out so that it counts once: {stations}.",
+                count=len(self.repeats),
+                stations=listing(self.repeats),
+                **counts,
+            )
+            warnings.append(warning)
+        return warnings
+
+
+def is_empty(column: ArrayLike) -> bool:
+    """Whether a field has too few values for any model."""
+    return bool(is_known(as_field(column)).sum() < FEWEST_ROWS)
+
 
 def usable_rows(
     table: Mapping[str, ArrayLike],

@@ -72,7 +72,7 @@ class Candidates:
 def _check_candidates(design: Design, keep: Sequence[str], max_vif: float) -> None:
     if not max_vif >= 1:
         raise InputError(tr("A VIF is never below 1. Give a limit of at least 1; 10 is usual."))
-    known = {*design.variables, *design.values}
+    known = {*design.variables, *design.values, *design.dropped}
     if unknown := [name for name in keep if name not in known]:
         raise InputError(
             tr(

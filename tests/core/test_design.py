@@ -109,10 +109,10 @@ def test_a_shuffled_frame_is_read_by_position_and_series_that_disagree_are_refus
 
 
 def test_a_candidate_that_is_the_same_everywhere_is_dropped_and_named():
-    frame = city().assign(parking=0.0, city="Leeds")
-    design = design_of(frame, ["jobs", "parking", "city"], droppable=True)
-    assert screen(design, keep=["parking"]).fate("parking") == "constant"
-    assert design.warnings[0].endswith("left out: parking, city.")
+    frame = city().assign(parking=0.0, city="Leeds", bus=np.nan)
+    design = design_of(frame, ["jobs", "parking", "city", "bus"], droppable=True)
+    assert screen(design, keep=["parking", "bus"]).fate("parking") == "constant"
+    assert design.warnings[0].endswith("left out: parking, city, bus.")
     with pytest.raises(InputError, match="“parking” is 0 at every station"):
         design_of(frame, ["jobs", "parking"])
 

@@ -9,10 +9,12 @@ import statsmodels.api as sm
 from mgwr.sel_bw import Sel_BW
 from spglm.family import Poisson
 
+from stationlens.core.autocorrelation.weights import nearest_neighbours
 from stationlens.core.errors import Cancelled, InputError
 from stationlens.core.progress import Progress
 from stationlens.core.regression.design import prepare
 from stationlens.core.regression.glm.model import fit_glm
+from stationlens.core.regression.inference.crosscheck import cross_check
 from stationlens.core.regression.settings import LocalSettings
 
 TOKYO = ("Tokyomortality.csv", "db2564", ["X_CENTROID", "Y_CENTROID"], "poisson")
@@ -150,3 +152,25 @@ def test_too_many_rows_are_refused_and_a_search_can_be_cancelled():
     with pytest.raises(Cancelled):
         fit_glm(city(), family="poisson", progress=progress)
     assert shown[-1] < 0.3
+
+
+def test_residual_moran_is_standard_normal_for_independent_counts():
+    rng, z = np.random.default_rng(0), []
+    places, x = rng.uniform(0, 2e4, (100, 2)), rng.normal(size=100)
+    for _ in range(100):
+        table = {"y": rng.negative_binomial(4, 4 / (4 + np.exp(4 + x / 2))), "x": x}
+        design = prepare(table, "y", ["x"], places, scale_outcome=False)
+        fit = fit_glm(design, family="poisson", bandwidth=30)
+        z.append(fit.residual_moran(nearest_neighbours(places)).z)
+    assert (np.mean(z), np.std(z)) == pytest.approx((0, 1), abs=0.3)
+
+
+@pytest.mark.parametrize("family", ["poisson", "binomial"])
+def test_the_cross_check_refits_with_mgwr(family):
+    rng = np.random.default_rng(0)
+    places, x = rng.uniform(0, 2e4, (120, 2)), rng.normal(size=120)
+    y = rng.negative_binomial(4, 4 / (4 + np.exp(1.5 + x / 2)))
+    table = {"y": y if family == "poisson" else y > 4, "x": x}
+    design = prepare(table, "y", ["x"], places, scale_outcome=False)
+    check = cross_check(fit_glm(design, family=family, bandwidth=80))
+    assert max(check.coefficients, check.standard_errors, check.aicc) < 1e-4

@@ -55,7 +55,7 @@ class GwrSmoother(Smoother):
     def hat(self) -> Floats:
         if not self._local.all():
             return super().hat()
-        return self._around.weights(self._bandwidth) * (self._own @ self._z.T)
+        return np.asarray(self._around.weights(self._bandwidth) * (self._own @ self._z.T))
 
     def variances(self) -> Floats:
         """The variance of βᵢ over σ² is the diagonal of (XᵀWᵢX)⁻¹ XᵀWᵢ²X (XᵀWᵢX)⁻¹."""

@@ -2,23 +2,26 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from ...arrays import Floats
-from ...autocorrelation.moran import Moran, moran
+from ...autocorrelation.moran import Moran
 from ...autocorrelation.weights import Weights
 from ...errors import InputError
 from ...i18n import tr
 from ...progress import SILENT, Progress
 from ..engine.neighbourhoods import Neighbourhoods
 from ..inference.records import Curve
+from ..inference.residuals import sampled_moran
 from ..kernel_fit import KernelFit
 from ..ols import standard_terms
 from ..results import Estimate
 from .families import FAMILIES, FamilyName
 from .scoring import FINAL, Diverged, LocalLikelihood
+
+MORAN_DRAWS = 200
 
 
 def deviance_aicc(deviance: float, hat_trace: float, n: int) -> float:
@@ -96,19 +99,28 @@ class GlmFit(KernelFit):
         return ()
 
     def residual_moran(self, weights: Weights, progress: Progress = SILENT) -> Moran:
-        return replace(moran(self.deviance_residuals, weights), moments="approximate")
+        """Against noise that goes through the fit's last reweighted step."""
+        likelihood, bandwidth = self._likelihood(None, progress), self.bandwidths[0].value
+        z, slope = likelihood.z, likelihood.family.variance(self.fitted)
+        with np.errstate(all="ignore"):
+            own = np.einsum("ijk,ik->ij", likelihood.solve(bandwidth)[1], z)
+        spread, noise = np.sqrt(slope * self.overdispersion), self._signs(MORAN_DRAWS)
+        pulled = sum(
+            own[:, [j]] * likelihood.around.sums((z[:, j] * spread)[:, None] * noise, bandwidth)
+            for j in range(z.shape[1])
+        )
+        draws = noise - np.sqrt(slope / self.overdispersion)[:, None] * pulled
+        return sampled_moran(self.deviance_residuals / np.sqrt(self.overdispersion), draws, weights)
 
     def coefficients_at(self, places: Floats, progress: Progress = SILENT) -> Floats:
-        design, (z, back) = self.design, standard_terms(self.design)
-        around = Neighbourhoods(design.coordinates, self.settings, at=places, progress=progress)
-        likelihood = LocalLikelihood(around, z, design.y, self.exposure, FAMILIES[self.family])
         try:
             with np.errstate(all="ignore"):
-                return likelihood.solve(self.bandwidths[0].value, FINAL)[0] @ back.T
+                found = self._likelihood(places, progress).solve(self.bandwidths[0].value, FINAL)[0]
         except Diverged:
             raise InputError(
                 tr("The model has no finite estimate at some places. Use a wider bandwidth.")
             ) from None
+        return found @ standard_terms(self.design)[1].T
 
     def predict(self, x: Floats, places: Floats, progress: Progress = SILENT) -> Estimate:
         """For an exposure of 1."""
@@ -120,6 +132,11 @@ class GlmFit(KernelFit):
         family = FAMILIES[self.family]
         step = self.leverage * self.left_out_errors / np.maximum(family.variance(self.fitted), 1e-6)
         return self._around(family.mean(family.link(self.fitted) - step))
+
+    def _likelihood(self, places: Floats | None, progress: Progress) -> LocalLikelihood:
+        design, z = self.design, standard_terms(self.design)[0]
+        around = Neighbourhoods(design.coordinates, self.settings, at=places, progress=progress)
+        return LocalLikelihood(around, z, design.y, self.exposure, FAMILIES[self.family])
 
     def _around(self, means: Floats) -> Estimate:
         """The normal approximation, with the overdispersion that such means were found to have."""
