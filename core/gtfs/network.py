@@ -17,15 +17,12 @@ from ..errors import InputError
 from ..i18n import listing, tr
 from ..progress import SILENT, Progress
 from ..stations.merging import CLOSE, close_pairs, merge_stations
+from ..stations.names import without_platform
 from .feed import Table, open_feed
 from .timetable import Timetable, read_timetable
 
 STATION_MODES = ("metro", "tram", "rail")
-_PLATFORM_SUFFIX = re.compile(
-    r"(?:(?:_\d+){1,9}|[\s,(–—-]{1,9}"
-    r"(?:(?:north|south|east|west|in|out)bound|platform \w{1,2})\)?)$",
-    re.IGNORECASE,
-)
+_NUMBERED = re.compile(r"(?:_\d+){1,9}$")
 
 
 @dataclass(frozen=True)
@@ -158,19 +155,23 @@ def _stations(
     platforms = np.unique(served)
     housed, loose = platforms[parent[platforms] >= 0], platforms[parent[platforms] < 0]
     parents, parent_of_housed = np.unique(parent[housed], return_inverse=True)
-    names = stops.rows.stop_name.to_numpy(dtype=object)
-    bare = np.array([_PLATFORM_SUFFIX.sub("", name) for name in names[loose]], dtype=object)
-    merged = merge_stations(lonlat[loose], names=bare, distance=distance)
-    first = [rows[0] for rows in merged.rows]
-
-    station = np.full(len(parent) + 1, -1)
-    station[housed] = parent_of_housed
-    station[loose] = len(parents) + merged.station_of_row
-    station[parents] = np.arange(len(parents))
-    places = np.vstack([lonlat[parents], merged.lonlat])
+    heads = np.append(parents, loose)
+    places, names = lonlat[heads], stops.rows.stop_name.to_numpy(dtype=object)[heads]
     for index in np.flatnonzero(np.isnan(lonlat[parents, 0])):
         places[index] = lonlat[housed[parent_of_housed == index][0]]
-    return station, np.append(parents, loose[first]), places, [*names[parents], *bare[first]]
+    names[len(parents) :] = [
+        without_platform(_NUMBERED.sub("", name)) for name in names[len(parents) :]
+    ]
+    # A platform without a parent joins the parent station of its name, or else its namesakes.
+    ids = np.array([*map(str, parents), *[None] * len(loose)], dtype=object)
+    merged = merge_stations(places, ids=ids, names=names, distance=distance)
+    first = np.array([rows[0] for rows in merged.rows], np.int64)
+
+    station = np.full(len(parent) + 1, -1)
+    station[housed] = merged.station_of_row[parent_of_housed]
+    station[heads] = merged.station_of_row
+    places = np.where((first < len(parents))[:, None], places[first], merged.lonlat)
+    return station, heads[first], places, list(names[first])
 
 
 def _service(timetable: Timetable, calls: pd.DataFrame, place: Ints, count: int) -> list[Column]:

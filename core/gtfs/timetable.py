@@ -144,7 +144,8 @@ def _calls_in_order(
         table = table.where(~zonal) if zonal.any() else table
         columns = [
             table.positions("trip_id", trip_ids, "trips.txt"),
-            table.whole_numbers("stop_sequence", 0, 2**31 - 1),
+            # GTFS takes it as unsigned. Only its order matters.
+            table.whole_numbers("stop_sequence", 0, 2**32 - 1) - 2**31,
             table.positions("stop_id", stop_ids, "stops.txt"),
             table.choice("pickup_type", "", "0", "1", "2", "3").to_numpy() != "1",
             table.choice("drop_off_type", "", "0", "1", "2", "3").to_numpy() != "1",
@@ -157,7 +158,7 @@ def _calls_in_order(
         )
     calls = np.hstack(parts)
     calls = calls[:, np.lexsort(calls[1::-1])]
-    same = np.diff(calls, prepend=-1) == 0
+    same = np.diff(calls, prepend=np.int32(-1)) == 0
     repeated = same[:5].all(axis=0)
     if (clash := same[0] & same[1] & ~repeated).any():
         raise InputError(

@@ -96,7 +96,12 @@ def _water(tags: Tags) -> str | None:
 _PLACES: tuple[Kind, ...] = "points", "multipolygons"
 
 THEMES: Mapping[str, Theme] = {
-    "STREETS": Theme(("lines",), _street, "highway", ("name", "bridge", "tunnel", "layer", "foot")),
+    "STREETS": Theme(
+        ("lines", "multipolygons"),
+        _street,
+        "highway",
+        ("name", "bridge", "tunnel", "layer", "foot", "access", "motorroad"),
+    ),
     "BIKE_LANES": Theme(("lines",), _bike_lane),
     "POIS": Theme(_PLACES, _poi),
     "PARKING": Theme(_PLACES, _parking),

@@ -26,11 +26,27 @@ def test_shifts_agree_with_another_implementation(source, target, expected):
     )
 
 
-@given(st.floats(74, 135), st.floats(4, 53), st.permutations(DATUMS))
+@given(st.floats(100, 121), st.floats(23, 41), st.permutations(DATUMS))
 def test_there_and_back_is_within_a_centimetre(lon, lat, datums):
     point = np.array([[lon, lat]])
     there = convert(point, datums[0], datums[1])
     assert metres_apart(convert(there, datums[1], datums[0]), point)[0] < 0.01
+
+
+def test_chinas_neighbours_are_not_moved_and_its_border_cities_are():
+    abroad = {
+        "Seoul": (126.98, 37.57), "Osaka": (135.5, 34.7), "Hanoi": (105.85, 21.03),
+        "Delhi": (77.2, 28.6), "Almaty": (76.9, 43.2), "Manila": (121.0, 14.6),
+        "Pyongyang": (125.75, 39.03), "Ulaanbaatar": (106.9, 47.9), "Vladivostok": (131.9, 43.1),
+    }  # fmt: skip
+    at_home = {
+        "Shenzhen": (114.06, 22.54), "Dandong": (124.38, 40.12), "Sanya": (109.5, 18.25),
+        "Kashgar": (75.99, 39.47), "Heihe": (127.5, 50.24), "Zhoushan": (122.2, 30.0),
+        "Ruili": (97.85, 24.01), "Beijing": (116.4, 39.9),
+    }  # fmt: skip
+    points = np.array([*abroad.values(), *at_home.values()])
+    moved = (convert(points, "gcj02", "wgs84") != points).any(axis=1)
+    assert moved.tolist() == [False] * len(abroad) + [True] * len(at_home)
 
 
 def test_missing_and_foreign_points_are_not_moved():

@@ -50,8 +50,8 @@ class ConvertDatum(Tool):
         "Amap and Tencent give GCJ-02, which is up to 700 m off; Baidu gives BD-09, which is about "
         "900 m further. GPS and OpenStreetMap give WGS 84. A file does not say which it holds, so "
         "go by where it came from, and check the result against OpenStreetMap.\n\n"
-        "The output keeps the layer's CRS, fields, curves and heights. Places outside the "
-        "rectangle around China do not move."
+        "The output keeps the layer's CRS, fields, curves and heights. Places outside China "
+        "do not move."
     )
 
     layer = Features("INPUT", tr("Layer"), help=tr("Points, lines or polygons, in any CRS."))
