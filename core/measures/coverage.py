@@ -23,7 +23,7 @@ FEWEST_FULL = (1, 4, 20, 20)
 """The full squares that each size needs. In coarse cells, a town that thins out looks abrupt."""
 FULL = 34
 """The cells of 6 × 6 that hold something, for them to be full."""
-EDGE = 150.0
+EDGE = 60.0
 """Metres into a gap within which a station still stands by the covered land."""
 
 _TILE, _RIM = 256, 10 << (len(FEWEST_FULL) - 1)

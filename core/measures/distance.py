@@ -17,7 +17,7 @@ from ..space.places import tree_of
 from ..space.segments import Segments, nearest_fraction
 from ..space.shapes import joined_at_180, parts_of, present, repaired, turns
 from ..space.units import Stations, Units
-from .coverage import EDGE, Coverage
+from .coverage import CELL, Coverage
 from .measure import Measure
 from .tally import STRIP
 
@@ -80,7 +80,7 @@ class DistanceMeasure(Measure):
                 km=np.nanmin(km),
             )
             progress.warn(message)
-        unknown = km > EDGE / 1000
+        unknown = km > CELL / 1000
         unknown[unknown] = ~self._on_covered_land(stations.lonlat[unknown])
         self._report_uncovered(stations, unknown, progress)
         km[unknown] = np.nan

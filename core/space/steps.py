@@ -93,16 +93,17 @@ def walk_from(
     around = steps[steps.is_sure].walk(graph, Walks(graph, boxes), first, progress)
     taken = steps.is_sure | (steps.is_free & (steps.saving(around) <= DETOUR))
     walks = steps[taken].walk(graph, Walks(graph, boxes), distance, progress)
+    left = ~taken & (steps.saving(walks) > 0)
+    close = left & steps.is_free & (steps.saving(walks) <= DETOUR)
     # Streets that lie beyond something are joined only if they lead much farther.
     own = _street_metres(graph, walks, len(boxes), distance)
-    others = ~taken & (steps.is_free | (own < distance)[steps.walkers])
-    others &= (steps.saving(walks) > DETOUR) & (
-        graph.piece_lengths[steps.edges] > 2 * own[steps.walkers]
-    )
+    others = left & ~close & (steps.is_free | (own < distance)[steps.walkers])
+    others &= graph.piece_lengths[steps.edges] > 2 * own[steps.walkers]
     if others.any():
         beyond = steps[others].walk(graph, Walks(graph, boxes), distance, progress)
         others &= (_street_metres(graph, beyond, len(boxes), distance) > 1.5 * own)[steps.walkers]
-        steps[others].walk(graph, walks, distance, progress)
+    others |= close
+    steps[others].walk(graph, walks, distance, progress)
     return walks, steps[(taken | others) & (steps.saving(walks) > -0.001)]
 
 

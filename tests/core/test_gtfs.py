@@ -282,3 +282,17 @@ def test_real_feeds_against_a_plain_count(data, feed, interchange, lines):
     if "wmata" in feed:
         assert found == rail
         assert (len(found), len(network.entrances.geometries)) == (98, 239)
+
+
+@pytest.mark.parametrize("name", ["Alder", "Alder Platform 2", "Alder Quai B", "Alder Gleis 1"])
+def test_a_platform_without_a_parent_joins_the_station_of_its_name(tmp_path, name):
+    stops = FEED["stops"].replace("Alder 2,50.00,10.0002,,A", f"{name},50.00,10.0002,,")
+    network = import_gtfs(write(tmp_path, stops=stops))
+    assert counts(network) == WEEKDAY
+    assert network.stations.geometries[0].x == 10
+
+
+def test_a_stop_sequence_may_pass_two_thousand_million(tmp_path):
+    calls = FEED["stop_times"].replace("t1,NA,10,", "t1,NA,4294967295,")
+    calls = calls.replace("t1,007,9,", "t1,007,2147483648,")
+    assert counts(import_gtfs(write(tmp_path, stop_times=calls))) == WEEKDAY

@@ -298,7 +298,7 @@ def test_walksheds_feed_the_measures(tmp_path):
 def test_a_map_layers_point_that_may_mark_thousands_is_not_read_as_a_decimal():
     units = run("stationbuffers", INPUT=make_layer([CENTRE], UTM))["OUTPUT"]
     homes = make_layer([CENTRE, CENTRE + 9], UTM, people=["12.345", "950"], size=["2,5", "3,25"])
-    with pytest.raises(QgsProcessingException, match=r"12\.345 may mark thousands"):
+    with pytest.raises(QgsProcessingException, match=r"mark in 12\.345"):
         run("measurepoints", INPUT=units, POINTS=homes, WEIGHT_FIELD="people")
 
 

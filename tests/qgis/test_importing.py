@@ -240,8 +240,13 @@ def test_units_beyond_a_population_grid_have_no_value_rather_than_none_living_th
     layers = {"INPUT": units, "POPULATION": grid, "POPULATION_FIELD": "people", "POIS": grid}
     measured = run("builtenvironment", log, **layers)["OUTPUT"]
     assert np.isnan(numbers(measured, "pop_density")).tolist() == [False, False, True, True]
-    assert "1 units reach well past the extent" in log
-    assert values(measured, "poi_count")[3] == 0
+    densities = numbers(measured, "poi_density")
+    assert densities[1] == pytest.approx(densities[0], rel=0.05) and np.isnan(densities[3])
+    assert "does not cover 2 stations" in log
+    assert (
+        values(run("builtenvironment", ABSENT_IS_ZERO=True, **layers)["OUTPUT"], "poi_count")[3]
+        == 0
+    )
     complete = run("builtenvironment", DENSITY_ABSENT_IS_ZERO=True, **layers)["OUTPUT"]
     assert values(complete, "pop_density")[3] == 0
 

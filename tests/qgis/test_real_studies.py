@@ -164,7 +164,7 @@ def test_sao_paulo_variables_from_gtfs_and_openstreetmap(data):
     folder, temporary = data / "sao_paulo", "TEMPORARY_OUTPUT"
     log = Log()
     feed = run("importgtfs", log, FEED=str(folder / "spo.zip"), STATIONS=temporary)
-    assert "Pinheiros Metrô" in log
+    assert values(feed["STATIONS"], "name").count("Pinheiros") == 1 and "Pinheiros Metrô" not in log
     extract = str(folder / "spo_osm.pbf")
     osm = run("importosm", FILE=extract, STREETS=temporary, ENTRANCES=temporary)
     grid = run("importtable", TABLE=str(folder / "spo_hexgrid.csv"))["OUTPUT"]
