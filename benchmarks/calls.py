@@ -92,6 +92,7 @@ def inputs(city: Mapping[str, str], fitted: str) -> dict[str, dict[str, Any]]:
         "sem": {**yearly, "MODEL": SEM},
         "bayesiansem": {**yearly, "MODEL": SEM},
         "modeshare": {**yearly, **{name.upper(): name for name in INDICATORS}},
+        "brief": study,
         "printlayout": {"INPUT": fitted},
     }  # fmt: skip
 

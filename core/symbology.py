@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -88,6 +89,7 @@ def sequential(column: Column, heading: str = "") -> Symbology:
     known = values[np.isfinite(values)]
     classes = []
     if len(known):
+        text = partial(number_text, digits=1 if is_whole(known) else 3)
         quantiles = np.quantile(known, [0.2, 0.4, 0.6, 0.8], method="lower")
         inner = sorted({b for q in quantiles if known.min() <= (b := _round(q)) < known.max()})
         shades = np.linspace(0, 4, len(inner) + 1).round().astype(int) if inner else [2]
@@ -95,7 +97,7 @@ def sequential(column: Column, heading: str = "") -> Symbology:
             shaded = MapClass("", RISING[shade], column.name, low, high)
             inside = known[shaded.members({column.name: known})]
             if len(inside):
-                classes.append(replace(shaded, label=_span(inside.min(), inside.max())))
+                classes.append(replace(shaded, label=_span(inside.min(), inside.max(), text)))
     return Symbology(column.name, heading or column.title, [*classes, *_gaps(column)])
 
 
@@ -160,6 +162,10 @@ def categories(
         for value, (label, colour) in kinds.items()
     ]
     return Symbology(column.name, heading or column.title, [*classes, *_gaps(column)])
+
+
+def is_whole(values: Floats) -> bool:
+    return bool(np.array_equal(values, values.round(), equal_nan=True))
 
 
 def _edges(values: Floats, step: float, least: float) -> list[float]:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import numpy as np
 
 from ..arrays import Column
@@ -16,7 +18,6 @@ from ..regression.inference.collinearity import (
 from ..symbology import NO_DATA, REDS, RISING, MapClass, Symbology
 from .document import Block, Caution, Cell, Table, Text
 from .maps import Basemap
-from .study.effects import term_name
 
 
 def condition_style(column: Column) -> Symbology:
@@ -32,23 +33,26 @@ def condition_style(column: Column) -> Symbology:
     return Symbology(name, tr("Local condition number"), classes)
 
 
-def collinearity_blocks(found: Collinearity, basemap: Basemap | None = None) -> list[Block]:
+def collinearity_blocks(
+    found: Collinearity, basemap: Basemap | None = None, name: Callable[[str], str] = str
+) -> list[Block]:
     """With a basemap of the input's rows, there is a map if any condition number is high."""
     blocks: list[Block] = [(Caution if found.affected.any() else Text)(found.sentence)]
-    blocks.append(_table(found))
+    blocks.append(_table(found, name))
     if basemap is not None and found.condition.max() > HIGH_CONDITION:
         column = Column("local_cn", found.design.on_all_rows(found.condition))
         style = condition_style(column)
-        blocks.append(basemap.chart(style.heading, style, [column]))
+        if style.shows_pattern({column.name: column.values}):
+            blocks.append(basemap.chart(style.heading, style, [column]))
     return blocks
 
 
-def _table(found: Collinearity) -> Table:
+def _table(found: Collinearity, name: Callable[[str], str]) -> Table:
     worst, at_fault = int(found.condition.argmax()), found.at_fault.sum(axis=0)
     vif = np.column_stack([np.full(found.design.n, np.nan), found.vif])
     rows: list[list[Cell]] = [
         [
-            term_name(term),
+            name(term),
             *(
                 Number(value, number_text(value), marked=value > HIGH_VIF)
                 for value in (float(np.median(vif[:, j])), float(vif[:, j].max()))

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from .drawing.canvas import Canvas
 
 
+MOST_BYTES = 1_700_000
+
 Cell: TypeAlias = str | int | float | Number | None
 
 
@@ -69,6 +71,8 @@ class Chart:
     size: tuple[float, float] = (7.0, 3.2)
     """Inches; the page is 12 wide."""
     note: str = ""
+    is_map: bool = False
+    """A map may be drawn at any size."""
 
 
 @dataclass(frozen=True)
@@ -87,11 +91,22 @@ class Report:
     title: str
     sections: Sequence[Section]
     subtitle: str = ""
+    most_bytes: int = MOST_BYTES
+    """Of its figures. Past it, the last maps no longer name their stations on hover."""
 
 
 def about_layer(name: str) -> str:
     """A report's subtitle."""
     return tr("A StationLens report on layer “{layer}”", layer=name) if name else ""
+
+
+def associations_caution() -> Caution:
+    return Caution(
+        tr(
+            "These are associations, not causes. They show what goes together at these "
+            "stations, and do not by themselves show what would happen if something changed."
+        )
+    )
 
 
 def settings_table(settings: Sequence[tuple[str, str]]) -> Table:

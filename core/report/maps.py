@@ -12,19 +12,18 @@ import numpy as np
 
 from ..arrays import Column, Floats, Geometries, Ints, Texts
 from ..formatting import number_text
+from ..space.backdrop import Backdrop
 from ..space.ground import Plane
 from ..symbology import GREY, NO_DATA, MapClass, Symbology
 from .document import Chart
 from .drawing.canvas import Canvas, paint, path_data, tip_element
 from .drawing.plot import keys_down
-from .drawing.view import Backdrop, View
+from .drawing.view import View
 
 SIZE = (5.7, 3.9)
 MOST_AREAS = 1_500
-MOST_TIPS = 3_000
-MOST_GREY_TIPS = 600
-"""Beyond these, a page with dozens of maps would grow too large to mail."""
-_LEGEND_WIDTH = 140
+MOST_TIPS = 10_000
+_LEGEND_WIDTH = 132
 
 
 @dataclass(frozen=True)
@@ -52,7 +51,8 @@ class Basemap:
         """
         table = {column.name: column.values for column in columns}
         heading = style.heading.removeprefix(title).strip()
-        return Chart(title, partial(self._draw, style, heading, table, named, tips), SIZE, note)
+        draw = partial(self._draw, style, heading, table, named, tips)
+        return Chart(title, draw, SIZE, note, is_map=True)
 
     @cached_property
     def _plane(self) -> Plane:
@@ -77,10 +77,11 @@ class Basemap:
             return None
         return np.asarray(shapely.simplify(shapes, span / 800))
 
-    @cached_property
-    def _extent(self) -> Floats:
+    def _extent(self, members: Sequence[tuple[MapClass, Ints]]) -> Floats:
+        """A distant station without a value is not worth shrinking the map for."""
         if self._shapes is None:
-            return self.points
+            rows = [row for each, rows in members if each.colour != NO_DATA for row in rows]
+            return self.points[rows] if np.isfinite(self.points[rows]).any() else self.points
         import shapely
 
         return np.vstack([self.points, shapely.total_bounds(self._shapes).reshape(2, 2)])
@@ -100,27 +101,29 @@ class Basemap:
         canvas: Canvas,
     ) -> None:
         across = canvas.width - _LEGEND_WIDTH
-        view = View(canvas.part(0, 0, across - 8, canvas.height), self._plane, self._extent)
         members = [(each, np.flatnonzero(each.members(table))) for each in style.classes]
-        members = [(each, rows) for each, rows in members if len(rows)]
+        view = View(
+            canvas.part(0, 0, across - 6, canvas.height), self._plane, self._extent(members)
+        )
+        seen = view.holds(self.points)
+        members = [(each, rows[seen[rows]]) for each, rows in members if seen[rows].any()]
+        hovers = canvas.has_tips and len(self.points) <= MOST_TIPS
         view.ground(self.backdrop)
         if self._shapes is None:
             view.rails(self.backdrop)
         for each, rows in sorted(members, key=lambda pair: _prominence(*pair)):
-            self._fill(view, each, rows, self._tips(each, rows, table, tips))
+            self._fill(view, each, rows, self._tips(each, rows, table, tips) if hovers else None)
         if self._shapes is not None:
             view.rails(self.backdrop)
         if self.names is not None:
-            view.names(self.points[list(named)], self.names[list(named)])
+            view.names(self.points[list(named)], self.names[list(named)], self.points)
         view.scale_bar()
         keys = [(each.label, each.colour) for each, _ in members]
         keys_down(canvas.part(across, 0, _LEGEND_WIDTH, canvas.height), heading, keys)
 
     def _tips(
         self, each: MapClass, rows: Ints, table: Mapping[str, Any], given: Sequence[str] | None
-    ) -> list[str] | None:
-        if len(self.points) > (MOST_GREY_TIPS if each.colour == GREY else MOST_TIPS):
-            return None
+    ) -> list[str]:
         if given is not None:
             values = [given[row] for row in rows]
         elif each.field is None or each.is_null or each.equals is not None:
@@ -134,8 +137,8 @@ class Basemap:
     def _fill(self, view: View, each: MapClass, rows: Ints, tips: list[str] | None) -> None:
         canvas, is_faint = view.canvas, each.colour in (GREY, NO_DATA)
         if self._shapes is None:
-            size = np.sqrt(canvas.width * canvas.height / len(self.points)) / 3.4
-            size = float(np.clip(size, 2, 9)) * (0.7 if is_faint else 1)
+            size = np.sqrt(canvas.width * canvas.height / len(self.points)) / 4
+            size = float(np.clip(size, 2.5, 8)) * (0.7 if is_faint else 1)
             edge = "#606060" if size > 3 and each.colour != GREY else None
             canvas.dots(view.pixels(self.points[rows]), each.colour, size, edge=edge, tips=tips)
             return

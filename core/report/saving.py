@@ -29,7 +29,7 @@ def save_report(
     """``figures`` gives the path at which to write a figure, from its file name."""
     blocks = list(_flattened(report.sections))
     charts = [block for block in blocks if isinstance(block, Chart)]
-    drawn = {id(c): drawing_of(c) for c, _ in progress.over(charts if page or figures else [])}
+    drawn = _drawings(charts, report.most_bytes, progress) if page or figures else {}
     if page:
         page.write_text(_html(report, drawn), encoding="utf-8")
     if tables:
@@ -40,8 +40,24 @@ def save_report(
             figures(f"{number:02}_{name}.svg").write_text(drawn[id(chart)].svg(), encoding="utf-8")
 
 
-def drawing_of(chart: Chart) -> Canvas:
-    canvas = Canvas(*(round(PIXELS_PER_INCH * side) for side in chart.size))
+def _drawings(charts: Sequence[Chart], most_bytes: int, progress: Progress) -> dict[int, Canvas]:
+    """By each chart's id."""
+
+    def size(canvas: Canvas) -> int:
+        return len("".join(canvas.parts).encode())
+
+    drawn = {id(chart): drawing_of(chart) for chart, _ in progress.over(charts)}
+    excess = sum(map(size, drawn.values())) - most_bytes
+    for chart in [chart for chart in charts if chart.is_map][:0:-1]:
+        if excess > 0:
+            full, drawn[id(chart)] = drawn[id(chart)], drawing_of(chart, has_tips=False)
+            excess -= size(full) - size(drawn[id(chart)])
+    return drawn
+
+
+def drawing_of(chart: Chart, *, has_tips: bool = True) -> Canvas:
+    width, height = (round(PIXELS_PER_INCH * side) for side in chart.size)
+    canvas = Canvas(width, height, has_tips=has_tips)
     chart.draw(canvas)
     return canvas
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 
 from ..formatting import Number, fixed, number_text, p_value
 from ..i18n import tr
@@ -11,12 +12,12 @@ from ..selection.settings import screening_summary
 from .document import Block, Caution, Cell, Table, Text
 
 
-def screening_blocks(screening: Screening) -> list[Block]:
-    blocks: list[Block] = [Text(screening_summary(screening))]
+def screening_blocks(screening: Screening, name_of: Callable[[str], str] = str) -> list[Block]:
+    blocks: list[Block] = [Text(screening_summary(screening, name_of))]
     blocks += [Caution(note) for note in screening.notes]
-    blocks.append(_candidates(screening))
+    blocks.append(_candidates(screening, name_of))
     if screening.steps:
-        blocks.append(_steps(screening))
+        blocks.append(_steps(screening, name_of))
     return blocks
 
 
@@ -59,7 +60,7 @@ def fate_labels() -> dict[Verdict, str]:
     }
 
 
-def _candidates(screening: Screening) -> Table:
+def _candidates(screening: Screening, name_of: Callable[[str], str]) -> Table:
     def vif(value: float | None) -> Cell:
         if value is None:
             return None
@@ -69,7 +70,7 @@ def _candidates(screening: Screening) -> Table:
     labels = fate_labels()
     rows: list[list[Cell]] = [
         [
-            name,
+            name_of(name),
             vif(screening.first_vif[name]),
             vif(screening.collinear.get(name)),
             vif(screening.final_vif.get(name)),
@@ -78,7 +79,7 @@ def _candidates(screening: Screening) -> Table:
         ]
         for name in dict.fromkeys([*screening.stepwise, *screening.final_vif, *screening.collinear])
     ]
-    rows += [[name, *[None] * 4, labels["constant"]] for name in screening.design.dropped]
+    rows += [[name_of(name), *[None] * 4, labels["constant"]] for name in screening.design.dropped]
     return Table(
         tr("Candidate variables"),
         [
@@ -99,13 +100,13 @@ def _candidates(screening: Screening) -> Table:
     )
 
 
-def _steps(screening: Screening) -> Table:
+def _steps(screening: Screening, name_of: Callable[[str], str]) -> Table:
     actions = {"enter": tr("Entered"), "remove": tr("Removed")}
     header = [tr("Step"), tr("Variable"), tr("Action"), "F", "p", "R²", tr("Adjusted R²"), "AICc"]
     rows: list[list[Cell]] = [
         [
             number,
-            step.variable,
+            name_of(step.variable),
             actions[step.action],
             step.f,
             p_value(step.p),

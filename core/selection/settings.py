@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 
 from ..i18n import listing, tr
@@ -36,12 +37,12 @@ class ScreeningSettings:
         return screening
 
 
-def screening_summary(screening: Screening) -> str:
+def screening_summary(screening: Screening, name_of: Callable[[str], str] = str) -> str:
     """The result in a sentence or two, for the log as well."""
     counts = tr(
         "Candidates for “{outcome}”: {candidates}. Dropped for a VIF over {limit:g}: {collinear}. "
         "Selected: {selected}.",
-        outcome=screening.design.outcome,
+        outcome=name_of(screening.design.outcome),
         candidates=len(screening.first_vif),
         limit=screening.max_vif,
         collinear=len(screening.collinear),
@@ -49,5 +50,5 @@ def screening_summary(screening: Screening) -> str:
     )
     if not screening.selected:
         return counts
-    names = listing(screening.selected, most=len(screening.selected))
-    return counts + " " + tr("The models use {variables}.", variables=names)
+    names = listing(map(name_of, screening.selected), most=len(screening.selected))
+    return counts + " " + tr("It keeps {variables}.", variables=names)

@@ -52,6 +52,8 @@ class Effects:
         """Of the term's field."""
         if term == INTERCEPT:
             return Label(tr("Intercept"))
+        if term not in self.design.terms:
+            return self.labels[term]
         return self.labels[self.design.encoding_of(term).field]
 
     def name(self, term: str) -> str:
@@ -79,16 +81,17 @@ class Effects:
         shift = (end - start) / design.x_scale[design.terms.index(term)] * design.y_scale
         return in_outcome_terms(shift * np.asarray(coefficients), relative=self.relative)
 
-    def column(self, term: str, coefficients: Floats) -> Column:
-        """In per cent if `relative`."""
-        factor, unit = (100, "%") if self.relative else (1, self.outcome.unit)
+    def column(self, term: str, effects: Floats) -> Column:
+        """The term's ``effects``, in per cent if `relative`."""
+        unit = tr("points") if self.outcome.unit == "%" else self.outcome.unit
+        factor, unit = (100, "%") if self.relative else (1, unit)
         label = tr(
             "{variable}, {step}: difference in {outcome}",
             variable=self.label(term).text,
             step=self.step(term).text,
             outcome=self.outcome.in_sentence,
         )
-        return Column(f"effect_{term}", factor * self.of_step(term, coefficients), unit, label)
+        return Column(f"effect_{term}", factor * effects, unit, label)
 
     def text(self, effect: float, *, signed: bool = True) -> str:
         return effect_text(effect, relative=self.relative, signed=signed)
@@ -100,7 +103,7 @@ class Effects:
         return Number(effect, self.text(effect))
 
     def _level(self, term: str) -> str:
-        encoding = None if term == INTERCEPT else self.design.encoding_of(term)
+        encoding = self.design.encoding_of(term) if term in self.design.variables else None
         if encoding is None or not encoding.levels:
             return ""
         level = encoding.levels[encoding.terms.index(term)]

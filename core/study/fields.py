@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import takewhile
+from typing import get_args
 
 import numpy as np
 
 from ..arrays import Column, Floats
+from ..errors import InputError
 from ..regression.inference.imported import SHAPEFILE_NAME, ImportedTerm, imported_terms
-from ..regression.inference.masking import LocalTerm, MaskedTerm
+from ..regression.inference.masking import Correction, LocalTerm, MaskedTerm, Rule
 from ..regression.results import Fit
 
 PER_TERM = (
@@ -22,6 +25,7 @@ PER_TERM = (
     "pmodel",
     "padj",
     "sig",
+    "effect",
     "enp",
     "confounded",
     "vif",
@@ -101,6 +105,32 @@ def field_beside(fields: Sequence[str], coefficients: str, prefix: str) -> str |
     for field in takewhile(lambda field: not field.casefold().startswith("beta_"), after):
         if field.casefold().startswith(f"{prefix}_"[:7]):
             return field
+    return None
+
+
+def stored_rule(
+    terms: Mapping[str, LocalTerm], fields: Sequence[str], read: Callable[[str], Floats]
+) -> Rule | None:
+    """The rule that gives a layer's own ``padj_`` and ``sig_`` fields, if it has them."""
+    own = [
+        [field_beside(fields, field, prefix) or "" for field in terms] for prefix in ("padj", "sig")
+    ]
+    if not all(map(all, own)):
+        return None
+    stored, shown = (np.concatenate([read(field) for field in each]) for each in own)
+    passed = np.isfinite(shown)
+    low = stored[passed].max(initial=0)
+    high = np.fmin.reduce(stored[~passed], initial=1)
+    roundest = (float(f"{(low + high) / 2:.{digits}g}") for digits in range(1, 17))
+    levels = [a for a in (0.05, 0.01, 0.1, 0.001, *roundest) if low < a <= high and a < 1]
+    for correction in get_args(Correction) if levels else ():
+        rule = Rule(correction=correction, alpha=levels[0])
+        with suppress(InputError):
+            adjusted = np.concatenate(
+                [MaskedTerm(term, rule).p_adjusted for term in terms.values()]
+            )
+            if np.allclose(adjusted, stored, atol=1e-9, equal_nan=True):
+                return rule
     return None
 
 

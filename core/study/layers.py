@@ -8,6 +8,8 @@ from ..arrays import Column
 from ..prediction.predictor import Predictor
 from ..regression.results import Fit
 from ..symbology import Symbology
+from ..wording.labels import Labels
+from .effects import Effects
 from .fields import estimate_columns, fit_columns, mask_columns, on_all_rows
 from .local import LocalResult
 from .outcome import OutcomeStudy
@@ -21,12 +23,12 @@ class ResultFields:
     """The first is the one that the layer opens with."""
 
 
-def study_layers(study: OutcomeStudy) -> dict[str, ResultFields]:
+def study_layers(study: OutcomeStudy, labels: Labels | None = None) -> dict[str, ResultFields]:
     """By the model's id: the best first, and then the most flexible."""
     best, layers = study.best_fit, {}
     for fit in sorted(study.fits, key=lambda fit: (fit is best, bool(fit.local)))[::-1]:
         result = study.result_of(fit)
-        layers[fit.model.id] = local_layer(result) if result else global_layer(fit)
+        layers[fit.model.id] = local_layer(result, labels) if result else global_layer(fit)
     layers[best.model.id].columns.extend(_expected(best))
     return layers
 
@@ -47,8 +49,8 @@ def global_layer(fit: Fit) -> ResultFields:
     return ResultFields(columns, fit_styles(columns))
 
 
-def local_layer(result: LocalResult) -> ResultFields:
-    fit = result.fit
+def local_layer(result: LocalResult, labels: Labels | None = None) -> ResultFields:
+    fit, effects = result.fit, Effects.of(result.fit, labels)
     columns = fit_columns(fit)
     for masked, errors in zip(result.terms, fit.standard_errors.T, strict=True):
         columns += [*estimate_columns(masked.term, errors), *mask_columns(masked)]
@@ -57,12 +59,20 @@ def local_layer(result: LocalResult) -> ResultFields:
     columns = on_all_rows(columns, fit)
     if result.collinearity is not None:
         columns.append(result.collinearity.fault_column())
-    named = _named(columns)
-    terms = [
-        term_style(masked, named[f"beta_{masked.term.name}"], named[f"sig_{masked.term.name}"])
-        for masked in most_telling_first(result.terms)
-    ]
+    mapped = {m.term.name: term_columns(result, j, effects) for j, m in enumerate(result.terms)}
+    columns += [effect for _, _, *natural in mapped.values() for effect in natural]
+    terms = [term_style(m, *mapped[m.term.name]) for m in most_telling_first(result.terms)]
     return ResultFields(columns, terms + fit_styles(columns))
+
+
+def term_columns(result: LocalResult, term: int, effects: Effects) -> list[Column]:
+    """What `term_style` takes, on the input's rows. The intercept has no effects."""
+    masked = result.terms[term]
+    name, coefficients = masked.term.name, masked.term.coefficients
+    columns = [Column(f"beta_{name}", coefficients), mask_columns(masked)[1]]
+    if term:
+        columns.append(effects.column(name, effects.of_step(name, coefficients)))
+    return on_all_rows(columns, result.fit)
 
 
 def fit_styles(columns: list[Column]) -> list[Symbology]:

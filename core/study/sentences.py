@@ -7,13 +7,21 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..i18n import listing, sentences, tr
+from ..regression.inference.records import CONFOUNDED_SHARE
 from ..wording.places import Places
-from ..wording.steps import amount_text
+from ..wording.steps import Step, amount_text
 from .effects import Effects
 from .findings.finding import Curve, Effect, Finding, Variation
 
-MOSTLY_LOCATION = 0.9
-"""Of a variable's variance that position explains."""
+
+def sign_of(finding: Finding) -> int:
+    """0 unless one direction is clear for the city as a whole."""
+    if (
+        finding.direction in ("mixed", "unclear")
+        or finding.effect.lower <= 0 <= finding.effect.upper
+    ):
+        return 0
+    return 1 if finding.effect.estimate > 0 else -1
 
 
 @dataclass(frozen=True)
@@ -28,35 +36,39 @@ class Narrator:
         if finding.curve is not None:
             parts.append(self._curve(finding, finding.curve))
         if finding.variation is not None:
-            parts += self._variation(finding.variation)
+            parts += [self.unevenness(finding.variation), *self.stations(finding.variation)]
         return sentences(parts)
 
     def headline(self, finding: Finding) -> str:
         """The first sentence, which can stand alone."""
-        effects, effect = self.effects, finding.effect
-        words = {
-            "variable": effects.label(finding.variable).text,
-            "step": finding.step.text,
-            "outcome": effects.outcome.in_sentence,
-            "interval": self.interval(effect),
-        }
-        if finding.direction == "unclear":
+        effect = finding.effect
+        if sign_of(finding) and (finding.curve or finding.variation):
             return tr(
-                "{variable}: no clear link with {outcome} (for {step}, 95% interval {interval}).",
-                **words,
+                "{variable}: on average, {step} goes with {difference} (95% interval {interval}).",
+                difference=self._difference(effect.estimate),
+                **self._words(finding.variable, finding.step, effect),
             )
+        if sign_of(finding) or not finding.is_clear:
+            return self.citywide(finding.variable, finding.step, effect, is_clear=finding.is_clear)
+        words = self._words(finding.variable, finding.step, effect)
+        words["effect"] = self.effects.text(effect.estimate)
         if finding.direction == "mixed":
             return tr(
-                "{variable}: no one link with {outcome} holds throughout (on average {effect} for "
+                "{variable}: the link with {outcome} runs both ways (on average {effect} for "
                 "{step}, 95% interval {interval}).",
-                effect=effects.text(effect.estimate),
                 **words,
             )
-        if effect.lower <= 0 <= effect.upper:
+        return tr(
+            "{variable}: the link with {outcome} is clear only in part (on average {effect} "
+            "for {step}, 95% interval {interval}).",
+            **words,
+        )
+
+    def citywide(self, term: str, step: Step, effect: Effect, *, is_clear: bool) -> str:
+        words = self._words(term, step, effect)
+        if not is_clear:
             return tr(
-                "{variable}: the link with {outcome} is clear only in part (on average {effect} "
-                "for {step}, 95% interval {interval}).",
-                effect=effects.text(effect.estimate),
+                "{variable}: no clear link with {outcome} (for {step}, 95% interval {interval}).",
                 **words,
             )
         return tr(
@@ -64,6 +76,14 @@ class Narrator:
             difference=self._difference(effect.estimate),
             **words,
         )
+
+    def _words(self, term: str, step: Step, effect: Effect) -> dict[str, str]:
+        return {
+            "variable": self.effects.label(term).text,
+            "step": step.text,
+            "outcome": self.effects.outcome.in_sentence,
+            "interval": self.interval(effect),
+        }
 
     def interval(self, effect: Effect) -> str:
         text = self.effects.text
@@ -83,13 +103,13 @@ class Narrator:
     def _strength(self, finding: Finding) -> str:
         if finding.hangs_on:
             return tr("What link there is rests on one station, {name}.", name=finding.hangs_on)
+        if finding.is_clear and not sign_of(finding):
+            return ""
         if finding.strength == "between neighbours":
             return tr("It holds even between neighbouring stations.")
         if finding.strength == "with the district":
-            return tr(
-                "It is clear only between districts, so something else about them may explain it."
-            )
-        if finding.location_share > MOSTLY_LOCATION:
+            return tr("It may only reflect other differences between districts.")
+        if finding.location_share >= CONFOUNDED_SHARE:
             return tr("Neighbouring stations differ too little in it to tell it from location.")
         if not finding.effect.lower <= 0 <= finding.effect.upper:
             return tr("That is too weak to count as a finding.")
@@ -115,24 +135,31 @@ class Narrator:
             "steepens": tr("It steepens at about {value}", **at),
             "flattens": tr("It flattens at about {value}", **at),
         }
+        if not finding.step.is_repeatable:
+            return tr("{phrase}.", phrase=shapes[curve.shape])
         return tr(
-            "{bend}: the step goes with {below} below that, and {above} above.",
+            "{bend}: {step} goes with {below} below that, and {above} above.",
+            step=finding.step.text,
             bend=shapes[curve.shape],
             below=text(curve.below.estimate),
             above=text(curve.above.estimate),
         )
 
-    def _variation(self, variation: Variation) -> list[str]:
+    def unevenness(self, variation: Variation) -> str:
+        """For an effect that is shown to vary: its gradient from the centre, if it has one."""
         text, places = self.effects.text, self.places
-        parts = [tr("It differs from place to place.")]
-        if gradient := places.gradient(variation.effect):
-            parts[0] = tr(
-                "It differs from place to place, averaging {inner} {near} and {outer} {far}.",
-                inner=text(gradient.inner),
-                near=places.within(gradient.inner_km),
-                outer=text(gradient.outer),
-                far=places.beyond(gradient.outer_km),
-            )
+        if (gradient := places.gradient(variation.effect)) is None:
+            return tr("It differs from place to place.")
+        return tr(
+            "It differs from place to place, averaging {inner} {near} and {outer} {far}.",
+            inner=text(gradient.inner),
+            near=places.within(gradient.inner_km),
+            outer=text(gradient.outer),
+            far=places.beyond(gradient.outer_km),
+        )
+
+    def stations(self, variation: Variation) -> list[str]:
+        text, places, parts = self.effects.text, self.places, []
         sides = [(variation.higher, tr("positive")), (variation.lower, tr("negative"))]
         for side, sign in sorted(sides, key=lambda pair: -pair[0].sum()):
             if not side.any():
@@ -140,7 +167,9 @@ class Narrator:
             low, high = (text(end) for end in np.quantile(variation.effect[side], [0, 1]))
             words = {"sign": sign, "count": side.sum(), "rows": len(side)}
             words["range"] = low if low == high else tr("{low} to {high}", low=low, high=high)
-            if side.mean() > 0.85:
+            if side.all():
+                part = tr("It is {sign} at every station ({range}).", **words)
+            elif side.mean() > 0.85:
                 part = tr("It is {sign} at {count:,} of {rows:,} stations ({range}).", **words)
             else:
                 part = tr(

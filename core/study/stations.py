@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 from numpy.typing import NDArray
 
 from ..arrays import Floats, Geometries, Texts
+from ..space.backdrop import Backdrop, sketched_rails
 from ..space.ground import ground_coordinates
 from ..wording.labels import Labels
+from ..wording.places import Places
 
 CONTEXT = ("lines", "cbd_km")
 """Fields that are carried if they are there, to say where in the city an effect holds."""
@@ -32,9 +35,27 @@ class StationTable:
     frame: Callable[[Floats], Floats] | None = None
     """Positions in a projected CRS's metres, and the way there from longitude and latitude.
     Without them, distances are measured on the ground."""
+    backdrop: Backdrop = field(default_factory=Backdrop)
+    method: str = ""
+    """Sentences that say how the variables were measured."""
 
     def __len__(self) -> int:
         return len(self.lonlat)
+
+    @cached_property
+    def places(self) -> Places:
+        lines, km = (self.columns.get(name) for name in CONTEXT)
+        lines = lines if lines is not None and lines.dtype == object else None
+        km = km if km is not None and km.dtype != object else None
+        return Places(self.lonlat, self.names, lines, km)
+
+    @cached_property
+    def shown_backdrop(self) -> Backdrop:
+        """Without rail lines, they are sketched from the field that lists each station's."""
+        if self.backdrop.rails is not None:
+            return self.backdrop
+        rails = sketched_rails(self.lonlat, self.places.on_line.values())
+        return replace(self.backdrop, rails=rails, is_sketch=rails is not None)
 
     @property
     def metres(self) -> Floats:

@@ -23,6 +23,8 @@ from .study import Choice, Study
 FORMAT = 2
 """0.2.0 stored only the layers of results, which counts as format 1."""
 RECORD, STATIONS = "study_record", "study_stations"
+RAILS, BOUNDARY = "study_rails", "study_boundary"
+"""For maps, if the study had them."""
 
 Rows = Sequence[Mapping[str, Any]]
 

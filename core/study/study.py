@@ -17,6 +17,7 @@ from ..regression.design import Design
 from ..regression.models import MODELS
 from ..regression.results import Fit
 from .analysis import analyse, design_of
+from .findings.table import FINDINGS, finding_rows
 from .outcome import OutcomeStudy
 from .settings import StudySettings
 from .stations import StationTable
@@ -142,6 +143,13 @@ class Study:
             for row in comparison_rows(result, self.layer_names(result.design.outcome))
         ]
         return as_columns(rows, COMPARISON)
+
+    @property
+    def findings(self) -> list[Column]:
+        results = self.complete().results
+        return as_columns(
+            (r for each in results for r in finding_rows(each, self.stations)), FINDINGS
+        )
 
     @property
     def terms(self) -> list[Column]:

@@ -4,21 +4,68 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
+
+import numpy as np
 
 from ..arrays import Column
+from ..formatting import number_text
 from ..i18n import tr
 from ..regression.design import INTERCEPT
 from ..regression.inference.masking import MaskedTerm
-from ..symbology import Symbology, diverging, residual_classes, sequential
+from ..symbology import GREY, NO_DATA, Symbology, diverging, residual_classes, sequential
 
 
-def term_style(masked: MaskedTerm, coefficients: Column, significant: Column) -> Symbology:
-    """Significant coefficients about zero, the rest grey, under a heading that names the rule."""
-    lines = [tr("{term}: local coefficient", term=masked.term.name), mask_caption(masked)]
-    if masked.term.confounded:
-        lines.append(location_caption())
-    style = diverging(significant, "\n".join(lines), masked_from=coefficients)
+def term_style(
+    masked: MaskedTerm, coefficients: Column, significant: Column, effects: Column | None = None
+) -> Symbology:
+    """Significant values about zero, the rest grey, under a heading that names the rule.
+
+    The classes are of the ``effects`` of a natural step, if the layer has them.
+    """
+    name = tr("Intercept") if masked.term.name == INTERCEPT else masked.term.name
+    title = tr("{term}: local coefficient", term=name) if effects is None else effects.title
+    lines = [*title.replace("：", ": ").rsplit(": ", effects is not None), mask_caption(masked)]
+    heading = "\n".join(lines + [location_caption()] * masked.term.confounded)
+    if effects is None:
+        style = diverging(significant, heading, masked_from=coefficients)
+    else:
+        style = effect_style(effects, significant, heading)
     return replace(style, name=masked.term.name)
+
+
+def effect_style(effects: Column, significant: Column, heading: str) -> Symbology:
+    """The effects at the rows that have a value in ``significant``."""
+    suffix = "%" if effects.unit == "%" else ""
+    shown = replace(
+        effects, values=np.where(np.isfinite(significant.values), effects.values, np.nan)
+    )
+    style = diverging(shown, heading, masked_from=effects, text=partial(_signed, suffix))
+    classes = []
+    for each in style.classes:
+        if each.colour == GREY:
+            classes.append(replace(each, field=significant.name))
+        else:
+            given = None if each.is_null else significant.name
+            classes.append(replace(each, given=given, suffix=suffix))
+    return replace(style, classes=classes)
+
+
+def unmapped(name: str, style: Symbology, columns: Sequence[Column]) -> str:
+    """What to say in place of a map that would have one colour; nothing if it has more."""
+    table = {column.name: column.values for column in columns}
+    if style.shows_pattern(table):
+        return ""
+    drawn = [c for c in style.classes if c.colour not in (GREY, NO_DATA) and c.members(table).any()]
+    if not drawn:
+        return tr("{variable} (significant nowhere)", variable=name)
+    return tr("{variable} ({values} at every station)", variable=name, values=drawn[0].label)
+
+
+def _signed(suffix: str, value: float) -> str:
+    text = number_text(float(f"{value:.3g}"))
+    text = text.rstrip("0").rstrip(".") if "." in text and "e" not in text else text
+    return "+" * bool(value > 0) + text + suffix * bool(value != 0)
 
 
 def mask_caption(masked: MaskedTerm) -> str:

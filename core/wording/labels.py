@@ -12,6 +12,7 @@ from ..i18n import tr
 SHARE = "0–1"
 """The unit of a share."""
 
+_DAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 _BRACKETED = re.compile(r"(.*\S)\s*[(（]([^()（）]+)[)）]")
 
 
@@ -28,7 +29,7 @@ class Label:
     def in_sentence(self) -> str:
         """Without a heading's capital, unless it may be a name or an abbreviation."""
         first, *rest = self.text.split(" ")
-        is_word = first.isalpha() and first.istitle() and len(first) > 1
+        is_word = first.isalpha() and first.istitle() and len(first) > 1 and first not in _DAYS
         if is_word and not any(word.istitle() for word in rest[:1]):
             return " ".join([first.lower(), *rest])
         return self.text

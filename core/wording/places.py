@@ -10,9 +10,10 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Texts
+from ..arrays import Bools, Floats, Ints, Texts
 from ..i18n import tr
 from ..space.ground import Plane
+from ..stations.lines import LINE_WORDS, line_key, split_lines
 from .labels import Label
 from .steps import amount_text
 
@@ -45,7 +46,7 @@ class Gradient:
 
 @dataclass(frozen=True)
 class Places:
-    """What is known of where each station is. Every row has a position."""
+    """Where each station is. Only `on_line` and `rows` suit rows that have no position."""
 
     lonlat: Floats
     names: Texts | None = None
@@ -85,10 +86,13 @@ class Places:
 
     @cached_property
     def on_line(self) -> dict[str, Bools]:
+        cells = [cell or "" for cell in (() if self.lines is None else self.lines)]
+        listed, names = split_lines(cells), dict[str, str]()
         found: dict[str, Bools] = {}
-        for row, cell in enumerate(() if self.lines is None else self.lines):
-            for line in filter(None, map(str.strip, re.split(r"[,;/|、，；]", cell or ""))):
-                found.setdefault(line, np.zeros(len(self.lonlat), bool))[row] = True
+        for row, cell in enumerate(cells):
+            for line in listed[cell]:
+                name = names.setdefault(line_key(line), line)
+                found.setdefault(name, np.zeros(len(cells), bool))[row] = True
         return found
 
     def place(self, chosen: Bools) -> Place | None:
@@ -129,6 +133,15 @@ class Places:
             return None
         return Gradient(near, far, float(inner.mean()), float(outer.mean()))
 
+    def landmarks(self, sizes: Floats, count: int = 9) -> Ints:
+        """Rows to name on a map: the largest station, then large ones far from those named."""
+        ranks = np.argsort(np.argsort(np.nan_to_num(sizes, nan=-np.inf))) + 1.0
+        weight, apart, rows = (ranks / len(ranks)) ** 2, np.full(len(ranks), 1e9), []
+        for _ in range(min(count, len(ranks))):
+            rows.append(int((weight * apart).argmax()))
+            apart = np.minimum(apart, np.hypot(*(self.offsets - self.offsets[rows[-1]]).T))
+        return np.array(list(dict.fromkeys(rows)), dtype=np.int64)
+
     def within(self, km: float) -> str:
         return tr("within {distance} of {place}", distance=_km(km), place=self.centre)
 
@@ -137,7 +150,7 @@ class Places:
 
     def _lines(self) -> Iterator[Place]:
         for line, inside in self.on_line.items():
-            if re.search(r"line|linha|ligne|línea|linie|[线線]", line, re.IGNORECASE):
+            if re.search(rf"\b(?:{LINE_WORDS})\b|[线線]", line, re.IGNORECASE):
                 yield Place(tr("on {line}", line=line), inside)
             elif (len(line) <= 3 and not line.istitle()) or len(line) == 1:
                 yield Place(tr("on line {line}", line=line), inside)

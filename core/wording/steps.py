@@ -26,6 +26,8 @@ class Step:
     text: str
     start: float
     end: float
+    is_repeatable: bool = True
+    """Whether the text fits any starting value, as "1 km more" does and "1 against 0" does not."""
 
     @property
     def is_proportional(self) -> bool:
@@ -50,12 +52,15 @@ def natural_step(values: Floats, label: Label, *, logged: bool = False) -> Step:
     if not logged:
         return Step(_more(size, label), typical, typical + size)
     positive = float(np.quantile(np.abs(known[known != 0]), 0.5, method="lower"))
-    if is_count and positive < _SMALL_COUNT:
-        return _against(typical, typical + 1, label)
-    if levels[0] < 0 or levels[-1] <= 1:
-        # "10% more" of a share would be read as ten points, and means nothing below zero.
+    is_small = is_count and positive < _SMALL_COUNT
+    if levels[0] < 0 or (is_small and typical == 0):
         start = float(f"{round(typical / size) * size:.12g}")
-        return _against(start, start + size, label)
+        return _against(start, start + (1 if is_small else size), label)
+    if is_small:
+        return Step(tr("twice as many"), positive, 2 * positive)
+    if levels[-1] <= 1:
+        # "10% more" of a share would be read as ten points.
+        return Step(tr("twice as much"), positive, 2 * positive)
     return Step(tr("10% more"), positive, 1.1 * positive)
 
 
@@ -105,7 +110,7 @@ def _more(size: float, label: Label) -> str:
 def _against(start: float, end: float, label: Label) -> Step:
     bare = label if label.unit == SHARE else Label("")
     text = tr("{one} against {other}", one=amount_text(end, label), other=amount_text(start, bare))
-    return Step(text, start, end)
+    return Step(text, start, end, is_repeatable=False)
 
 
 def _round_size(spread: float) -> float:

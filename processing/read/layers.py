@@ -152,11 +152,14 @@ class Layer:
         return {field: self.numbers(field) for field in fields}
 
     @cached_property
+    def name_field(self) -> str | None:
+        return next(filter(_NAME_FIELD.fullmatch, self.fields.names()), None)
+
+    @cached_property
     def names(self) -> Texts:
         """What to call each row in a message: its name if the layer has names, else its number."""
         numbered = row_names(len(self))
-        field = next(filter(_NAME_FIELD.fullmatch, self.fields.names()), None)
-        named = numbered if field is None else self.texts(field)
+        named = numbered if self.name_field is None else self.texts(self.name_field)
         return np.array([a or b for a, b in zip(named, numbered, strict=True)], dtype=object)
 
     def to_lonlat(self, xy: Floats) -> Floats:

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 from qgis.core import (
     Qgis,
+    QgsAbstractVectorLayerLabeling,
     QgsCoordinateReferenceSystem,
     QgsCoordinateTransform,
     QgsFeatureRenderer,
@@ -40,14 +41,15 @@ from qgis.PyQt.QtGui import QColor, QFont
 
 from ...core.errors import InputError
 from ...core.i18n import tr
+from ...core.report.drawing.lettering import estimated_width, wrapped
 from ...core.symbology import round_step
 from ..read.layers import Layer
 from .renderers import style_xml
 
-MARGIN, GAP, HEAD, FOOT = 12, 4, 11, 8
+MARGIN, GAP, HEAD, FOOT = 12, 4, 11, 12
 CAPTION, LEGEND, SCALE = 6, 29, 9
 """Around each map: the caption's height, the legend's width, and the scale bar's height."""
-LEGEND_ROW = 3.8
+LEGEND_ROW, KEY_TYPE = 3.8, 2.3
 MAPS_PER_PAGE = 6
 NORTH_ARROW = ":/images/north_arrows/layout_default_north_arrow.svg"
 
@@ -57,6 +59,9 @@ class Panel:
     title: str
     note: str
     renderer: QgsFeatureRenderer
+    key: str = ""
+    """Stands over the legend, and gives its unit."""
+    names: QgsAbstractVectorLayerLabeling | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -122,7 +127,7 @@ def build_layout(plate: Plate, project: QgsProject) -> QgsPrintLayout:
             row, column = divmod(index, columns)
             x, y = MARGIN + column * cell_width, top + MARGIN + HEAD + row * cell_height
             _panel(layout, plate, panel, QRectF(x, y + CAPTION, map_width, map_height))
-        _label(layout, plate.footnote, QRectF(MARGIN, top + maps_end, across, FOOT + 4), 8)
+        _label(layout, plate.footnote, QRectF(MARGIN, top + maps_end, across, FOOT + 8), 7.5)
     layout.undoStack().blockCommands(False)
     return layout
 
@@ -162,12 +167,12 @@ def _panel(layout: QgsPrintLayout, plate: Plate, panel: Panel, box: QRectF) -> N
     item.setLayers(plate.layers)
     item.setKeepLayerSet(True)
     item.setKeepLayerStyles(True)
-    item.setLayerStyleOverrides({plate.layer.id(): style_xml(panel.renderer)})
+    item.setLayerStyleOverrides({plate.layer.id(): style_xml(panel.renderer, panel.names)})
     item.setFrameEnabled(True)
     item.setFrameStrokeColor(QColor("#999999"))
     item.setFrameStrokeWidth(QgsLayoutMeasurement(0.15))
     caption = QRectF(box.left(), box.top() - CAPTION + 1, box.width() + LEGEND, CAPTION - 1)
-    _label(layout, panel.title, caption, 10, bold=True)
+    _fit(_label(layout, panel.title, caption, 10, bold=True), 10, bold=True)
     _legend(layout, panel, QRectF(box.right() + 1.5, box.top(), LEGEND - 1.5, box.height()))
     _label(
         layout,
@@ -189,8 +194,14 @@ def _legend(layout: QgsPrintLayout, panel: Panel, box: QRectF) -> None:
     """A group of patches and labels. In a reopened project, QGIS's own legend would show the
     layer's current style instead of this map's."""
     parts: list[Any] = []
+    start = box.top()
+    if panel.key:
+        lines = len(wrapped(panel.key, box.width() / KEY_TYPE, estimated_width))
+        place = QRectF(box.left(), start, box.width(), 1.25 * KEY_TYPE * lines + 1.5)
+        parts.append(_label(layout, panel.key, place, 6.5))
+        start = place.bottom()
     for index, entry in enumerate(panel.renderer.legendSymbolItems()):
-        top = box.top() + index * LEGEND_ROW
+        top = start + index * LEGEND_ROW
         patch = QgsLayoutItemShape(layout)
         fill = {"color": entry.symbol().color().name(), "outline_width": "0.1"}
         patch.setSymbol(QgsFillSymbol.createSimple({**fill, "outline_color": "#707070"}))
@@ -198,8 +209,7 @@ def _legend(layout: QgsPrintLayout, panel: Panel, box: QRectF) -> None:
         place = QRectF(box.left() + 5, top, box.width() + GAP - 5, LEGEND_ROW)
         label = _label(layout, entry.label(), place, 7)
         label.setVAlign(Qt.AlignmentFlag.AlignVCenter)
-        # Long numbers get smaller type rather than a second line.
-        label.setTextFormat(_font(7 * min(1, 0.95 * place.width() / label.sizeForText().width())))
+        _fit(label, 7)
         parts += [patch, label]
     if group := layout.groupItems(parts):
         group.setId(tr("Legend of {term}", term=panel.title))
@@ -214,7 +224,7 @@ def _scale_bar(item: QgsLayoutItemMap, box: QRectF) -> None:
     bar.setNumberOfSegmentsLeft(0)
     bar.setNumberOfSegments(1)
     bar.setUnitsPerSegment(round_step(item.scale() * box.width() * 0.45 / 1e6))
-    bar.setTextFormat(_font(7))
+    bar.setTextFormat(font(7))
     bar.setHeight(1.2)
     bar.setLabelBarSpace(0.6)
     bar.setBoxContentSpace(0.8)
@@ -227,12 +237,18 @@ def _label(
     label = QgsLayoutItemLabel(layout)
     # QGIS would evaluate a name that holds [% … %].
     label.setText(text.replace("[%", "[%'['%]%"))
-    label.setTextFormat(_font(points, bold=bold))
+    label.setTextFormat(font(points, bold=bold))
     _place(layout, label, box)
     return label
 
 
-def _font(points: float, *, bold: bool = False) -> QgsTextFormat:
+def _fit(label: QgsLayoutItemLabel, points: float, *, bold: bool = False) -> None:
+    """Long text gets smaller type rather than a second line."""
+    shrunk = points * min(1, 0.95 * label.rect().width() / label.sizeForText().width())
+    label.setTextFormat(font(shrunk, bold=bold))
+
+
+def font(points: float, *, bold: bool = False) -> QgsTextFormat:
     text = QgsTextFormat()
     text.setFont(QFont())
     text.setSize(points)

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from qgis.core import (
     QgsCoordinateTransformContext,
     QgsExpression,
@@ -20,11 +23,9 @@ from ...core.progress import SILENT, Progress
 from ...core.regression.inference.masking import LocalTerm, MaskedTerm
 from ...core.study.fields import field_beside, mask_columns, stored_terms
 from ...core.study.styles import term_style
+from ...core.symbology import Symbology
 from ..read.layers import Layer
 from .renderers import renderer
-
-PRINTED_POINT = 1.7
-"""Millimetres."""
 
 
 class StoredResults:
@@ -36,6 +37,7 @@ class StoredResults:
         context: QgsCoordinateTransformContext,
         progress: Progress = SILENT,
     ) -> None:
+        self.layer = layer
         self.rows = Layer(_unfiltered(layer), context, progress)
         # Read now, as the layer may be removed from the project later.
         _ = self.rows.features
@@ -49,10 +51,10 @@ class StoredResults:
         self, field: str, masked: MaskedTerm, *, for_print: bool = False
     ) -> QgsFeatureRenderer:
         """The style that the model itself would give under this mask."""
-        significant = mask_columns(masked)[1]
-        style = term_style(masked, Column(field, masked.term.coefficients), significant)
+        columns = mapped_columns(self.rows, field, masked)
+        style, significant = term_style(masked, *columns), columns[1]
         if for_print:
-            style = replace(style, heading="", size=PRINTED_POINT)
+            style = for_printing(style, {column.name: column.values for column in columns})
         drawn = renderer(style, self.rows.shape)
         assert isinstance(drawn, QgsRuleBasedRenderer)
         stored = QgsExpression.quotedColumnRef(significant.name)
@@ -75,6 +77,28 @@ class StoredResults:
                 return f"{QgsExpression.quotedColumnRef(self.rows.field(field))} <= {cut_off!r}"
         ids = (str(self.rows.features[row].id()) for row in np.flatnonzero(passed))
         return f"$id IN ({', '.join(ids)})"
+
+
+def for_printing(style: Symbology, table: Mapping[str, NDArray[Any]]) -> Symbology:
+    """With dots that suit their number, and without a heading or a class that no station is in."""
+    millimetres = float(np.clip(24 / np.sqrt(len(next(iter(table.values())))), 0.8, 2))
+    classes = [
+        replace(each, size=each.size and each.size / 2.4 * millimetres)
+        for each in style.classes
+        if each.members(table).any()
+    ]
+    return replace(style, heading="", classes=classes, size=millimetres)
+
+
+def mapped_columns(rows: Layer, field: str, masked: MaskedTerm) -> list[Column]:
+    """What `term_style` takes, for the term whose coefficients are in ``field``."""
+    columns = [Column(field, masked.term.coefficients), mask_columns(masked)[1]]
+    if rows.has(effect := f"effect_{masked.term.name}"):
+        label = rows.labels[effect := rows.field(effect)]
+        # A format that keeps no alias has lost the step and the unit.
+        if label.text != effect:
+            columns.append(Column(effect, rows.numbers(effect), label.unit, label.text))
+    return columns
 
 
 def _unfiltered(layer: QgsVectorLayer) -> QgsVectorLayer:

@@ -8,6 +8,7 @@ from typing import Any
 
 from qgis.core import (
     Qgis,
+    QgsAbstractVectorLayerLabeling,
     QgsExpression,
     QgsFeatureRenderer,
     QgsFillSymbol,
@@ -47,13 +48,19 @@ def renderer(
     return QgsRuleBasedRenderer(root)
 
 
-def style_xml(drawn: QgsFeatureRenderer) -> str:
-    """A QML document that holds only the renderer."""
+def style_xml(
+    drawn: QgsFeatureRenderer, names: QgsAbstractVectorLayerLabeling | None = None
+) -> str:
+    """A QML document that holds only the renderer, and any labels."""
     document = QDomDocument("qgis")
     root = document.createElement("qgis")
     root.setAttribute("version", Qgis.version())
     root.setAttribute("styleCategories", "Symbology")
     root.appendChild(drawn.save(document, QgsReadWriteContext()))
+    if names is not None:
+        root.setAttribute("styleCategories", "Symbology|Labeling")
+        root.setAttribute("labelsEnabled", "1")
+        root.appendChild(names.save(document, QgsReadWriteContext()))
     document.appendChild(root)
     return str(document.toString(0))
 
@@ -83,7 +90,7 @@ def _symbol(
     symbol: Any
     if shape == Qgis.GeometryType.Point:
         outline = {"outline_color": "#404040", "outline_width": "0.15"}
-        outline["outline_style"] = "solid" if edged and (size or 3) >= 1.5 else "no"
+        outline["outline_style"] = "solid" if edged and (size or 3) >= 1 else "no"
         symbol = QgsMarkerSymbol.createSimple({"color": colour, "size": str(size or 3), **outline})
     elif shape == Qgis.GeometryType.Line:
         symbol = QgsLineSymbol.createSimple({"color": colour, "width": str(size or 0.4)})

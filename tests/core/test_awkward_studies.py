@@ -1,5 +1,6 @@
 """Any small, awkward table gives a whole study with finite numbers, or a message."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -14,6 +15,7 @@ from stationlens.core.prediction.validation import validate
 from stationlens.core.regression.design import prepare
 from stationlens.core.regression.settings import LocalSettings
 from stationlens.core.report.maps import Basemap
+from stationlens.core.report.saving import save_report
 from stationlens.core.report.study.assembly import study_report
 from stationlens.core.study.outcome import examined, fit_models
 
@@ -45,7 +47,9 @@ COLUMNS = {
     st.sampled_from(["bisquare", "gaussian", "exponential"]),
     st.booleans(),
 )
-def test_every_number_is_finite(seed, n, layout, kinds, outcome, kernel, adaptive):
+def test_every_number_is_finite(
+    tmp_path_factory, seed, n, layout, kinds, outcome, kernel, adaptive
+):
     random = np.random.default_rng(seed)
     places = LAYOUTS[layout](random.uniform(0, 20_000, (n, 2)))
     table = {f"x{j}": COLUMNS[kind](random.normal(size=n)) for j, kind in enumerate(kinds)}
@@ -58,7 +62,8 @@ def test_every_number_is_finite(seed, n, layout, kinds, outcome, kernel, adaptiv
         reject()
     checks = filter(None, [validate(design, study.fits, "blocked", folds=3)])
     report = study_report([replace(study, validations=(*checks,))], Basemap(places / 1e5), title="")
-    assert "nan" not in repr(report.sections[0])
+    save_report(report, page=(page := tmp_path_factory.getbasetemp() / "awkward.html"))
+    assert not re.search(r"(?<![a-z])(nan|inf)(?![a-z])", page.read_text(encoding="utf-8"))
     for result in study.local:
         fit = result.fit
         assert np.isfinite([fit.coefficients, fit.standard_errors, result.tests.p]).all()

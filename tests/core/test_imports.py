@@ -27,8 +27,8 @@ LEVELS = [
     "core.autocorrelation core.measures",
     "core.gtfs",
     "core.records",
-    "core.stations",
     "core.wording",
+    "core.stations",
     "core.space",
     "core.tables",
 ]

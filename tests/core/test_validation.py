@@ -7,7 +7,7 @@ from stationlens.core.prediction.validation import SCHEMES, assign_folds, valida
 from stationlens.core.regression.design import prepare
 from stationlens.core.regression.models import DEFAULT_MODELS
 from stationlens.core.regression.ols import fit_ols
-from stationlens.core.report.decisions.validation import validation_findings
+from stationlens.core.report.decisions.validation import validation_table
 from stationlens.core.selection.screening import screen
 from stationlens.core.study.outcome import fit_models, validated
 
@@ -59,6 +59,5 @@ def test_it_says_whether_a_local_model_predicts_better(varies):
     if not varies:
         table[:, 2] = table[:, 3] + np.random.default_rng(4).normal(size=250)
     study = fit_models(design_of(table), models=("ols", "gwr", "mgwr"))
-    (block,) = validation_findings(validated(study, folds=5).validations[:1])
-    assert ("lower than that of OLS" in block.text) == varies
-    assert ("predict no better than OLS" in block.text) != varies
+    table = validation_table(validated(study, folds=5).validations[:1], is_logged=False)
+    assert any(row[-1].marked for row in table.rows[1:]) == varies

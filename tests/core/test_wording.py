@@ -35,7 +35,8 @@ def test_labels_survive_being_stored_and_any_field_has_one():
         ([0, 1, 1, 0], "", False, "yes against no", 0, 1),
         ([500, 2000, 6000], "residents", False, "1,000 residents more", 2000, 3000),
         ([500, 2000, 6000], "residents", True, "10% more", 2000, 2200),
-        ([1, 1, 1, 2, 5], "", True, "2 against 1", 1, 2),
+        ([1, 1, 1, 2, 5], "", True, "twice as many", 1, 2),
+        ([0, 0, 0, 2, 5], "", True, "1 against 0", 0, 1),
         (
             [1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 2, 3],
             "",
@@ -45,7 +46,7 @@ def test_labels_survive_being_stored_and_any_field_has_one():
             2,
         ),
         ([0.1, 0.3, 0.6], "0–1", False, "10 points more", 0.3, 0.4),
-        ([0.1, 0.21, 0.6], "0–1", True, "30% against 20%", 0.2, 0.3),
+        ([0.1, 0.21, 0.6], "0–1", True, "twice as much", 0.21, 0.42),
     ],
 )
 def test_steps_are_round_and_say_what_they_are(values, unit, logged, text, start, end):

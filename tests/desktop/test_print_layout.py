@@ -1,3 +1,4 @@
+import re
 import shutil
 import subprocess
 import unicodedata
@@ -14,7 +15,7 @@ from qgis.core import (
 )
 from qgis.PyQt.QtGui import QImage
 
-from stationlens.tests.support import Log, make_layer, run, run_command
+from stationlens.tests.support import Log, make_layer, numbers, run, run_command
 
 needs_poppler = pytest.mark.skipif(not shutil.which("pdftotext"), reason="pdftotext is absent")
 
@@ -43,9 +44,13 @@ def coefficients(count, **where):
 def test_the_command_line_prints_each_variable_under_a_title_that_stays_text(source, tmp_path):
     run_command("printlayout", INPUT=source, TITLE="[% 1 + 1 %]", OUTPUT=tmp_path / "maps.pdf")
     text = text_of(tmp_path / "maps.pdf")
-    for part in ("[% 1 + 1 %]", 'z "b"', "Intercept", "false discovery rate 5%"):
+    for part in ("[% 1 + 1 %]", "x, 1 more", "Difference in y", "false discovery rate 5%"):
         assert part in text
-    assert text.count("Not significant") == text.count("No data") == text.count(" km") == 3
+    assert text.count("Not significant") == text.count("No data") == text.count(" km") == 1
+    assert re.search(r"^S\d{3}$", text, re.MULTILINE)
+    assert re.search(
+        r'Not mapped: z "b", 1 more \(−0.5\d* to −0.\d+ at every', " ".join(text.split())
+    )
 
 
 @needs_poppler
@@ -91,6 +96,45 @@ def test_a_mask_that_differs_from_the_layers_is_said(source, tmp_path):
         options = {"VARIABLES": " X ", "ALPHA": alpha, "OUTPUT": str(tmp_path / "maps.pdf")}
         run("printlayout", log, INPUT=source, **options)
         assert ("another level or rule" in log) == differs
+
+
+@needs_poppler
+@pytest.mark.parametrize(
+    ("mask", "named"),
+    [
+        ({"CORRECTION": 2, "ALPHA": 0.1}, "uncorrected, 10%"),
+        ({"CORRECTION": 1}, "Fotheringham, 5%"),
+    ],
+)
+def test_a_layer_keeps_its_own_mask(source, tmp_path, mask, named):
+    masked = run("masksignificance", INPUT=source, **mask)["OUTPUT"]
+    run("printlayout", log := Log(), INPUT=masked, OUTPUT=str(tmp_path / "maps.pdf"))
+    text = " ".join(text_of(tmp_path / "maps.pdf").split())
+    share = np.isfinite(numbers(masked, "sig_x")).sum() / 99
+    assert named in text and f"at {share:.0%} of the" in text and "another level" not in log
+
+
+@needs_poppler
+def test_a_study_its_priorities_and_a_scenario_are_printed_and_briefed(study, tmp_path):
+    def printed(algorithm, **inputs):
+        run(algorithm, OUTPUT=str(tmp_path / "out.pdf"), **inputs)
+        return " ".join(text_of(tmp_path / "out.pdf").split())
+
+    text = printed("printlayout", STUDY=str(study))
+    assert "x, 1 more" in text and "No other effect is shown to vary" in text
+    ranked = run("stationpriorities", STUDY=str(study))["OUTPUT"]
+    first = next(f["name"] for f in ranked.getFeatures() if f["priority"] == 1)
+    text = printed("printlayout", INPUT=ranked)
+    assert "About as expected" in text and first in text
+    text = printed("brief", STUDY=str(study))
+    assert text_of(tmp_path / "out.pdf").count("\f") == 2 and first in text
+
+    columns = {"name": ["Newtown"], "x": [0.0], 'z "b"': [0.0]}
+    planned = make_layer([(354_500, 3_454_500)], "EPSG:32651", columns=columns)
+    brief = str(tmp_path / "brief.pdf")
+    forecast = run("scenario", STUDY=str(study), PLANNED=planned, BRIEF=brief)["OUTPUT"]
+    assert "Newtown: about" in text_of(brief) and text_of(brief).count("\f") == 2
+    assert "Newtown" in printed("printlayout", INPUT=forecast)
 
 
 @pytest.mark.parametrize(

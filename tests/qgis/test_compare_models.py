@@ -60,8 +60,9 @@ def test_the_report_has_every_part_and_a_map_per_variable(study):
         "Descriptive statistics", "Candidate variables", "Steps of the selection",
         "OLS coefficients", "Moran&#39;s I of the variables", "Comparison of the models",
         "Bandwidths", "AICc by bandwidth", "MGWR: local coefficients",
-        *(f"{model}: {name}" for model in ("GWR", "MGWR") for name in VARIABLES[:3]),
     } <= captions  # fmt: skip
+    maps = [caption for caption in captions if re.match("M?GWR: .* more$", caption)]
+    assert len(maps) >= 5
     assert "These are associations, not causes" in html
 
 
@@ -79,7 +80,7 @@ def test_the_project_opens_grouped_and_styled_after_its_folder_is_moved(study, t
     assert layer.source().startswith(str(tmp_path))
     assert layer.featureCount() == 300
     assert layer.styleManager().setCurrentStyle("pop_density")
-    assert "pop_density: local coefficient" in "".join(legend(layer))
+    assert "Population density, 1,000 residents per km² more" in "".join(legend(layer))
 
 
 def test_an_outcome_with_no_variable_left_still_gets_its_models(tmp_path):

@@ -160,7 +160,7 @@ def test_a_logged_outcome_is_predicted_in_its_own_units(table, tmp_path):
     report = tmp_path / "report.html"
     results = fit("ols", layer_of(table, y=y), LOG_OUTCOME=True, REPORT=str(report))
     np.testing.assert_allclose(numbers(results["OUTPUT"], "predicted"), y, rtol=0.05)
-    expected = f"+{100 * np.expm1(0.2 * table['b'].std(ddof=1)):.0f}% for every"
+    expected = f"b: 1 more goes with {100 * np.expm1(0.2):.0f}% higher y"
     assert expected in report.read_text(encoding="utf-8")
 
 

@@ -13,9 +13,18 @@ from ...i18n import listing, tr
 from ...prediction.predictor import Prediction, reach
 from ...regression.results import Fit
 from ...symbology import Symbology, sequential
-from ..document import Block, Caution, Cell, Report, Section, Table, Text, settings_table
+from ..document import (
+    Block,
+    Caution,
+    Cell,
+    Report,
+    Section,
+    Table,
+    Text,
+    associations_caution,
+    settings_table,
+)
 from ..maps import Basemap
-from ..study.findings import associations_caution
 
 MOST_LISTED = 300
 """New places come first, as they may follow a whole network's existing stations."""

@@ -25,13 +25,13 @@ from ..document import (
     Section,
     Table,
     Text,
+    associations_caution,
     settings_table,
 )
 from ..drawing import ACCENT, MUTED, SECOND
 from ..drawing.canvas import Canvas
 from ..drawing.plot import Axis, Plot
 from ..maps import Basemap
-from ..study.findings import associations_caution
 
 LISTED = 20
 

@@ -12,6 +12,7 @@ from ...decisions.scenarios.openings import kind_labels, record
 from ...decisions.scenarios.result import Account, Forecast
 from ...formatting import Number, fixed, number_text
 from ...i18n import tr
+from ...space.backdrop import Backdrop
 from ...symbology import BLUES, GREY, NO_DATA, REDS, MapClass, Symbology, sequential
 from ..document import (
     Block,
@@ -138,7 +139,7 @@ def scenario_report(forecast: Forecast, settings: Sequence[tuple[str, str]]) -> 
         stations.append(
             Chart(tr("Change, with 95% intervals"), partial(_bars, forecast, drawn), size)
         )
-    stations.append(_map(forecast, rows, columns))
+    stations.append(change_map(forecast, rows, columns))
     sections = [
         Section(tr("Findings"), answer),
         Section(tr("Stations"), stations),
@@ -217,7 +218,9 @@ def _bars(forecast: Forecast, rows: Ints, canvas: Canvas) -> None:
         plot.dots([change[place]], [place], colour, 6)
 
 
-def _map(forecast: Forecast, listed: Ints, columns: Sequence[Column]) -> Chart:
+def change_map(
+    forecast: Forecast, listed: Ints, columns: Sequence[Column], backdrop: Backdrop | None = None
+) -> Chart:
     """The part of the network that changes."""
     future, xyz = forecast.future, forecast.future.xyz
     near = np.isfinite(xyz[:, 0])
@@ -229,7 +232,7 @@ def _map(forecast: Forecast, listed: Ints, columns: Sequence[Column]) -> Chart:
     shown = [Column(c.name, c.values[rows], c.unit, c.label) for c in columns]
     named = np.searchsorted(rows, listed[near[listed]][:12]).tolist()
     tips = [rounded(change, signed=True).text for change in forecast.change[rows]]
-    basemap = Basemap(future.lonlat[rows], names=future.names[rows])
+    basemap = Basemap(future.lonlat[rows], names=future.names[rows], backdrop=backdrop)
     return basemap.chart(tr("Change"), scenario_styles(shown)[0], shown, named=named, tips=tips)
 
 

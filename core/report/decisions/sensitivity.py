@@ -10,10 +10,20 @@ from ...decisions.sensitivity import FINDINGS, LEAST_SHARE, Catchment, Robustnes
 from ...formatting import fixed
 from ...i18n import listing, tr
 from ...symbology import BLUES, GREY, NO_DATA, REDS, MapClass, Symbology
-from ..document import Bullets, Caution, Cell, Chart, Report, Section, Table, Text, settings_table
+from ..document import (
+    Bullets,
+    Caution,
+    Cell,
+    Chart,
+    Report,
+    Section,
+    Table,
+    Text,
+    associations_caution,
+    settings_table,
+)
 from ..drawing.canvas import Canvas
 from ..drawing.plot import keys_above
-from ..study.findings import associations_caution
 
 
 def agreement_style(column: Column, variable: str) -> Symbology:

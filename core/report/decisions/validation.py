@@ -6,51 +6,18 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...formatting import Number, fixed
+from ...formatting import Number, fixed, number_text
 from ...i18n import tr
-from ...prediction.validation import Validation
+from ...prediction.validation import TypicalError, Validation
 from ...regression.models import MODELS, REFERENCE
-from ..document import Block, Cell, Table, Text
+from ..document import Cell, Table
 
 
-def validation_findings(validations: Sequence[Validation]) -> list[Block]:
-    if not validations:
-        return [Text(tr("The fit is measured on the stations that were fitted, not on new ones."))]
-    sentences = [_verdict(validation) for validation in validations]
-    errors = validations[0].errors.get(REFERENCE, np.zeros(1)) ** 2
-    if errors.max() > errors.sum() / 3:
-        sentences.append(
-            tr(
-                "{station} alone makes {share:.0%} of OLS's squared error, so compare the mean "
-                "absolute errors (MAE) too.",
-                station=validations[0].stations[errors.argmax()],
-                share=errors.max() / errors.sum(),
-            )
-        )
-    return [Text(" ".join(sentences))]
-
-
-def _verdict(validation: Validation) -> str:
-    local = [model for model in validation.errors if model != REFERENCE]
-    best = min(filter(validation.beats_ols, local), key=validation.rmse, default=None)
-    where = {
-        "random": tr("At stations left out at random"),
-        "blocked": tr("In whole districts left out"),
-    }[validation.scheme]
-    if all(validation.r2(model) <= 0 for model in validation.errors):
-        return tr("{where}, no model predicts better than the plain average.", where=where)
-    if best is None:
-        return tr("{where}, the local models predict no better than OLS.", where=where)
-    sentence = tr(
-        "{where}, the error of {model} is {share:.0%} lower than that of OLS.",
-        where=where,
-        model=MODELS[best],
-        share=-validation.against_ols(best),
-    )
-    rest = [model for model in local if not validation.beats_ols(model)]
-    return " ".join(
-        [sentence, *(tr("{model} does no better than OLS.", model=MODELS[m]) for m in rest)]
-    )
+def error_text(error: TypicalError) -> str:
+    """Follows "within"."""
+    if np.isnan(error.share):
+        return number_text(float(f"{error.amount:.2g}"), 2)
+    return f"{error.share:.0%}" if error.share >= 0.0095 else f"{error.share:.1%}"
 
 
 def validation_table(validations: Sequence[Validation], *, is_logged: bool) -> Table:
@@ -58,14 +25,27 @@ def validation_table(validations: Sequence[Validation], *, is_logged: bool) -> T
     rows: list[list[Cell]] = []
     for validation in validations:
         for model in validation.errors:
-            change = validation.against_ols(model)
-            gain = Number(change, f"{change:+.1%}".replace("-", "−"), validation.beats_ols(model))
+            typical, has_ols = validation.typical[model], REFERENCE in validation.errors
+            change = validation.against_ols(model) if has_ols else np.nan
+            gain = Number(
+                change, f"{change:+.1%}".replace("-", "−"), has_ols and validation.beats_ols(model)
+            )
             rows.append([
                 schemes[validation.scheme], MODELS[model].label, len(validation.observed),
+                Number(np.nan_to_num(typical.share, nan=typical.amount), error_text(typical)),
                 validation.rmse(model), validation.mae(model), fixed(validation.r2(model)),
-                None if model == REFERENCE else gain,
+                gain if has_ols and model != REFERENCE else None,
             ])  # fmt: skip
-    header = [tr("Folds"), tr("Model"), tr("Stations"), "RMSE", "MAE", "R²", tr("RMSE against OLS")]
+    header = [
+        tr("Folds"),
+        tr("Model"),
+        tr("Stations"),
+        tr("Typical error"),
+        "RMSE",
+        "MAE",
+        "R²",
+        tr("RMSE against OLS"),
+    ]
     notes = [
         tr(
             "{folds} folds. Scaling, screening and bandwidths were chosen again inside each. "
@@ -75,7 +55,7 @@ def validation_table(validations: Sequence[Validation], *, is_logged: bool) -> T
         )
     ]
     if is_logged:
-        notes.append(tr("Errors are in the outcome's logarithm."))
+        notes.append(tr("RMSE, MAE and R² are of the outcome's logarithm."))
     if failed := max(validation.failed for validation in validations):
         notes.append(
             tr(

@@ -34,6 +34,8 @@ class Canvas:
     left: float = 0.0
     top: float = 0.0
     measure: Measure = estimated_width
+    has_tips: bool = True
+    """Whether marks say what they are on hover."""
     parts: list[str] = field(default_factory=list)
     shared: dict[str, str] = field(default_factory=dict)
     """Outlines by their id. A page holds them once, however many of its maps use them."""
@@ -140,9 +142,9 @@ class Canvas:
         ``tips`` show on hover. Without them, dots that hide one another are drawn once.
         """
         xy = self.placed(points)
-        known = np.isfinite(xy).all(axis=1)
+        known, tips = np.isfinite(xy).all(axis=1), tips if self.has_tips else None
         if tips is None and len(xy) > 1000:
-            _, first = np.unique(np.round(xy[known] / (0.7 * size)), axis=0, return_index=True)
+            _, first = np.unique(np.round(xy[known] / size), axis=0, return_index=True)
             known = np.isin(np.arange(len(xy)), np.flatnonzero(known)[first])
         marks = [f"M{x:g} {y:g}h.1" for x, y in xy[known].round(int(len(xy) <= 200)).tolist()]
         together = f'<path d="{"".join(marks)}"/>'

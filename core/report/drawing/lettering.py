@@ -11,7 +11,7 @@ Measure: TypeAlias = Callable[[str], float]
 
 _WIDE = "\u2e80-\ud7a3\uff00-\uffef"
 _CLOSING = "，。、；：）”！？"
-_WORD = re.compile(f"[（“]*(?:[{_WIDE}]|[^\\s{_WIDE}]+)[{_CLOSING}]*\\s*")
+_WORD = re.compile(f"[（“]*(?:[{_WIDE}]|[^\\s{_WIDE}]+(?: k?m\\b[^\\s{_WIDE}]*)?)[{_CLOSING}]*\\s*")
 _WIDTHS = dict.fromkeys("iljI.,:;'|/ ", 0.31) | dict.fromkeys("tfr!()-", 0.4)
 _WIDTHS |= dict.fromkeys("mwMW%…—+−<>=≤≥", 0.92) | dict.fromkeys("csz", 0.54)
 

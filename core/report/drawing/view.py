@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 import numpy as np
 
-from ...arrays import Floats, Geometries
+from ...arrays import Bools, Floats, Geometries
+from ...space.backdrop import Backdrop
 from ...space.ground import Plane
 from ...symbology import round_step
 from . import INK, MUTED, SOFT_INK
@@ -17,15 +18,8 @@ _LAND, _COAST = "#f3f2ee", "#b4c3cf"
 _STRIP = 20
 """Pixels beneath the map, for the scale bar."""
 _NAME_SIZE = 9.5
-
-
-@dataclass(frozen=True)
-class Backdrop:
-    """In longitude and latitude."""
-
-    rails: Geometries | None = None
-    boundary: Geometries | None = None
-    """The land or the study area, as polygons."""
+_SIDES = [(way * r, d) for way in (1, -1) for r in (8, 22, 40) for d in (0, -12, 12, -25, 25)]
+"""Pixels from a station to the near end of its name."""
 
 
 class View:
@@ -40,6 +34,10 @@ class View:
 
     def pixels(self, metres: Floats) -> Floats:
         return np.asarray((metres - self._middle) * [self._scale, -self._scale] + self._room / 2)
+
+    def holds(self, metres: Floats) -> Bools:
+        pixels = self.pixels(metres)
+        return np.asarray(((pixels >= 0) & (pixels <= self._room)).all(axis=1))
 
     def rings(self, shapes: Geometries) -> list[list[Floats]]:
         """Each shape's rings in pixels, from polygons in metres."""
@@ -67,33 +65,29 @@ class View:
         points = np.vstack([gap, *(piece for line in lines for piece in (line, gap))])
         self.canvas.line(self.pixels(points), MUTED, 1.1)
 
-    def names(self, metres: Floats, names: Iterable[str]) -> None:
-        """In order, each at the first side of its station that is free, or not at all."""
-        points = self.pixels(metres)
+    def names(self, metres: Floats, names: Iterable[str], others: Floats) -> None:
+        """In order, each where it is near and hides few of the ``others``, or else not at all."""
+        points, x_all, y_all = self.pixels(metres), *self.pixels(others).T
         taken = [(x - 3, y - 3, x + 3, y + 3) for x, y in points]
-        for (x, y), name in zip(points, names, strict=True):
-            width = min(self.canvas.text_width(name, _NAME_SIZE), 125)
-            sides = [
-                (6, 0),
-                (-6 - width, 0),
-                (5, -11),
-                (5, 11),
-                (-5 - width, -11),
-                (-5 - width, 11),
-            ]
-            sides += [(right, down) for down in (-24, 24) for right in (14, -14 - width)]
-            for right, down in sides:
-                box = (x + right, y + down - 6, x + right + width, y + down + 6)
+        for (x, y), name in zip(points, map(short_name, names), strict=True):
+            width, places = min(self.canvas.text_width(name, _NAME_SIZE), 125), []
+            for right, down in _SIDES:
+                left = x + right - width * (right < 0)
+                box = (left, y + down - 6, left + width, y + down + 6)
                 fits = min(box[:2]) >= 0 and box[2] <= self._room[0] and box[3] <= self._room[1]
                 if fits and not any(_overlap(box, other) for other in taken):
-                    taken.append(box)
-                    near = box[0] if right > 0 else box[2]
-                    self.canvas.line([(x, y), (near, y + down)], INK, 0.6)
-                    self.canvas.text(
-                        near, y + down, name, size=_NAME_SIZE, halo=True, room=width + 0.01,
-                        anchor="start" if right > 0 else "end",
-                    )  # fmt: skip
-                    break
+                    hidden = (abs(x_all - left - width / 2) < width / 2 + 2) & (
+                        abs(y_all - y - down) < 8
+                    )
+                    places.append((hidden.sum() + np.hypot(right, down) / 4, right, down, box))
+            if places:
+                _, right, down, box = min(places)
+                taken.append(box)
+                self.canvas.line([(x, y), (x + right - np.sign(right), y + down)], INK, 0.6)
+                self.canvas.text(
+                    x + right, y + down, name, size=_NAME_SIZE, halo=True, room=width + 0.01,
+                    anchor="start" if right > 0 else "end",
+                )  # fmt: skip
 
     def scale_bar(self) -> None:
         canvas, y = self.canvas, self.canvas.height - 6
@@ -114,6 +108,11 @@ class View:
         flat = shapely.simplify(shapely.transform(shapes, self._plane.to_metres), 0.5 / self._scale)
         corners = [*(self._middle - half), *(self._middle + half)]
         return np.asarray(shapely.intersection(shapely.make_valid(flat), shapely.box(*corners)))
+
+
+def short_name(name: str) -> str:
+    """Without a last bracket, such as its lines: a map shows which station is meant."""
+    return re.sub(r"(?<=\S)\s*[(（][^()（）]*[)）]$", "", name)
 
 
 def _overlap(a: tuple[float, ...], b: tuple[float, ...]) -> bool:

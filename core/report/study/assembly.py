@@ -1,27 +1,45 @@
-"""The report on one or more outcomes, from findings to methods."""
+"""The report on one or more outcomes: the answer first, and the evidence folded beneath it."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
-from ...i18n import tr
+from ...i18n import listing, tr
+from ...progress import SILENT, Progress
+from ...study.differences import Difference, differences
 from ...study.layers import global_layer
 from ...study.outcome import OutcomeStudy
-from ..decisions.validation import validation_findings, validation_table
-from ..document import Block, Report, Section, Text, about_layer
+from ...study.study import Study
+from ...wording.labels import Labels
+from ...wording.places import Places
+from ..decisions.validation import validation_table
+from ..document import MOST_BYTES, Block, Report, Section, Text, about_layer, associations_caution
 from ..maps import Basemap
 from ..screening import screening_blocks
 from .bandwidths import bandwidth_blocks
-from .findings import associations_caution, findings
 from .global_model import (
-    baseline_table,
+    citywide_table,
     comparison_table,
     descriptive_table,
     ols_table,
     variable_moran_table,
 )
-from .local_model import fit_maps, influence_table, local_sections
+from .local_model import fit_maps, influence_table, local_blocks
+from .opening import opening
+from .outcomes import side_by_side
 from .record import record_sections
+from .subject import Subject
+
+
+def report_of(
+    study: Study, settings: Sequence[tuple[str, str]] = (), progress: Progress = SILENT
+) -> Report:
+    stations = study.stations
+    outcomes = listing((stations.labels[outcome].in_sentence for outcome in study.outcomes), 4)
+    basemap = Basemap(stations.lonlat, stations.shapes, stations.names, stations.shown_backdrop)
+    subjects = [Subject.of(each, stations, basemap) for each in study.complete(progress).results]
+    title = tr("What goes with {outcomes}, and where", outcomes=outcomes)
+    return _report(subjects, title, stations.name, settings, stations.method, progress)
 
 
 def study_report(
@@ -33,46 +51,73 @@ def study_report(
     settings: Sequence[tuple[str, str]] = (),
     labels: Mapping[str, str] | None = None,
 ) -> Report:
-    """``basemap`` has the input's rows; ``labels`` name fields with their units."""
-    summary: list[Block] = []
-    for study in studies:
-        blocks = findings(study, basemap.points[study.design.used], labels or {})
-        if study.local:
-            blocks += validation_findings(study.validations)
-        summary.append(Section(study.design.outcome, blocks))
-    summary += [
-        Text(tr("Each step is one standard deviation, with the other variables held equal.")),
-        associations_caution(),
-    ]
-    sections = [Section(tr("Findings"), summary)]
-    if any(study.fits for study in studies):
-        sections.append(Section(tr("Model fit"), [comparison_table(studies)]))
-    for study in studies:
-        heading = tr("Details: {outcome}", outcome=study.design.outcome)
-        sections.append(Section(heading, _details(study, basemap)))
-    return Report(title, [*sections, *record_sections(studies, settings)], about_layer(layer))
+    """For models that are no part of a `Study`. ``labels`` are the fields' aliases."""
+    named, places = Labels.from_aliases(labels or {}), Places(basemap.lonlat, basemap.names)
+    subjects = [Subject(study, basemap, places, named) for study in studies]
+    return _report(subjects, title, layer, settings, "", SILENT)
 
 
-def _details(study: OutcomeStudy, basemap: Basemap) -> list[Block]:
-    data: list[Block] = [descriptive_table(study.design)]
-    if study.variable_moran:
-        data.append(variable_moran_table(study))
-    blocks: list[Block] = [Section(tr("Data"), data)]
-    if screening := study.screening:
-        steps = screening_blocks(screening)
-        if screening.stepwise != screening.selected:
-            steps.append(ols_table(screening.fit, tr("OLS after the last step")))
-        blocks.append(Section(tr("Screening"), steps))
-    if ols := study.ols:
-        citywide: list[Block] = [ols_table(ols, tr("OLS coefficients"))]
-        citywide += [*map(baseline_table, study.baselines)]
-        citywide += [*fit_maps(ols, global_layer(ols), basemap), influence_table(ols)]
-        blocks.append(Section(tr("One equation for the whole city"), citywide))
+def _report(
+    subjects: Sequence[Subject],
+    title: str,
+    layer: str,
+    settings: Sequence[tuple[str, str]],
+    recipe: str,
+    progress: Progress,
+) -> Report:
+    first: list[Block] = []
+    tested: Sequence[Difference] = ()
+    if len(subjects) == 1:
+        first, folded = opening(subjects[0]), _evidence(subjects[0])
+    else:
+        if all(subject.findings for subject in subjects):
+            tested = differences([s.study.design for s in subjects], subjects[0].labels, progress)
+            first = side_by_side(subjects, tested)
+        folded = [
+            Section(
+                each.outcome, [*opening(each), *_evidence(each)], folded=bool(first) or index > 0
+            )
+            for index, each in enumerate(subjects)
+        ]
+    sections = [Section("", [*first, associations_caution()]), *folded]
+    sections += record_sections(subjects, settings, recipe, compares_outcomes=bool(tested))
+    return Report(title, sections, about_layer(layer), MOST_BYTES * len(subjects))
+
+
+def _evidence(subject: Subject) -> list[Section]:
+    study, labels = subject.study, subject.labels
+    fit: list[Block] = []
     if study.validations:
-        table = validation_table(study.validations, is_logged=study.design.log_outcome)
-        blocks.append(Section(tr("Validation"), [table]))
+        fit.append(validation_table(study.validations, is_logged=study.design.log_outcome))
+    data: list[Block] = [descriptive_table(subject.effects)]
+    if study.variable_moran:
+        data.append(variable_moran_table(study, subject.effects))
+    parts = {tr("Model fit"): [*fit, comparison_table(study)], tr("Data and transforms"): data}
+    if screening := study.screening:
+        steps = parts[tr("Screening")] = screening_blocks(screening, subject.effects.name)
+        if screening.stepwise != screening.selected:
+            steps.append(ols_table(screening.fit, tr("OLS after the last step"), labels))
+    if ols := study.ols:
+        parts[tr("One equation for the whole city")] = [
+            *_apart_from_findings(subject),
+            ols_table(ols, tr("OLS coefficients"), labels),
+            *(table for each in study.baselines for table in citywide_table(each, labels)),
+            *fit_maps(ols, global_layer(ols), subject),
+            influence_table(ols),
+        ]
+    for result in study.local:
+        title = tr("{model}: local coefficients", model=result.fit.model)
+        parts[title] = local_blocks(result, subject)
     if with_kernel := [result for result in study.local if result.fit.bandwidths]:
-        blocks.append(Section(tr("Scale of the effects"), bandwidth_blocks(with_kernel)))
-    for result in reversed(study.local):
-        blocks += local_sections(result, basemap)
-    return blocks
+        parts[tr("Scale of the effects")] = bandwidth_blocks(with_kernel, subject.effects.name)
+    return [Section(title, blocks, folded=True) for title, blocks in parts.items()]
+
+
+def _apart_from_findings(subject: Subject) -> list[Block]:
+    if not subject.findings:
+        return []
+    note = tr(
+        "OLS is here for comparison with published work. It takes no account of neighbouring "
+        "stations being alike, so its stars need not match the findings, which do."
+    )
+    return [Text(note)]

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
+from typing import TypeAlias
 
 import numpy as np
 
@@ -17,12 +18,13 @@ from ..document import Block, Cell, Chart, Table, Text
 from ..drawing import INK, PALE, SECOND
 from ..drawing.canvas import Canvas
 from ..drawing.plot import Axis, Plot, keys_above
-from .effects import term_name
+
+Namer: TypeAlias = Callable[[str], str]
 
 CRITERIA = {"aicc": "AICc", "cv": "CV", "aic": "AIC", "bic": "BIC"}
 
 
-def bandwidth_blocks(results: Sequence[LocalResult]) -> list[Block]:
+def bandwidth_blocks(results: Sequence[LocalResult], name_of: Namer) -> list[Block]:
     terms = len(results[0].terms)
     height = max(2.8, 1.2 + 0.26 * terms)
     blocks: list[Block] = [
@@ -37,20 +39,22 @@ def bandwidth_blocks(results: Sequence[LocalResult]) -> list[Block]:
     if results[-1].fit.multiscale:
         note = tr("Bars: MGWR, with 95% intervals. Dashed line: GWR's one bandwidth.")
         note = note if len(results) > 1 else tr("Bars: MGWR, with 95% intervals.")
-        blocks.append(Chart(tr("Bandwidths"), partial(_bars, results), (4.9, height), note))
+        blocks.append(
+            Chart(tr("Bandwidths"), partial(_bars, results, name_of), (4.9, height), note)
+        )
     if any(curve for result in results for curve in result.curves):
         title = tr(
             "{criterion} by bandwidth", criterion=CRITERIA[results[0].fit.settings.criterion]
         )
         note = tr("Above each curve's lowest value. Dots mark the bandwidths used.")
-        blocks.append(Chart(title, partial(_curves, results), (4.9, height), note))
-    return [*blocks, _table(results)]
+        blocks.append(Chart(title, partial(_curves, results, name_of), (4.9, height), note))
+    return [*blocks, _table(results, name_of)]
 
 
-def _shown(result: LocalResult) -> list[tuple[str, Bandwidth, Curve | None]]:
+def _shown(result: LocalResult, name_of: Namer) -> list[tuple[str, Bandwidth, Curve | None]]:
     """MGWR's terms; for GWR, the shared bandwidth and any terms that are held global."""
     curves = result.curves or [None] * len(result.terms)
-    names = map(term_name, result.fit.design.terms)
+    names = map(name_of, result.fit.design.terms)
     rows = list(zip(names, result.fit.bandwidths, curves, strict=True))
     if result.fit.multiscale:
         return rows
@@ -60,10 +64,10 @@ def _shown(result: LocalResult) -> list[tuple[str, Bandwidth, Curve | None]]:
     return [*((name, bandwidth, curve) for _, bandwidth, curve in shared), *held]
 
 
-def _table(results: Sequence[LocalResult]) -> Table:
+def _table(results: Sequence[LocalResult], name_of: Namer) -> Table:
     rows: list[list[Cell]] = []
     for result in results:
-        for name, bandwidth, curve in _shown(result):
+        for name, bandwidth, curve in _shown(result, name_of):
             limits = [fixed(curve.lower, 0), fixed(curve.upper, 0)] if curve else [None, None]
             sizes = [fixed(bandwidth.value, 0), *limits, fixed(bandwidth.kilometres, 1)]
             rows.append([result.fit.model.label, name, *sizes, _remark(bandwidth)])
@@ -91,8 +95,8 @@ def _unit(results: Sequence[LocalResult]) -> str:
     return tr("Neighbours") if results[0].fit.settings.adaptive else tr("Metres")
 
 
-def _bars(results: Sequence[LocalResult], canvas: Canvas) -> None:
-    rows, fit = _shown(results[-1]), results[-1].fit
+def _bars(results: Sequence[LocalResult], name_of: Namer, canvas: Canvas) -> None:
+    rows, fit = _shown(results[-1], name_of), results[-1].fit
     finite = [bandwidth.value for _, bandwidth, _ in rows if np.isfinite(bandwidth.value)]
     uppers = [curve.upper for _, _, curve in rows if curve]
     widest = fit.design.n if fit.settings.adaptive else max([*finite, *uppers], default=1.0)
@@ -103,13 +107,13 @@ def _bars(results: Sequence[LocalResult], canvas: Canvas) -> None:
         if curve:
             plot.line([curve.lower, curve.upper], row, INK)
     for result in results[:-1]:
-        plot.vertical(min(_shown(result)[0][1].value, widest), SECOND, dashed=True)
+        plot.vertical(min(_shown(result, name_of)[0][1].value, widest), SECOND, dashed=True)
 
 
-def _curves(results: Sequence[LocalResult], canvas: Canvas) -> None:
+def _curves(results: Sequence[LocalResult], name_of: Namer, canvas: Canvas) -> None:
     criterion, lines = results[0].fit.settings.criterion, []
     for result in results:
-        for index, (name, bandwidth, curve) in enumerate(_shown(result)):
+        for index, (name, bandwidth, curve) in enumerate(_shown(result, name_of)):
             if curve is None:
                 continue
             scores = np.where(np.isfinite(curve.scores), curve.scores, np.nan)

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from ...arrays import Floats
@@ -14,29 +12,42 @@ from ...regression.design import Design
 from ...regression.models import MODELS
 from ...regression.ols import OlsFit
 from ...regression.results import Fit
+from ...study.effects import Effects
 from ...study.outcome import CLEAR_AICC_GAIN, OutcomeStudy
 from ...study.tables import coefficient_columns, comparison_rows
+from ...wording.labels import Labels
 from ..document import Cell, Table
-from .effects import effect, term_name
 
 
-def descriptive_table(design: Design) -> Table:
-    terms = zip(design.variables, (design.x * design.x_scale + design.x_centre).T[1:], strict=True)
-    columns = [
-        design.observed,
-        *(x if design.encoding_of(name).levels else design.values[name] for name, x in terms),
-    ]
-    rows: list[list[Cell]] = [
-        [name, values.mean(), values.std(ddof=1), *_tidy(np.quantile(values, [0, 0.5, 1]), values)]
-        for name, values in zip((design.outcome, *design.variables), columns, strict=True)
-    ]
+def descriptive_table(effects: Effects) -> Table:
+    design = effects.design
+
+    def row(name: str, values: Floats, formula: str) -> list[Cell]:
+        ends = _tidy(np.quantile(values, [0, 0.5, 1]), values)
+        return [name, values.mean(), values.std(ddof=1), *ends, formula]
+
+    outcome = effects.labels[design.outcome].title
+    rows = [row(outcome, design.observed, design.transform.formula(design.outcome))]
+    terms = (design.x * design.x_scale + design.x_centre).T[1:]
+    for term, x in zip(design.variables, terms, strict=True):
+        encoding = design.encoding_of(term)
+        if encoding.levels:
+            rows.append(row(effects.name(term), x, effects.step(term).text))
+        else:
+            rows.append(
+                row(
+                    effects.label(term).title, design.values[term], encoding.transform.formula(term)
+                )
+            )
     header = [tr("Variable"), tr("Mean"), tr("SD"), tr("Minimum"), tr("Median"), tr("Maximum")]
     note = tr("{rows:,} stations; values in their own units.", rows=design.n)
-    return Table(tr("Descriptive statistics"), header, rows, note)
+    return Table(tr("Descriptive statistics"), [*header, tr("Modelled as")], rows, note)
 
 
-def variable_moran_table(study: OutcomeStudy) -> Table:
-    rows = [[name, *_moran_cells(found)] for name, found in study.variable_moran.items()]
+def variable_moran_table(study: OutcomeStudy, effects: Effects) -> Table:
+    rows = [
+        [effects.name(name), *_moran_cells(found)] for name, found in study.variable_moran.items()
+    ]
     header = [tr("Variable"), tr("Moran's I"), tr("Expected"), "z", "p"]
     note = tr(
         "Above its expected value, neighbouring stations are alike. Weights: {weights}.",
@@ -45,11 +56,11 @@ def variable_moran_table(study: OutcomeStudy) -> Table:
     return Table(tr("Moran's I of the variables"), header, rows, note)
 
 
-def ols_table(fit: OlsFit, title: str) -> Table:
-    per_unit = coefficient_columns(fit)[-1].values
+def ols_table(fit: OlsFit, title: str, labels: Labels) -> Table:
+    per_unit, effects = coefficient_columns(fit)[-1].values, Effects.of(fit, labels)
     rows: list[list[Cell]] = [
         [
-            term_name(name),
+            effects.name(name),
             _coefficient(fit.coefficients[j], fit.design),
             stars(fit.p[j]),
             _coefficient(fit.standard_errors[j], fit.design),
@@ -57,12 +68,13 @@ def ols_table(fit: OlsFit, title: str) -> Table:
             p_value(fit.p[j]),
             fixed(fit.vif[j], 2),
             per_unit[j],
-            effect(fit, j, fit.coefficients[j]) if j else None,
+            effects.cell(name, fit.coefficients[j]),
+            effects.step(name).text if j else "",
         ]
         for j, name in enumerate(fit.design.terms)
     ]
     header = [tr("Term"), tr("Coefficient"), "", tr("SE"), "t", "p", "VIF"]
-    header += [tr("In own units"), tr("Effect of one SD")]
+    header += [tr("Unstandardised"), tr("Effect"), tr("For")]
     note = tr(
         "*** p ≤ 0.01, ** p ≤ 0.05, * p ≤ 0.1. R² {r2:.3f}, adjusted R² {adjusted:.3f}, "
         "F({slopes}, {df}) = {f:.2f}, p {p}. {scale}",
@@ -77,49 +89,54 @@ def ols_table(fit: OlsFit, title: str) -> Table:
     return Table(title, header, rows, note)
 
 
-def baseline_table(fit: Fit) -> Table:
-    found = fit.citywide
-    rows: list[list[Cell]] = (
+def citywide_table(fit: Fit, labels: Labels) -> list[Table]:
+    """None for a model that has only local coefficients."""
+    if (found := fit.citywide) is None:
+        return []
+    effects, design = Effects.of(fit, labels), fit.design
+    rows: list[list[Cell]] = [
         [
-            [
-                term_name(name),
-                _coefficient(b, fit.design),
-                stars(p),
-                _coefficient(se, fit.design),
-                fixed(z, 2),
-                p_value(p),
-            ]
-            for name, b, se, z, p in zip(
-                found.terms, found.estimates, found.standard_errors, found.t, found.p, strict=True
-            )
+            effects.name(name),
+            _coefficient(b, design),
+            stars(p),
+            _coefficient(se, design),
+            fixed(z, 2),
+            p_value(p),
         ]
-        if found
-        else []
-    )
-    return Table(fit.model.label, [tr("Term"), tr("Coefficient"), "", tr("SE"), "z", "p"], rows)
-
-
-def comparison_table(studies: Sequence[OutcomeStudy]) -> Table:
-    rows: list[list[Cell]] = []
-    for study in studies:
-        models = comparison_rows(study, {})
-        for model in models:
-            gain = model["aicc"] - models[0]["aicc"]
-            best = model["aicc"] - min(other["aicc"] for other in models)
-            found = study.residual_moran.get(model["model_id"])
-            rows.append([
-                model["outcome"] if model is models[0] else "",
-                MODELS[model["model_id"]].label,
-                fixed(model["r2"]),
-                fixed(model.get("adj_r2", np.nan)),
-                fixed(model["enp"], 1),
-                fixed(model["aicc"], 1),
-                None if model is models[0] else fixed(gain, 1, marked=abs(gain) > CLEAR_AICC_GAIN),
-                fixed(best, 1, marked=best > CLEAR_AICC_GAIN),
-                *([fixed(found.i), fixed(found.z, 2), p_value(found.p)] if found else [None] * 3),
-            ])  # fmt: skip
+        for name, b, se, z, p in zip(
+            found.terms, found.estimates, found.standard_errors, found.t, found.p, strict=True
+        )
+    ]
     header = [
-        tr("Outcome"),
+        tr("Term"),
+        tr("Coefficient"),
+        "",
+        tr("SE"),
+        "t" if np.isfinite(found.freedom) else "z",
+        "p",
+    ]
+    title = tr("{model}: citywide coefficients", model=fit.model)
+    return [Table(title, header, rows, scale_note(design))]
+
+
+def comparison_table(study: OutcomeStudy) -> Table:
+    rows: list[list[Cell]] = []
+    models = comparison_rows(study, {})
+    for model in models:
+        gain = model["aicc"] - models[0]["aicc"]
+        best = model["aicc"] - min(other["aicc"] for other in models)
+        found = study.residual_moran.get(model["model_id"])
+        rows.append([
+            MODELS[model["model_id"]].label,
+            fixed(model["r2"]),
+            fixed(model.get("adj_r2", np.nan)),
+            fixed(model["enp"], 1),
+            fixed(model["aicc"], 1),
+            None if model is models[0] else fixed(gain, 1, marked=abs(gain) > CLEAR_AICC_GAIN),
+            fixed(best, 1),
+            *([fixed(found.i), fixed(found.z, 2), p_value(found.p)] if found else [None] * 3),
+        ])  # fmt: skip
+    header = [
         tr("Model"),
         "R²",
         tr("Adjusted R²"),
@@ -127,17 +144,18 @@ def comparison_table(studies: Sequence[OutcomeStudy]) -> Table:
         "AICc",
     ]
     header += [
-        tr("AICc less OLS's"),
+        tr("AICc less {model}'s", model=study.fits[0].model),
         tr("AICc less the lowest"),
         tr("Residual Moran's I"),
         "z",
         "p",
     ]
     note = tr(
-        "A lower AICc is better, and differences over 3 are marked. For OLS, z and p use the "
-        "moments of regression residuals; for the other models they are approximate."
+        "These measure the fit to the stations that each model has seen. A lower AICc is better, "
+        "and differences over 3 are marked. The best model is chosen by its error at stations "
+        "left out, not by these."
     )
-    if any(study.baselines for study in studies):
+    if study.baselines:
         note += " " + tr("The spatial lag and error models' R² is a pseudo R².")
     return Table(tr("Comparison of the models"), header, rows, note)
 

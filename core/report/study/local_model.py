@@ -2,44 +2,91 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+from dataclasses import replace
+
 import numpy as np
 
 from ...formatting import fixed, p_value, percent
-from ...i18n import tr
+from ...i18n import sentences, tr
 from ...regression.results import Fit
-from ...study.layers import ResultFields, fit_styles, local_layer
+from ...study.effects import Effects
+from ...study.layers import ResultFields, fit_styles, global_layer, term_columns
 from ...study.local import LocalResult
-from ...study.styles import location_caption, mask_caption
+from ...study.styles import location_caption, mask_caption, term_style, unmapped
 from ...study.tables import summary_row
 from ..collinearity import collinearity_blocks
 from ..document import Block, Caution, Cell, Chart, Section, Table, Text
-from ..maps import Basemap
-from .effects import term_name
-from .global_model import scale_note
+from .global_model import citywide_table, scale_note
+from .subject import Subject
 
 MOST_INFLUENTIAL = 5
 
 
-def local_sections(result: LocalResult, basemap: Basemap) -> list[Block]:
-    fit, layer = result.fit, local_layer(result)
-    checks: list[Block] = [*fit_maps(fit, layer, basemap), influence_table(fit)]
+def local_blocks(result: LocalResult, subject: Subject) -> list[Block]:
+    fit, effects = result.fit, Effects.of(result.fit, subject.labels)
+    blocks: list[Block] = [*map(Caution, result.notes)]
+    if subject.findings and fit.bandwidths:
+        note = tr(
+            "{model} is here for comparison with published work. Grey means too little evidence "
+            "around a station, not that the effect is absent there; only the test in the last "
+            "column says whether an effect varies.",
+            model=fit.model,
+        )
+        blocks.insert(0, Text(note))
+    order = [*range(1, len(result.terms)), 0]
+    blocks += [*citywide_table(fit, subject.labels), _coefficients(result, effects)]
+    # The findings have already mapped those effects of their own model that are shown to vary.
+    if fit.bandwidths or not subject.findings:
+        blocks += [*term_maps(result, subject, order), *_unmapped(result, effects)]
+    checks: list[Block] = [*fit_maps(fit, global_layer(fit), subject), influence_table(fit)]
     if result.collinearity:
-        checks += collinearity_blocks(result.collinearity, basemap)
+        checks += collinearity_blocks(result.collinearity, subject.basemap, effects.name)
     if result.cross_check:
         checks.insert(0, Text(result.cross_check.sentence))
-    effects: list[Block] = [*map(Caution, result.notes), _coefficients(result)]
-    effects += _maps(result, layer, basemap)
-    return [
-        Section(tr("{model}: local coefficients", model=fit.model), effects),
-        Section(tr("{model}: diagnostics", model=fit.model), checks),
-    ]
+    return [*blocks, Section(tr("{model}: diagnostics", model=fit.model), checks)]
 
 
-def fit_maps(fit: Fit, layer: ResultFields, basemap: Basemap) -> list[Chart]:
-    charts = []
+def _unmapped(result: LocalResult, effects: Effects) -> list[Block]:
+    words = []
+    for j, term in enumerate(result.fit.design.variables, start=1):
+        columns, name = term_columns(result, j, effects), effects.label(term).text
+        style = term_style(result.terms[j], *columns)
+        words.append(unmapped(f"{name}, {effects.step(term).text}", style, columns))
+    names = tr("; ").join(filter(None, words))
+    return [Text(tr("Not mapped: {variables}.", variables=names))] if names else []
+
+
+def term_maps(result: LocalResult, subject: Subject, terms: Iterable[int]) -> list[Chart]:
+    """Those that have more than one colour."""
+    effects, charts = Effects.of(result.fit, subject.labels), []
+    for j in terms:
+        masked, columns = result.terms[j], term_columns(result, j, effects)
+        style, name = term_style(masked, *columns), masked.term.name
+        if not style.shows_pattern({column.name: column.values for column in columns}):
+            continue
+        note = tr(
+            "Significant at {share} of stations. Mask: {rule}.",
+            share=percent(masked.share).text,
+            rule=masked.rule_name,
+        )
+        title = f"{result.fit.model}: {effects.label(name).text}"
+        title += f", {effects.step(name).text}" if j else ""
+        title += f" ({location_caption()})" * masked.term.confounded
+        style = replace(style, heading=effects.title if j else tr("Coefficient"))
+        charts.append(
+            subject.basemap.chart(title, style, columns, note, named=subject.landmarks[:5])
+        )
+    return charts
+
+
+def fit_maps(fit: Fit, layer: ResultFields, subject: Subject) -> list[Chart]:
+    charts, table = [], {column.name: column.values for column in layer.columns}
     for style in fit_styles(layer.columns):
-        title, _, note = style.heading.partition("\n")
-        charts.append(basemap.chart(f"{fit.model}: {title}", style, layer.columns, note))
+        title, _, key = style.heading.partition("\n")
+        if style.shows_pattern(table):
+            keyed = replace(style, heading=key)
+            charts.append(subject.basemap.chart(f"{fit.model}: {title}", keyed, layer.columns))
     return charts
 
 
@@ -59,7 +106,7 @@ def influence_table(fit: Fit) -> Table:
     return Table(tr("{model}: most influential stations", model=fit.model), header, rows, note)
 
 
-def _coefficients(result: LocalResult) -> Table:
+def _coefficients(result: LocalResult, effects: Effects) -> Table:
     def value(number: float) -> Cell:
         return fixed(number) if result.fit.design.is_standardized else number
 
@@ -67,7 +114,7 @@ def _coefficients(result: LocalResult) -> Table:
     for j, masked in enumerate(result.terms):
         summary = summary_row(masked)
         rows.append([
-            term_name(masked.term.name) + (" ⚠" if masked.term.confounded else ""),
+            effects.name(masked.term.name) + (" ⚠" if masked.term.confounded else ""),
             *map(value, np.quantile(masked.term.coefficients, [0, 0.5, 1])),
             *map(percent, [masked.share, summary["share_positive"], summary["share_negative"]]),
             value(summary["sig_min"]),
@@ -81,20 +128,4 @@ def _coefficients(result: LocalResult) -> Table:
     if any(masked.term.confounded for masked in result.terms):
         notes.append(tr("{phrase}.", phrase=location_caption()))
     title = tr("{model}: local coefficients", model=result.fit.model)
-    return Table(title, header, rows, " ".join(notes))
-
-
-def _maps(result: LocalResult, layer: ResultFields, basemap: Basemap) -> list[Chart]:
-    styles = {style.name: style for style in layer.styles}
-    charts = []
-    for masked in (*result.terms[1:], result.terms[0]):
-        note = tr(
-            "Significant at {share} of stations. Mask: {rule}.",
-            share=percent(masked.share).text,
-            rule=masked.rule_name,
-        )
-        title = f"{result.fit.model}: {term_name(masked.term.name)}"
-        if masked.term.confounded:
-            title += f" ({location_caption()})"
-        charts.append(basemap.chart(title, styles[masked.term.name], layer.columns, note))
-    return charts
+    return Table(title, header, rows, sentences(notes))

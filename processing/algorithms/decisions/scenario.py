@@ -10,6 +10,7 @@ from ...framework.outputs import LayerOutput, ReportOutput, Result
 from ...framework.parameters import Number
 from ...framework.tool import Group, Maybe, Tool
 from ..measures.network import tracks_of
+from ..publish.brief import BriefOutput, write_brief
 from ..study.stored import StudyInput
 from .base import model_choice, outcome_name
 
@@ -93,6 +94,7 @@ class Scenario(Tool):
         help=tr("Today's stations and then the planned ones, with before, predicted and change."),
     )
     report = ReportOutput()
+    brief = BriefOutput()
     net_new: Result[float] = Result("NET_NEW", tr("Net new riders"))
     drawn: Result[float] = Result("DRAWN", tr("Riders drawn from neighbours"))
 
@@ -115,6 +117,9 @@ class Scenario(Tool):
             self.net_new, self.drawn = forecast.account.net, abs(forecast.account.drawn)
         self.output.write(forecast_layer(forecast, stored.stations, self.planned), title=self.title)
         self.report.write(lambda: scenario_report(forecast, self.settings()))
+        write_brief(
+            self, self.brief, stored.study, self.progress.part(0.9, 1), self.outcome, forecast
+        )
 
     def _plan(self) -> Plan:
         from ....core.decisions.scenarios.plan import Plan, rows_to_close

@@ -71,7 +71,8 @@ class LocalModel(SingleModel, MaskOptions, KernelOptions, CheckOption):
         ols = fit_ols(fit.design) if compared else None
         fits = (ols, fit) if ols else (fit,)
         self.finish(
-            OutcomeStudy(design=fit.design, fits=fits, local=(result,)), local_layer(result)
+            OutcomeStudy(design=fit.design, fits=fits, local=(result,)),
+            local_layer(result, self.stations.labels),
         )
         if self.terms.wanted:
             self.terms.write(OutputLayer(as_columns(term_rows(result, ols), TERMS)))

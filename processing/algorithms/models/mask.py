@@ -66,11 +66,11 @@ class MaskSignificance(MaskOptions):
     )
 
     def run(self) -> None:
-        from ....core.arrays import Column
         from ....core.regression.inference.masking import MaskedTerm
         from ....core.study.fields import field_beside, mask_columns, stored_terms
         from ....core.study.styles import most_telling_first, term_style
         from ....core.study.tables import SUMMARY, as_columns, summary_row
+        from ...styling.masks import mapped_columns
         from ...write.output_layer import OutputLayer
 
         stored = stored_terms(self.results.fields.names(), self.results.numbers)
@@ -78,10 +78,9 @@ class MaskSignificance(MaskOptions):
         terms = [MaskedTerm(term, rule) for term in self._with_enp(list(stored.values()))]
         columns, styles = [], {}
         for (field, masked), _ in self.progress.over(list(zip(stored, terms, strict=True))):
-            adjusted, significant = mask_columns(masked)
-            columns += [adjusted, significant]
-            coefficients = Column(field, masked.term.coefficients)
-            styles[masked.term.name] = term_style(masked, coefficients, significant)
+            columns += mask_columns(masked)
+            mapped = mapped_columns(self.results, field, masked)
+            styles[masked.term.name] = term_style(masked, *mapped)
         self.progress.info(tr("Mask: {rule}", rule=terms[0].rule_name))
         ordered = [styles[masked.term.name] for masked in most_telling_first(terms)]
         names = self.results.fields.names()

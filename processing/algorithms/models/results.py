@@ -30,12 +30,7 @@ def basemap(stations: Layer) -> Basemap:
     from ....core.report.maps import Basemap
 
     is_areas = stations.shape == Qgis.GeometryType.Polygon
-    return Basemap(stations.lonlat, stations.geometries if is_areas else None)
-
-
-def field_labels(stations: Layer) -> dict[str, str]:
-    """The aliases that add a unit to a field's name."""
-    return {f.name(): f.alias() for f in stations.fields if f.alias().startswith(f"{f.name()} (")}
+    return Basemap(stations.lonlat, stations.geometries if is_areas else None, stations.names)
 
 
 class SingleModel(ModelTool):
@@ -67,10 +62,10 @@ class SingleModel(ModelTool):
             report = study_report(
                 [study],
                 basemap(self.stations),
-                title=f"{fit.model}: {self.outcome}",
+                title=f"{fit.model}: {self.stations.labels[self.outcome].text}",
                 layer=self.stations.name,
                 settings=self.settings(),
-                labels=field_labels(self.stations),
+                labels=self.stations.labels.aliases,
             )
             self.report.write(lambda: report)
         for warning in warnings_of(study):

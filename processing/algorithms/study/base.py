@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from ....core.i18n import listing, tr
+from ....core.i18n import tr
 from ...framework.inputs import Fields
 from ...framework.outputs import FileOutput, PackageOutput, ReportOutput, Result
 from ...framework.parameters import Choice, Choices, Flag, Integer
@@ -15,6 +15,7 @@ from ...read.sources import STUDY_OWNER
 from ..models.base import Scaling
 from ..models.options import CheckOption, KernelOptions, MaskOptions
 from ..models.screen import ScreeningOptions
+from ..publish.brief import BriefOutput, write_brief
 
 if TYPE_CHECKING:
     from ....core.progress import Progress
@@ -83,6 +84,7 @@ class StudyTool(Scaling, ScreeningOptions, MaskOptions, KernelOptions, CheckOpti
         help=tr("The stored study: a layer per outcome and model, its tables and its settings."),
     )
     report = ReportOutput()
+    brief = BriefOutput()
     project = FileOutput(
         "PROJECT",
         tr("QGIS project"),
@@ -117,7 +119,7 @@ class StudyTool(Scaling, ScreeningOptions, MaskOptions, KernelOptions, CheckOpti
     def store(self, study: Study, stations: OutputLayer, recipe: Mapping[str, Any]) -> None:
         """``stations`` are the input's rows, with anything that was drawn and measured."""
         from ....core.study.fields import earlier_results
-        from ....core.study.stored import RECORD, STATIONS, Record
+        from ....core.study.stored import BOUNDARY, RAILS, RECORD, STATIONS, Record
         from ...write.output_layer import OutputLayer
 
         self.output.write(STATIONS, stations)
@@ -127,6 +129,10 @@ class StudyTool(Scaling, ScreeningOptions, MaskOptions, KernelOptions, CheckOpti
         )
         record = Record.of(study, recipe, self.settings())
         self.output.write(RECORD, OutputLayer(record.columns()))
+        backdrop = study.stations.backdrop
+        for name, shapes in ((RAILS, backdrop.rails), (BOUNDARY, backdrop.boundary)):
+            if shapes is not None:
+                self.output.write(name, OutputLayer([], geometries=shapes))
         self.output.drop_leftovers()
         self.progress.step(0.9)
         self._write_report(study)
@@ -141,7 +147,7 @@ class StudyTool(Scaling, ScreeningOptions, MaskOptions, KernelOptions, CheckOpti
         entries: list[Entry] = []
         for result in study.results:
             outcome = result.design.outcome
-            layers, names = study_layers(result), study.layer_names(outcome)
+            layers, names = study_layers(result, study.stations.labels), study.layer_names(outcome)
             for rank, (model, fields) in enumerate(layers.items()):
                 title = f"{outcome}: {MODELS[model]}"
                 new = {column.name.casefold() for column in fields.columns}
@@ -155,6 +161,7 @@ class StudyTool(Scaling, ScreeningOptions, MaskOptions, KernelOptions, CheckOpti
                 )  # fmt: skip
                 entries.append(Entry(outcome, title, uri, fields.styles))
         self.comparison = self.output.write("comparison", OutputLayer(study.comparison))
+        self.output.write("findings", OutputLayer(study.findings))
         self.output.write("terms", OutputLayer(study.terms))
         if entries:
             self.best_layer = entries[0].uri
@@ -163,19 +170,9 @@ class StudyTool(Scaling, ScreeningOptions, MaskOptions, KernelOptions, CheckOpti
             save_project_when_done(self.job, self.project, [*entries, table])
 
     def _write_report(self, study: Study) -> None:
-        from ....core.report.maps import Basemap
-        from ....core.report.study.assembly import study_report
+        if self.report.wanted:
+            from ....core.report.study.assembly import report_of
 
-        stations = study.stations
-        self.report.write(
-            lambda: study_report(
-                study.results,
-                Basemap(stations.lonlat, stations.shapes, names=stations.names),
-                title=tr(
-                    "What goes with {outcomes}, and where", outcomes=listing(self.outcomes, 4)
-                ),
-                layer=stations.name,
-                settings=self.settings(),
-                labels=stations.labels.aliases,
-            )
-        )
+            report = report_of(study, self.settings(), self.progress.part(0.9, 0.97))
+            self.report.write(lambda: report)
+        write_brief(self, self.brief, study, self.progress.part(1, 1))

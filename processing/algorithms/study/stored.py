@@ -127,8 +127,10 @@ def open_study(
     """It fits no model and reads no source layer until one is asked for."""
     import numpy as np
 
-    from ....core.study.stored import STATIONS, damaged
+    from ....core.space.backdrop import Backdrop
+    from ....core.study.stored import BOUNDARY, RAILS, STATIONS, damaged
     from ...read.layers import Layer
+    from ...write.geopackage import study_layers
 
     def read(name: str, title: str) -> Layer:
         source = open_table(path, name, title)
@@ -149,7 +151,11 @@ def open_study(
         )
         for outcome, layer in results.items()
     }
-    table = replace(table, columns={**table.columns, **fitted})
+    kept = study_layers(path)
+    drawn = (read(name, name).geometries if name in kept else None for name in (RAILS, BOUNDARY))
+    table = replace(
+        table, columns={**table.columns, **fitted}, backdrop=Backdrop(next(drawn), next(drawn))
+    )
     return StoredStudy(path, record, record.study(table, path.name), stations, progress)
 
 

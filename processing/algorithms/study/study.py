@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from qgis.core import Qgis
 
 from ....core.errors import InputError
-from ....core.i18n import listing, tr
+from ....core.i18n import listing, sentences, tr
 from ...framework.inputs import Fields
 from ..areas.base import stations_of
 from ..measures.base import units_of
@@ -18,6 +18,9 @@ from .stored import station_table
 
 if TYPE_CHECKING:
     from ....core.arrays import Column
+    from ....core.space.backdrop import Backdrop
+    from ....core.study.recipe import Recipe
+    from ....core.study.stations import StationTable
 
 
 class RunStudy(Measuring, StudyTool):
@@ -66,8 +69,41 @@ class RunStudy(Measuring, StudyTool):
         prefixes = [measure.prefix for measure in recipe.survey.measures] if recipe.survey else []
         stale = {name for p in prefixes for name in earlier_results(layer.fields.names(), p)}
         content = replace(content, stale=stale - set(table.columns))
+        table = replace(table, backdrop=self._backdrop(recipe, table), method=self._method(recipe))
         study = self.compare(table, variables, self.progress.part(0.3, 0.8))
         self.store(study, content, stored_values(self, Measuring.parameters(), self.output))
+
+    def _backdrop(self, recipe: Recipe, table: StationTable) -> Backdrop:
+        from ....core.space.backdrop import Backdrop, joined_hops
+        from ....core.space.ground import geographic
+
+        rails = self.lines.geometries if self.lines else None
+        if self.feed and recipe.network and (tracks := recipe.network.tracks):
+            rails = joined_hops(geographic(tracks.xyz[tracks.is_stop]).reshape(-1, 2, 2))
+        boundary = self.boundary.geometries if self.boundary else None
+        return Backdrop(rails, boundary).around(table.lonlat)
+
+    def _method(self, recipe: Recipe) -> str:
+        size = {"radius": recipe.radius}
+        areas = {
+            "thiessen": tr("Station areas were Thiessen polygons, cut at {radius:,g} m.", **size),
+            "buffer": tr("Station areas were circles with a radius of {radius:,g} m.", **size),
+            "walkshed": tr(
+                "Station areas were walksheds of {radius:,g} m along the streets.", **size
+            ),
+            "own": tr("Station areas were the layer's own polygons."),
+        }
+        measures = recipe.survey.measures if recipe.survey else ()
+        sources = dict.fromkeys(f"“{measure.layer}”" for measure in measures)
+        parts = [areas[self.area]]
+        if recipe.area_layers:
+            layers = listing(f"“{layer}”" for layer in recipe.area_layers)
+            parts.append(tr("They were shaped by {layers}.", layers=layers))
+        if sources:
+            parts.append(tr("In them, {layers} were measured.", layers=listing(sources, 99)))
+        if recipe.line_layer:
+            parts.append(tr("The lines came from “{layer}”.", layer=recipe.line_layer))
+        return sentences(parts)
 
     def _check_own_fields(self, measured: list[Column]) -> None:
         """A measured column replaces a field of its name, which must not change a chosen one."""

@@ -1,0 +1,205 @@
+"""What a report says is read back from its words, and checked against the data and the layers."""
+
+import re
+from dataclasses import replace
+from functools import cache
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+
+from stationlens.benchmarks.outcome_differences import city, rates
+from stationlens.core.i18n import set_language
+from stationlens.core.report.brief.content import brief_of
+from stationlens.core.report.brief.pages import A4
+from stationlens.core.report.document import Bullets, Chart, Lead, Section, Table, Text
+from stationlens.core.report.saving import drawing_of, save_report
+from stationlens.core.report.study.assembly import report_of
+from stationlens.core.space.backdrop import sketched_rails
+from stationlens.core.study.differences import differences
+from stationlens.core.study.layers import study_layers
+from stationlens.core.study.settings import StudySettings
+from stationlens.core.study.stations import StationTable
+from stationlens.core.study.study import compare_models
+from stationlens.core.version import version
+from stationlens.core.wording.labels import Labels
+
+HOSTILE = "<script>{0}&"
+ALIASES = {
+    "riders": "Weekday entries",
+    "pop": "Population (residents)",
+    "lrt": "Light rail",
+    "jobs": "Jobs",
+    "bus": "Bus stops",
+    "noise": HOSTILE,
+}
+
+
+@cache
+def study(seed, outcomes=("riders",)):
+    """Light rail has 80% fewer; jobs matter in the centre; bus stops only up to a point."""
+    rng, n = np.random.default_rng(seed), 220
+    km = rng.normal(0, 6, (n, 2))
+    reach = np.hypot(*km.T)
+    pop, jobs, bus, noise = np.exp(rng.normal([[9], [8], [4], [0]], 0.8, (4, n)))
+    lrt = 1.0 * (rng.random(n) < 0.25)
+    log = 0.5 * np.log(pop) + np.log(0.2) * lrt + 0.8 * np.log(np.minimum(bus, 55))
+    log += 0.7 * np.exp(-((reach / 7) ** 2)) * (np.log(jobs) - 8) + rng.normal(0, 0.15, n)
+    columns = {"riders": np.exp(log), "pop": pop, "lrt": lrt, "jobs": jobs, "bus": bus}
+    columns |= {"noise": noise, "cbd_km": reach}
+    columns["evening"] = columns["riders"] * pop**-0.2 * np.exp(rng.normal(0, 0.05, n))
+    names = np.array([f"S{row} {HOSTILE}" for row in range(n)], object)
+    table = StationTable(
+        columns=columns, lonlat=km / 111, names=names, labels=Labels.from_aliases(ALIASES)
+    )
+    settings = StudySettings(models=("ols", "gwr", "svc"), folds=3)
+    return compare_models(table, outcomes, [*ALIASES][1:], settings)
+
+
+def blocks(sections, kind):
+    for block in sections:
+        if isinstance(block, Section):
+            yield from blocks(block.blocks, kind)
+        elif isinstance(block, kind):
+            yield block
+
+
+def said(report):
+    return {item.partition(":")[0]: item for item in next(blocks(report.sections, Bullets)).items}
+
+
+def figures(pattern, text):
+    found = re.search(pattern.replace("#", r"([+−]?[\d,.]*\d)"), text)
+    assert found, text
+    return [float(each.replace("−", "-").replace(",", "")) for each in found.groups()]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_effects_are_stated_in_natural_steps_and_match_what_was_planted(seed):
+    sentences = said(report_of(study(seed)))
+    size, low, high = figures(
+        r"10% more goes with #% higher weekday entries \(95% interval #% to #%",
+        sentences["Population"],
+    )
+    assert low < size < high and size == pytest.approx(100 * (1.1**0.5 - 1), abs=0.6)
+    assert figures("yes against no goes with #% lower", sentences["Light rail"]) == [
+        pytest.approx(80, abs=2)
+    ]
+    low, high = figures(r"no clear link .* interval #% to #%", sentences[HOSTILE])
+    assert -1 < low < high < 1
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_threshold_is_given_in_the_variables_own_units(seed):
+    pattern = r"(?:levels off|flattens|peaks) at about #: .* #% below .* #% above"
+    at, below, above = figures(pattern, said(report_of(study(seed)))["Bus stops"])
+    assert 35 < at < 85 and below == pytest.approx(7.9, abs=1.5) and abs(above) < 2
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_gradient_and_the_stations_named_are_those_of_the_layer(seed):
+    found = study(seed)
+    text, km = said(report_of(found))["Jobs"], found.stations.columns["cbd_km"]
+    layer = {c.name: c.values for c in study_layers(found.results[0])["svc"].columns}
+    effect, clear = layer["effect_jobs"], layer["sig_jobs"] > 0
+    inner, near, outer, far = figures("#% within # km of the centre and #% over # km", text)
+    assert inner == pytest.approx(effect[km <= near].mean(), rel=0.06)
+    assert outer == pytest.approx(effect[km > far].mean(), abs=0.06)
+    text = text.replace("every station", "220 of 220 stations")
+    count, rows, low, high = figures(r"positive at # of # stations \(#% to #%\)", text)
+    assert (count, rows) == (clear.sum(), 220)
+    assert [low, high] == pytest.approx([effect[clear].min(), effect[clear].max()], rel=0.06)
+    if "mostly" in text:
+        (radius,) = figures("mostly within # km of the centre", text)
+        assert (km[clear] <= radius).mean() >= 0.7
+
+
+def test_the_legend_has_the_sentences_step_and_unit():
+    found = study(0)
+    layer = study_layers(found.results[0], found.stations.labels)["gwr"]
+    style = next(each for each in layer.styles if each.name == "jobs")
+    assert style.heading.startswith("Jobs, 10% more\ndifference in weekday entries (%)")
+    table = {column.name: column.values for column in layer.columns}
+    logs = {name: np.log(found.stations.columns[name]) for name in ("riders", "jobs")}
+    elasticity = table["beta_jobs"] * logs["riders"].std() / logs["jobs"].std()
+    for each in style.classes[:2]:
+        low, high = figures("#% to #%", each.label)
+        inside = 100 * (1.1 ** elasticity[each.members(table)] - 1)
+        assert 0.95 * low <= inside.min() and inside.max() <= 1.05 * high
+
+
+def test_the_first_screen_has_the_answer_the_error_a_chart_and_a_map(tmp_path):
+    found = study(0)
+    report = report_of(found)
+    lead, trust, chart, first_map = report.sections[0].blocks[:4]
+    assert isinstance(lead, Lead) and not chart.is_map and first_map.is_map
+    assert re.search(
+        "higher weekday entries: .*Population.* lower weekday entries: Light", lead.text
+    )
+    result = found.results[0]
+    errors = result.validation.errors[result.best_fit.model.id]
+    typical = 100 * np.median(np.abs(np.expm1(-errors)))
+    assert figures("typically within #%", trust.text) == [pytest.approx(typical, abs=0.6)]
+    assert all(section.folded for section in report.sections[1:])
+    methods = " ".join(block.text for block in blocks(report.sections[-1:], Text))
+    assert f"StationLens {version()}" in methods and "ln(pop" in methods
+
+    save_report(report, page=tmp_path / "r.html")
+    html = (tmp_path / "r.html").read_text(encoding="utf-8")
+    assert "<script" not in html and len(html) < 600_000
+    hover = ElementTree.fromstring(drawing_of(first_map).svg()).iterfind(".//{*}title")
+    assert {tip.text.partition(":")[0] for tip in hover} == set(found.stations.names)
+
+
+def test_no_map_has_one_colour():
+    for chart in blocks(report_of(study(1)).sections, Chart):
+        if chart.is_map:
+            dots = re.findall(r'<g fill="none" stroke="(#\w+)"', drawing_of(chart).svg())
+            assert len(set(dots) - {"#606060"}) > 1, chart.title
+
+
+def test_a_model_that_cannot_predict_says_so_at_the_top():
+    table = study(0).stations
+    noise = np.exp(np.random.default_rng(5).normal(size=len(table)))
+    table = replace(table, columns={**table.columns, "riders": noise})
+    found = compare_models(table, ["riders"], ["pop"], StudySettings(models=("ols",), folds=3))
+    lead, trust = report_of(found).sections[0].blocks[:2]
+    assert "None of the variables" in lead.text and "do not use it for forecasts" in trust.text
+
+
+def test_outcomes_stand_side_by_side_and_the_planted_difference_is_named():
+    report = report_of(study(0, ("riders", "evening")))
+    table = next(blocks(report.sections, Table))
+    assert table.header[2:4] == ["Weekday entries", "evening"] and len(table.rows) == 5
+    assert [row[0] for row in table.rows if row[-1].value < 0.001] == ["Population"]
+    gap = figures("ratio of weekday entries to evening higher by #%", said(report)["Population"])
+    assert gap == [pytest.approx(100 * (1.1**0.2 - 1), abs=0.2)]
+
+
+def test_the_test_of_a_difference_holds_its_level_and_finds_a_small_one():
+    shares = rates(25, stations=100)
+    assert shares["white"] + shares["clustered"] <= 0.24 and shares["differing"] >= 0.7
+    first = city(0, stations=60)[0]
+    assert differences([first, first]) == ()
+
+
+@pytest.mark.parametrize("language", ["en", "zh"])
+def test_the_brief_fills_two_sheets_and_no_more(language):
+    set_language(language)
+    try:
+        _, sheets = brief_of(study(0))
+    finally:
+        set_language("en")
+    assert len(sheets) == 2
+    for sheet in sheets:
+        texts = list(ElementTree.fromstring(sheet.svg()).iterfind(".//{*}text"))
+        depths = [float(text.get("y")) for text in texts]
+        assert any(HOSTILE in text.text for text in texts if text.text)
+        assert 0.6 * A4[1] < max(depths) < A4[1] - 20
+
+
+def test_a_sketched_line_joins_its_stations_in_order_but_not_a_distant_namesake():
+    east = np.array([3, 0, 2, 1, 4, 90]) / 100
+    (line,) = sketched_rails(np.column_stack([east, 0 * east]), [np.ones(6, bool)])
+    assert sorted(x for x, _ in line.coords) == [0, 0.01, 0.02, 0.03, 0.04]
+    assert line.length == pytest.approx(0.04)
