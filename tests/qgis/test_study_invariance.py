@@ -38,8 +38,14 @@ def answers(results):
         if name not in ("layer_styles", "study_record"):
             frame = pyogrio.read_dataframe(path, layer=name, read_geometry=False)
             frame = frame.sort_values("id", ignore_index=True) if "id" in frame else frame
-            if "term" in frame:
+            if name == "findings":
+                # The others state a step in the variable's units, which these tests change.
+                frame = frame[["term", "direction", "strength", "varies", "p"]].sort_values(
+                    "term", ignore_index=True
+                )
+            elif "term" in frame:
                 frame = frame.sort_values(["model", "term"], ignore_index=True)
+            frame = frame.filter(regex="^(?!effect_)")
             tables[name] = frame.drop(columns=VARIABLES, errors="ignore").sort_index(axis=1)
     return tables
 

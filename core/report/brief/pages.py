@@ -27,7 +27,7 @@ def sheets(report: Report, footer: str, measure: Measure = estimated_width) -> l
         if number == 1:
             body = body.paragraph(report.title, size=19, bold=True, most=2)
             body = body.paragraph(report.subtitle, size=_SMALL + 1, colour=SOFT_INK, most=1)
-        ways, trial = list(_ways_to_fit(section.blocks)), replace(body, parts=[])
+        ways, trial = list(_ways_to_fit(section.blocks)), replace(body, parts=[], words=[])
         fitting = (way for way in ways if _set(way[0], trial, way[1], draws=False).height >= 0)
         blocks, height = next(fitting, ways[-1])
         _set(blocks, body, height, draws=True)

@@ -1,6 +1,6 @@
 """A rectangle to draw on, in pixels from its top left corner.
 
-It keeps to the part of SVG that Qt can draw too, as the brief is printed through Qt.
+Its shapes keep to the part of SVG that Qt can draw too, as the brief is printed through Qt.
 """
 
 from __future__ import annotations
@@ -23,8 +23,32 @@ Anchor: TypeAlias = Literal["start", "middle", "end"]
 FONTS = "Arial,Helvetica,'Liberation Sans','Microsoft YaHei','PingFang SC',sans-serif"
 TYPE_SIZE = 11.0
 LEADING = 1.3
-BOLD_WIDTH = 1.09
+BOLD_WIDTH = 1.13
+HALO = 2.5
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+@dataclass(frozen=True)
+class Words:
+    """A line of text, with the point of its baseline that it is anchored at."""
+
+    text: str
+    x: float
+    y: float
+    size: float
+    anchor: Anchor
+    colour: str
+    bold: bool
+    upright: bool
+    halo: bool
+
+    def svg(self) -> str:
+        look = f'x="{self.x:.1f}" y="{self.y:.1f}" font-size="{self.size:g}"'
+        look += f' text-anchor="{self.anchor}"' * (self.anchor != "start")
+        look += ' font-weight="bold"' * self.bold
+        look += f' transform="rotate(-90 {self.x:.1f} {self.y:.1f})"' * self.upright
+        look += f' stroke="#fff" stroke-width="{HALO}" paint-order="stroke"' * self.halo
+        return f'<text {look} fill="{escape(self.colour)}">{plain(self.text)}</text>'
 
 
 @dataclass(frozen=True)
@@ -37,6 +61,8 @@ class Canvas:
     has_tips: bool = True
     """Whether marks say what they are on hover."""
     parts: list[str] = field(default_factory=list)
+    words: list[Words] = field(default_factory=list)
+    """They lie over all the parts."""
     shared: dict[str, str] = field(default_factory=dict)
     """Outlines by their id. A page holds them once, however many of its maps use them."""
 
@@ -51,14 +77,15 @@ class Canvas:
         corners = [(c * width, r * height) for r in range(rows) for c in range(columns)]
         return [self.part(left, top, width, height) for left, top in corners]
 
-    def svg(self, *, alone: bool = True, fonts: str = FONTS) -> str:
+    def svg(self, *, alone: bool = True) -> str:
         """A file of its own if ``alone``, or else an element of a page that holds `shared`."""
         size = f'width="{self.width:g}" height="{self.height:g}"'
         outlines = f"<defs>{''.join(self.shared.values())}</defs>" * bool(alone and self.shared)
         return (
             '<svg xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink" '
-            f'{size} viewBox="0 0 {self.width:g} {self.height:g}" font-family="{escape(fonts)}" '
-            f'stroke-linejoin="round">{outlines}{"".join(self.parts)}</svg>'
+            f'{size} viewBox="0 0 {self.width:g} {self.height:g}" font-family="{FONTS}" '
+            f'stroke-linejoin="round">{outlines}{"".join(self.parts)}'
+            f"{''.join(each.svg() for each in self.words)}</svg>"
         )
 
     def text_width(self, text: str, size: float = TYPE_SIZE) -> float:
@@ -82,13 +109,8 @@ class Canvas:
         if room is not None:
             text = shortened(text, room / size / (BOLD_WIDTH if bold else 1), self.measure)
         x, y = x + self.left, y + self.top
-        look = f'x="{x:.1f}" y="{y + 0.35 * size:.1f}" font-size="{size:g}"'
-        look += f' text-anchor="{anchor}"' * (anchor != "start") + ' font-weight="bold"' * bold
-        look += f' transform="rotate(-90 {x:.1f} {y:.1f})"' * upright
-        if halo:
-            edge = 'fill="#fff" stroke="#fff" stroke-width="2.5" aria-hidden="true"'
-            self.parts.append(f"<text {look} {edge}>{plain(text)}</text>")
-        self.parts.append(f'<text {look} fill="{escape(colour)}">{plain(text)}</text>')
+        x, y = (x + 0.35 * size, y) if upright else (x, y + 0.35 * size)
+        self.words.append(Words(text, x, y, size, anchor, colour, bold, upright, halo))
 
     def lines_of(self, text: str, size: float = TYPE_SIZE, most: int = 99) -> list[str]:
         return wrapped(text, self.width / size, self.measure, most)

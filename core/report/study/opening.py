@@ -173,9 +173,11 @@ def cautions(subject: Subject) -> list[Block]:
                 total=len(design.used),
             )
         )
-    if not study.best_fit.converged:
-        model = study.best_fit.model
-        found.append(tr("{model} did not converge, so its results are approximate.", model=model))
+    found += [
+        tr("{model} did not converge, so its results are approximate.", model=fit.model)
+        for fit in study.fits
+        if not fit.converged
+    ]
     return [*map(Caution, found)]
 
 
