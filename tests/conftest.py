@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import pytest
@@ -14,3 +15,15 @@ def data():
     if not folder.is_dir():
         pytest.skip("the real data is not beside this checkout")
     return folder
+
+
+@pytest.fixture(autouse=True, scope="session")
+def pyarrow_as_on_windows():
+    """The QGIS installer's pyarrow has no regular expressions and no database of time zones."""
+    import pyarrow.compute as pc
+
+    absent = re.compile("_regex|match_like|assume_timezone|local_timestamp")
+    with pytest.MonkeyPatch.context() as patch:
+        for name in filter(absent.search, dir(pc)):
+            patch.delattr(pc, name)
+        yield

@@ -1,34 +1,31 @@
 """The tables of a GTFS feed, read as text from a zip or a folder.
 
-Source: the GTFS Schedule Projection, https://gtfs.org/documentation/schedule/reference/
+Source: the GTFS Schedule Reference, https://gtfs.org/documentation/schedule/reference/
 """
 
 from __future__ import annotations
 
-import zipfile
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import IO, TypeAlias
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from ..arrays import Floats, Ints, Texts
 from ..errors import InputError
 from ..i18n import listing, tr
 from ..progress import SILENT, Progress
-from ..tables.archives import DAMAGE
+from ..records.table import Batch, Records, known_encoding
+from ..tables.cells import categories
+from ..tables.files import Source, sources_in
 
 LARGEST_TIMETABLE, LARGEST_TABLE = 4 * 10**9, 10**9
 """Bytes, unpacked, of stop_times.txt and of the others, which are held whole."""
 MOST_COLUMNS = 100
-ROWS_AT_ONCE = 500_000
-
-
-_Opener: TypeAlias = Callable[[], IO[bytes]]
 
 
 @dataclass(frozen=True)
@@ -93,17 +90,20 @@ class Table:
 
 @dataclass(frozen=True)
 class Feed:
-    files: dict[str, tuple[_Opener, int]]
-    """By lower-case name: how to open each file, and its size."""
+    """One feed, or those of an archive of feeds. These are read as one, each id under its feed's
+    name, as in ``rail:101``."""
+
+    files: dict[str, dict[str, Source]]
+    """By feed, and by lower-case name."""
+    encoding: str = "utf-8"
 
     def table(self, name: str, required: Sequence[str], optional: Sequence[str] = ()) -> Table:
-        return Table(name, pd.concat(part.rows for part in self.parts(name, required, optional)))
+        return _joined(name, [*required, *optional], self.parts(name, required, optional))
 
     def optional_table(self, name: str, required: Sequence[str]) -> Table:
         """With no rows if the file is absent or empty."""
-        if name in self.files and self.files[name][1]:
-            return self.table(name, required)
-        return Table(name, pd.DataFrame(columns=list(required), dtype=object))
+        is_there = any(name in files for files in self.files.values())
+        return _joined(name, required, self.parts(name, required) if is_there else iter(()))
 
     def parts(
         self,
@@ -114,10 +114,11 @@ class Feed:
         progress: Progress = SILENT,
     ) -> Iterator[Table]:
         """A table, some rows at a time. An absent optional column is all ""."""
-        if name not in self.files:
+        sources = {feed: files[name] for feed, files in self.files.items() if name in files}
+        if not sources:
             raise InputError(tr("The feed has no {table}, which GTFS requires.", table=name))
-        open_file, size = self.files[name]
-        if size > (limit := LARGEST_TIMETABLE if name == "stop_times.txt" else LARGEST_TABLE):
+        limit = LARGEST_TIMETABLE if name == "stop_times.txt" else LARGEST_TABLE
+        if sum(source.size for source in sources.values()) > limit:
             raise InputError(
                 tr(
                     "{table} is over {limit:g} GB. Cut the feed down to your region first.",
@@ -125,63 +126,49 @@ class Feed:
                     limit=limit / 10**9,
                 )
             )
-        read = partial(
-            pd.read_csv, header=None, dtype=object, na_filter=False, skipinitialspace=True
-        )
-        with _explained(name), open_file() as file, ExitStack() as stack:
-            header = [text.strip().lower() for text in read(file, nrows=1).iloc[0]]
-            _check_header(name, header, required)
-            file.seek(0)
-            # A spare column catches rows that an unquoted comma has shifted.
-            names, header_rows = range(len(header) + 1), 1
-            chunks = read(file, names=names, skip_blank_lines=False, chunksize=ROWS_AT_ONCE)
-            for chunk in stack.enter_context(chunks):
-                progress.step(file.tell() / size)
-                chunk.index += 1
-                _check_rows(name, chunk)
-                columns = {
-                    column: _trimmed(chunk[header.index(column)]) if column in header else ""
-                    for column in (*required, *optional)
-                }
-                rows = pd.DataFrame(columns, index=chunk.index, dtype=object)
-                filled = (rows[list(required)].to_numpy() != "").any(axis=1)
-                yield Table(name, rows[filled].iloc[header_rows:])
-                header_rows = 0
+        columns = [*required, *optional]
+        for (feed, source), share in progress.over(list(sources.items())):
+            records = Records([source], self.encoding, "strict")
+            layout = records.layout(source, required)
+            if layout.width > MOST_COLUMNS:
+                raise InputError(
+                    tr("{table} has over {most} columns.", table=name, most=MOST_COLUMNS)
+                )
+            if not layout.width:
+                continue
+            line = layout.lines_above + 1
+            read = partial(_rows, columns, f"{feed}:" * (len(self.files) > 1))
+            for rows in records.scan(columns, read, Counter(), optional=optional, progress=share):
+                rows.index += line
+                line += len(rows)
+                is_filled = (rows[list(required)].to_numpy() != "").any(axis=1)
+                yield Table(name, rows if is_filled.all() else rows[is_filled])
 
 
-@contextmanager
-def open_feed(path: Path) -> Iterator[Feed]:
-    """Open a zip, a folder, or the folder in which a table such as stops.txt lies."""
+def open_feed(path: Path, encoding: str = "UTF-8") -> Feed:
+    """Open a zip, a zip of zips, a folder, or the folder of a table such as stops.txt."""
     if not path.exists():
         raise InputError(tr("The feed {path} does not exist.", path=path))
     if path.is_file() and path.suffix.lower() == ".txt":
         path = path.parent
-    with ExitStack() as stack:
-        files: dict[PurePosixPath, tuple[_Opener, int]]
-        with _explained(path.name):
-            if path.is_dir():
-                files = {
-                    PurePosixPath(file.name): (partial(_open, file), file.stat().st_size)
-                    for file in path.iterdir()
-                    if file.is_file()
-                }
-            else:
-                archive = stack.enter_context(zipfile.ZipFile(path))
-                files = {
-                    PurePosixPath(entry.filename): (partial(archive.open, entry), entry.file_size)
-                    for entry in archive.infolist()
-                }
-        homes = [file.parent for file in files if file.name.lower() == "stops.txt"]
-        if len(homes) != 1:
-            raise InputError(
-                tr(
-                    "{path} is not one GTFS feed: it should hold exactly one stops.txt, and has "
-                    "{count}.",
-                    path=path.name,
-                    count=len(homes),
-                )
-            )
-        yield Feed({file.name.lower(): files[file] for file in files if file.parent == homes[0]})
+    if path.is_dir():
+        sources = [Source(file, file.stat().st_size) for file in path.iterdir() if file.is_file()]
+    else:
+        sources = sources_in(path, is_archive=True)
+    folders: dict[PurePosixPath, dict[str, Source]] = {}
+    for source in sources:
+        name = PurePosixPath(*source.members or [source.name])
+        folders.setdefault(name.parent, {})[name.name.lower()] = source
+    feeds = {
+        str(folder).removesuffix(".zip"): files
+        for folder, files in folders.items()
+        if "stops.txt" in files
+    }
+    if not feeds:
+        raise InputError(tr("{path} is no GTFS feed: it has no stops.txt.", path=path.name))
+    # A copy of a feed would double its departures.
+    distinct = {frozenset(_contents(files)): name for name, files in feeds.items()}
+    return Feed({name: feeds[name] for name in distinct.values()}, known_encoding(encoding))
 
 
 def warn_of_repeats(table: str, count: int, progress: Progress) -> None:
@@ -191,74 +178,30 @@ def warn_of_repeats(table: str, count: int, progress: Progress) -> None:
         )
 
 
-def _open(file: Path) -> IO[bytes]:
-    return file.open("rb")
+def _contents(files: dict[str, Source]) -> Iterator[tuple[str, int]]:
+    return ((name, source.checksum) for name, source in files.items())
 
 
-def _trimmed(column: pd.Series) -> Texts:
-    codes, texts = pd.factorize(column.to_numpy())
-    trimmed: Texts = np.array([text.strip() for text in texts], dtype=object)[codes]
-    return trimmed
+def _joined(name: str, columns: Sequence[str], parts: Iterator[Table]) -> Table:
+    frames = [part.rows for part in parts] or [pd.DataFrame(columns=list(columns), dtype=object)]
+    rows = pd.concat(frames)
+    # Lines repeat across the feeds of an archive.
+    return Table(name, rows if rows.index.is_unique else rows.reset_index(drop=True))
 
 
-def _check_rows(name: str, chunk: pd.DataFrame) -> None:
-    """Refuse rows that reach the spare column, and quoted values that hold whole rows."""
-    *columns, spare = chunk.columns
-    if len(shifted := chunk.index[_trimmed(chunk[spare]) != ""]):
-        raise InputError(
-            tr(
-                "{table}, line {line} has more values than there are columns. Put quotes around "
-                "text that holds a comma.",
-                table=name,
-                line=shifted[0],
-            )
-        )
-    for cells in (chunk[column].tolist() for column in columns):
-        for line, cell in zip(chunk.index, cells, strict=True) if "\n" in "".join(cells) else ():
-            if cell.partition("\n")[2].count(",") >= len(columns) - 1:
-                raise InputError(
-                    tr(
-                        "{table}, line {line} has a quotation mark that is not closed, so that "
-                        "the rows after it would be lost. Remove or close that mark.",
-                        table=name,
-                        line=line,
-                    )
-                )
+def _rows(columns: Sequence[str], prefix: str, batch: Batch) -> pd.DataFrame:
+    cells = {
+        name: _trimmed(column, prefix * name.endswith(("_id", "parent_station")))
+        for name, column in zip(columns, batch, strict=True)
+    }
+    return pd.DataFrame(cells, dtype=object, copy=False)
 
 
-def _check_header(name: str, header: list[str], required: Sequence[str]) -> None:
-    if len(header) > MOST_COLUMNS:
-        raise InputError(tr("{table} has over {most} columns.", table=name, most=MOST_COLUMNS))
-    if missing := [column for column in required if column not in header]:
-        raise InputError(
-            tr(
-                "{table} has no column {missing}. GTFS wants column names on the first line, "
-                "separated by commas; that line reads: {header}",
-                table=name,
-                missing=listing(missing),
-                header=",".join(header)[:200],
-            )
-        )
-
-
-@contextmanager
-def _explained(name: str) -> Iterator[None]:
-    try:
-        yield
-    except UnicodeError:
-        raise InputError(
-            tr("{table} is not saved as UTF-8, which GTFS requires.", table=name)
-        ) from None
-    except (pd.errors.ParserError, pd.errors.EmptyDataError) as error:
-        raise InputError(
-            tr(
-                "{table} is not a comma-separated table with its column names on the first line "
-                "({reason}).",
-                table=name,
-                reason=str(error).strip(),
-            )
-        ) from None
-    except DAMAGE as error:
-        raise InputError(
-            tr("{name} cannot be read as GTFS: {reason}", name=name, reason=error)
-        ) from None
+def _trimmed(column: pa.Array, prefix: str) -> Texts:
+    """A space after the comma leaves a value's quotation marks in place."""
+    distinct, rows = categories(column)
+    texts = [
+        text.strip()[1:-1] if text[:2] == ' "' and text.rstrip()[-1] == '"' else text.strip()
+        for text in distinct.to_pylist()
+    ]
+    return np.array([text and prefix + text for text in texts], dtype=object).take(rows)

@@ -28,10 +28,10 @@ class Hops:
 
 
 def read_hops(path: Path, progress: Progress) -> Hops:
-    with open_feed(path) as feed:
-        stops = feed.table("stops.txt", ["stop_id", "stop_lat", "stop_lon"])
-        stops = stops.keyed("stop_id", progress=progress)
-        timetable = read_timetable(feed, pd.Index(stops.rows.stop_id), None, progress, timed=True)
+    feed = open_feed(path)
+    stops = feed.table("stops.txt", ["stop_id", "stop_lat", "stop_lon"])
+    stops = stops.keyed("stop_id", progress=progress)
+    timetable = read_timetable(feed, pd.Index(stops.rows.stop_id), None, progress, timed=True)
     lonlat, calls, lines = stop_positions(stops), timetable.calls, timetable.lines
     placed = np.append(np.isfinite(lonlat[:, 0]), False)
     calls = calls[(calls.visits > 0) & placed[calls.stop] & placed[calls.next]]

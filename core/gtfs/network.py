@@ -48,6 +48,7 @@ def import_gtfs(
     day: datetime.date | None = None,
     modes: Collection[str] = STATION_MODES,
     distance: float = 400.0,
+    encoding: str = "UTF-8",
     progress: Progress = SILENT,
 ) -> Network:
     """Read a feed, counting lines and departures on one service day.
@@ -56,13 +57,13 @@ def import_gtfs(
     merged by name within `distance`. A departure is a call at which riders may board, other than
     the last of its trip. Places that are served only on other days are kept, with 0 departures.
     """
-    with open_feed(path) as feed:
-        stops = feed.table(
-            "stops.txt",
-            ["stop_id", "stop_name", "stop_lat", "stop_lon"],
-            ["location_type", "parent_station"],
-        ).keyed("stop_id", progress=progress)
-        timetable = read_timetable(feed, pd.Index(stops.rows.stop_id), day, progress.part(0, 0.9))
+    feed = open_feed(path, encoding)
+    stops = feed.table(
+        "stops.txt",
+        ["stop_id", "stop_name", "stop_lat", "stop_lon"],
+        ["location_type", "parent_station"],
+    ).keyed("stop_id", progress=progress)
+    timetable = read_timetable(feed, pd.Index(stops.rows.stop_id), day, progress.part(0, 0.9))
     kind = stops.choice("location_type", "", "0", "1", "2", "3", "4").to_numpy()
     lonlat = stop_positions(stops)
     calls = timetable.calls

@@ -213,6 +213,8 @@ def _gaps_by_other_mode(days: Ints, counts: Ints, other: Timeline) -> Bools:
         inside = _between(usual, first.clip(max=MINUTES), last.clip(min=0)).clip(min=0)
         found = inside * counts[row].sum() >= _EXPECTED_INSIDE * (usual.sum() - inside)
         found &= inside >= max(_SHARE_OTHER_MODE * usual.sum(), _EXPECTED_INSIDE)
+        # A day that is known to be cut is trusted only from its first record to its last.
+        found |= found.any() & ((starts == 0) | (ends == MINUTES))
         _mark(gaps[row], starts[found], ends[found])
     return gaps
 

@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import compress
 from pathlib import Path
-from typing import IO, Any, TypeAlias, TypeVar
+from typing import IO, Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -21,7 +21,7 @@ from ..errors import InputError
 from ..i18n import tr
 from ..progress import SILENT, Progress
 from ..tables.cells import flags, lengths, texts
-from ..tables.delimited import LONGEST_ROW, parse_block, row_too_long, whole_rows
+from ..tables.delimited import LONGEST_ROW, RowError, Widths, parse_block, row_too_long, whole_rows
 from ..tables.files import Source, find_sources
 from ..tables.layout import HEAD_BYTES, Layout, find_layout
 from ..tables.ledger import Ledger, RowStatus
@@ -38,6 +38,18 @@ _FEWEST_LINES = 4
 _THREADS = min(4, os.cpu_count() or 1)
 
 
+class _Block(NamedTuple):
+    parse: _Parse
+    source: int
+    lines_above: int
+    present: Sequence[bool]
+    """Which of the wanted columns its table has."""
+
+
+class _Fault(Exception):
+    """A block and its `RowError`, on their way to where the line is known."""
+
+
 class Batch(list[pa.Array]):
     """The `Columns` of some rows of one table."""
 
@@ -52,8 +64,7 @@ class Records:
     sources: Sequence[Source]
     encoding: str = "utf-8"
     """As `codecs` names it."""
-    ragged: bool = False
-    """Whether a row that has most of the columns may leave out the last ones, as empty."""
+    widths: Widths = "exact"
     number_format: NumberFormat = "auto"
     private: bool = False
     """Whether the tables hold card numbers, so that no message may quote an unknown cell."""
@@ -68,19 +79,9 @@ class Records:
         first_only: bool = False,
     ) -> Records:
         """The tables at a file, a folder or a wildcard."""
-        encoding = encoding.strip() or "UTF-8"
-        try:
-            "".encode(encoding)
-        except (LookupError, ValueError):
-            raise InputError(
-                tr(
-                    "“{encoding}” is no known encoding. Common ones are UTF-8, GBK, GB18030, "
-                    "Big5, Shift_JIS, windows-1252 and UTF-16.",
-                    encoding=encoding,
-                )
-            ) from None
+        encoding = known_encoding(encoding)
         sources = find_sources(location, first_only=first_only)
-        return cls(sources, codecs.lookup(encoding).name, number_format=number_format)
+        return cls(sources, encoding, number_format=number_format)
 
     def layout(self, source: Source, named: Sequence[str] = ()) -> Layout:
         with source.open() as (stream, _):
@@ -94,7 +95,11 @@ class Records:
                     raise row_too_long(source)
                 if HEAD_BYTES <= len(head) < HEAD_BYTES + LONGEST_ROW:
                     head += b"\n"  # the last row is whole
-            return replace(find_layout(head, named, ragged=self.ragged), private=self.private)
+            layout = find_layout(head, named, ragged=self.widths != "exact")
+        if self.widths == "strict" and any(layout.header):
+            width = max(number for number, name in enumerate(layout.header, start=1) if name)
+            layout = replace(layout, width=width, header=layout.header[:width])
+        return replace(layout, private=self.private)
 
     def refuse_copies(self) -> None:
         """A folder often holds an archive beside the file that was unpacked from it."""
@@ -128,26 +133,43 @@ class Records:
         of the columns that are `optional` are empty where a file lacks them.
         """
 
-        def run(parse: _Parse, source: int, present: Sequence[bool]) -> tuple[list[T], Ledger]:
-            parsed, skipped = parse()
-            found = _without_empty_rows(parsed, skipped)
-            rest = iter(found)
-            batch = Batch(next(rest) if has else pa.repeat("", len(found[0])) for has in present)
-            batch.source = source
-            return [work(batch)] if len(batch[0]) else [], skipped
+        def run(block: _Block) -> tuple[_Block, list[T], Ledger, int]:
+            try:
+                found, skipped = block.parse()
+            except RowError as error:
+                raise _Fault(block, error) from None
+            rows = len(found[0]) + skipped.total()
+            found = found if self.widths == "strict" else _without_empty_rows(found, skipped)
+            rest, size = iter(found), len(found[0])
+            batch = Batch(next(rest) if has else pa.repeat("", size) for has in block.present)
+            batch.source = block.source
+            return block, [work(batch)] if size else [], skipped, rows
 
-        with closing(self._blocks(columns, optional, ledger, progress)) as blocks:
-            for results, skipped in on_threads(lambda block: run(*block), blocks):
-                progress.check()
-                ledger.update(skipped)
-                yield from results
+        rows_read: Counter[int] = Counter()
+        try:
+            with closing(self._blocks(columns, optional, ledger, progress)) as blocks:
+                for block, results, skipped, rows in on_threads(run, blocks):
+                    progress.check()
+                    ledger.update(skipped)
+                    rows_read[block.source] += rows
+                    yield from results
+        except _Fault as fault:
+            block, error = fault.args
+            raise InputError(
+                tr(
+                    "{file}, line {line} {fault}",
+                    file=self.sources[block.source].name,
+                    line=block.lines_above + rows_read[block.source] + error.row + 1,
+                    fault=error,
+                )
+            ) from None
 
     def _blocks(
         self, columns: Sequence[str], optional: Collection[str], ledger: Ledger, progress: Progress
-    ) -> Generator[tuple[_Parse, int, Sequence[bool]], None, None]:
+    ) -> Generator[_Block, None, None]:
         # Check every file's columns before the long read.
         tables = []
-        for source in self.sources:
+        for number, source in enumerate(self.sources):
             progress.check()
             layout = self.layout(source, [column for column in columns if column not in optional])
             if not layout.width:
@@ -155,9 +177,9 @@ class Records:
                 continue
             present = [column not in optional or bool(layout.find(column)) for column in columns]
             positions = [layout.position(c, source.name) for c in compress(columns, present)]
-            tables.append((source, layout, positions, present))
+            tables.append((source, layout, positions, number, present))
         done, total = 0, sum(source.size for source, *_ in tables)
-        for number, (source, layout, positions, present) in enumerate(tables):
+        for source, layout, positions, number, present in tables:
             part = progress.part(done / total, (done + source.size) / total)
             done += source.size
             ledger[RowStatus.HEADER] += layout.lines_above
@@ -165,14 +187,14 @@ class Records:
                 if source.is_parquet:
                     names = [layout.header[position] for position in positions]
                     for parse in _parquet_blocks(stream, names, BLOCK_BYTES // 64, part):
-                        yield parse, number, present
+                        yield _Block(parse, number, layout.lines_above, present)
                     continue
                 text = self._in_utf8(stream)
                 text.read(layout.bytes_above)
                 for block in whole_rows(text, BLOCK_BYTES, source):
                     part.step(share_read())
-                    parse = partial(parse_block, block, layout, positions, source, self.ragged)
-                    yield parse, number, present
+                    parse = partial(parse_block, block, layout, positions, source, self.widths)
+                    yield _Block(parse, number, layout.lines_above, present)
 
     def _in_utf8(self, stream: IO[bytes]) -> IO[bytes]:
         if self.encoding == "utf-8":
@@ -181,6 +203,22 @@ class Records:
             pa.PythonFile(stream, mode="r"), self.encoding, "utf-8"
         )
         return recoded
+
+
+def known_encoding(encoding: str) -> str:
+    """As `codecs` names it."""
+    encoding = encoding.strip() or "UTF-8"
+    try:
+        "".encode(encoding)
+    except (LookupError, ValueError):
+        raise InputError(
+            tr(
+                "“{encoding}” is no known encoding. Common ones are UTF-8, GBK, GB18030, "
+                "Big5, Shift_JIS, windows-1252 and UTF-16.",
+                encoding=encoding,
+            )
+        ) from None
+    return codecs.lookup(encoding).name
 
 
 def on_threads(work: Callable[[S], T], items: Iterable[S]) -> Iterator[T]:

@@ -45,7 +45,7 @@ def read_table(
     progress: Progress = SILENT,
 ) -> Table:
     """Every column of the files. Without `coordinates`, columns with the usual names are used."""
-    records = replace(records, ragged=True)
+    records = replace(records, widths="ragged")
     source = records.sources[0]
     layout = records.layout(source, coordinates)
     if not coordinates:
@@ -89,7 +89,7 @@ def read_cells(
     records: Records, named: Sequence[str] = (), progress: Progress = SILENT
 ) -> tuple[list[str], list[pa.Array]]:
     """The header, and each column of any of the files as text, with null for an empty cell."""
-    records = replace(records, ragged=True)
+    records = replace(records, widths="ragged")
     records.refuse_copies()
     header, wanted, shared = _all_columns([records.layout(s, named) for s in records.sources])
     ledger: Ledger = Counter()

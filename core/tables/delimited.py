@@ -6,8 +6,9 @@ import csv
 import io
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import partial
-from typing import IO
+from typing import IO, Literal, TypeAlias
 
 import pyarrow as pa
 import pyarrow.csv
@@ -19,6 +20,19 @@ from .layout import Layout
 from .ledger import Ledger, RowStatus
 
 LONGEST_ROW = 4 << 20
+
+Widths: TypeAlias = Literal["exact", "ragged", "strict"]
+"""What becomes of a row of another width than the table's. *Exact*: it is dropped and counted.
+*Ragged*: likewise, unless it has most of the columns and only leaves out the last. *Strict*: no
+line is dropped, so a short one is filled up and a long one is an error."""
+
+
+class RowError(InputError):
+    """A fault in the row with this index in its block. `Records.scan` adds the file and line."""
+
+    def __init__(self, message: str, row: int) -> None:
+        super().__init__(message)
+        self.row = row
 
 
 def whole_rows(stream: IO[bytes], size: int, source: Source) -> Iterator[bytearray]:
@@ -55,7 +69,7 @@ def _last_row_end(block: bytearray) -> int:
 
 
 def parse_block(
-    block: bytearray, layout: Layout, positions: Sequence[int], source: Source, ragged: bool
+    block: bytearray, layout: Layout, positions: Sequence[int], source: Source, widths: Widths
 ) -> tuple[list[pa.Array], Ledger]:
     skipped: Ledger = Counter()
     # Fixed-width exports pad with NULs, after which pyarrow can overlook separators and line ends.
@@ -90,44 +104,55 @@ def parse_block(
         except pa.ArrowInvalid:
             # pyarrow cannot hand over a faulty row that is not valid text.
             text = block.decode()
+            if is_quoted:
+                _refuse_unclosed_quote(block, layout)
+            fitted = block if widths == "exact" else _fitted(text, layout, widths)
             table = read(
-                pa.BufferReader(pa.py_buffer(_padded(text, layout) if ragged else block)),
+                pa.BufferReader(pa.py_buffer(fitted)),
                 parse_options=dialect(invalid_row_handler=skip),
             )
         if is_quoted and block.count(_line_end(block)) > len(table) + skipped.total():
-            _refuse_unclosed_quote(block, layout, source)
+            _refuse_unclosed_quote(block, layout)
     return [table[names[position]].combine_chunks() for position in positions], skipped
 
 
-def _padded(text: str, layout: Layout) -> bytes:
-    padded = io.StringIO()
-    csv.writer(padded, delimiter=layout.separator).writerows(
-        row + [""] * (layout.width - len(row)) if 2 * len(row) > layout.width else row
-        for row in csv.reader(io.StringIO(text, newline=""), delimiter=layout.separator)
-    )
-    return padded.getvalue().encode()
+def _fitted(text: str, layout: Layout, widths: Widths) -> bytes:
+    fitted, width = io.StringIO(), layout.width
+    writer = csv.writer(fitted, delimiter=layout.separator)
+    lines = io.StringIO(text, newline="")
+    for index, row in enumerate(
+        csv.reader(lines, delimiter=layout.separator, skipinitialspace=True)
+    ):
+        is_long = any(map(str.strip, row[width:]))
+        if is_long and widths == "strict":
+            message = tr(
+                "has more values than there are columns. Put quotes around text that holds a comma."
+            )
+            raise RowError(message, index)
+        fits = not is_long and (widths == "strict" or 2 * len(row) > width)
+        writer.writerow((row + [""] * width)[:width] if fits else row)
+    return fitted.getvalue().encode()
 
 
-def _refuse_unclosed_quote(block: bytearray, layout: Layout, source: Source) -> None:
+def _refuse_unclosed_quote(block: bytearray, layout: Layout) -> None:
     """A value may span lines, but one that holds whole rows would lose them uncounted."""
     rows = csv.reader(io.StringIO(block.decode(), newline=None), delimiter=layout.separator)
-    try:
-        swallowed = any(
-            cell.partition("\n")[2].count(layout.separator) >= max(layout.width - 1, 1)
-            for row in rows
-            for cell in row
-            if "\n" in cell
+    done, fewest = 0, max(layout.width - 1, 1)
+    with suppress(csv.Error):  # a value that outgrows the module's limit
+        for row in rows:
+            if any(
+                c.partition("\n")[2].count(layout.separator) >= fewest for c in row if "\n" in c
+            ):
+                break
+            done = rows.line_num
+        else:
+            return
+    if rows.line_num > done + 1:
+        message = tr(
+            "has a quotation mark that is not closed, so that the rows after it would be lost. "
+            "Remove or close that mark."
         )
-    except csv.Error:
-        swallowed = True
-    if swallowed:
-        raise InputError(
-            tr(
-                "In {file}, a value starts with a quotation mark that is not closed, so that the "
-                "rows after it would be lost. Remove or close that mark.",
-                file=source.name,
-            )
-        )
+        raise RowError(message, done)
 
 
 def row_too_long(source: Source) -> InputError:

@@ -5,9 +5,11 @@ from __future__ import annotations
 import csv
 import glob
 import gzip
+import lzma
 import os
 import re
 import zipfile
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -19,28 +21,30 @@ import pyarrow as pa
 
 from ..errors import InputError
 from ..i18n import tr
-from .archives import DAMAGE
 
 MOST_FILES = 100_000
 
 _PARQUET = {".parquet", ".pq"}
 _TABLES = {"", ".csv", ".tsv", ".txt", ".dat", ".gz", ".zip", *_PARQUET}
 _OTHER_FORMATS = {".xlsx", ".xls", ".ods", ".rar", ".7z", ".gpkg", ".shp", ".dbf", ".json"}
-_UNREADABLE = *DAMAGE, OverflowError, csv.Error, pa.ArrowException
+_DAMAGE = OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error, lzma.LZMAError
+_UNREADABLE = *_DAMAGE, OverflowError, csv.Error, pa.ArrowException
 _NOT_DATA = re.compile(r"[._]|~\$|readme|licen[cs]e", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class Source:
-    """One table: a file, or a member of a zip archive."""
+    """One table: a file, or a member of a zip archive, which may lie in another."""
 
     path: Path
     size: int
-    member: str = ""
+    members: tuple[str, ...] = ()
+    checksum: int = 0
+    """As an archive gives it."""
 
     @property
     def name(self) -> str:
-        return f"{self.path.name}/{self.member}" if self.member else self.path.name
+        return "/".join([self.path.name, *self.members])
 
     @property
     def is_parquet(self) -> bool:
@@ -51,9 +55,9 @@ class Source:
         """The table's unpacked bytes, and a function that says what share has been read."""
         with readable(self.name), ExitStack() as stack:
             stored: IO[bytes] = stack.enter_context(self.path.open("rb"))
-            if self.member:
+            for member in self.members:
                 archive = stack.enter_context(zipfile.ZipFile(stored))
-                stored = stack.enter_context(archive.open(self.member))
+                stored = stack.enter_context(archive.open(member))
             stream = stored
             if self.name.lower().endswith(".gz"):
                 stream = cast("IO[bytes]", stack.enter_context(gzip.GzipFile(fileobj=stored)))
@@ -64,7 +68,7 @@ def find_sources(location: str | Path, *, first_only: bool = False) -> list[Sour
     """Every table at a location, by name. Folders include their subfolders."""
     files = _files_at(str(location).strip().strip('"'))
     chosen = islice(files, 1) if first_only else sorted(set(files))
-    sources = [source for file in chosen for source in _sources_in(file)]
+    sources = [source for file in chosen for source in sources_in(file)]
     if not sources:
         raise InputError(
             tr(
@@ -128,26 +132,37 @@ def _files_at(location: str) -> Iterator[Path]:
             yield from filter(Path.is_file, tables)
 
 
-def _sources_in(file: Path) -> list[Source]:
+def sources_in(file: Path, *, is_archive: bool = False) -> list[Source]:
+    """The file itself, or the tables in it if it is an archive."""
     suffix = file.suffix.lower()
     if suffix in _OTHER_FORMATS:
         raise InputError(
             tr("{file} is not CSV, TSV or Parquet. Save or unpack it as CSV.", file=file.name)
         )
     with readable(file.name):
-        if suffix != ".zip":
-            return [Source(file, file.stat().st_size)]
-        with zipfile.ZipFile(file) as archive:
-            sources = [
-                Source(file, member.file_size, member.filename)
-                for member in sorted(archive.infolist(), key=lambda member: member.filename)
-                if not member.is_dir() and _is_table(PurePath(member.filename))
-            ]
-    if any(source.member.lower().endswith(".zip") for source in sources):
+        source = Source(file, file.stat().st_size)
+    return _unpacked(source) if is_archive or suffix == ".zip" else [source]
+
+
+def _unpacked(source: Source) -> list[Source]:
+    if len(source.members) > 1:
         raise InputError(
-            tr("{file} holds other archives. Unpack it, and give its folder.", file=file.name)
+            tr(
+                "{file} holds other archives. Unpack it, and give its folder.",
+                file=source.path.name,
+            )
         )
-    return sources
+    with source.open() as (stream, _), zipfile.ZipFile(stream) as archive:
+        members = [
+            Source(source.path, member.file_size, (*source.members, member.filename), member.CRC)
+            for member in sorted(archive.infolist(), key=lambda member: member.filename)
+            if not member.is_dir() and _is_table(PurePath(member.filename))
+        ]
+    return [
+        table
+        for member in members
+        for table in (_unpacked(member) if member.name.lower().endswith(".zip") else [member])
+    ]
 
 
 def _is_table(path: PurePath) -> bool:

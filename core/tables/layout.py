@@ -175,7 +175,7 @@ def field_names(header: Sequence[str]) -> list[str]:
 
 def _read(lines: Sequence[str], separator: str) -> tuple[list[list[str]], list[int]]:
     """Rows, and the number of the line on which each ends."""
-    reader = csv.reader(lines, delimiter=separator)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     rows = []
     with suppress(csv.Error):  # a cell past the module's limit, which pyarrow reads
         for row in reader:

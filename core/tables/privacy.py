@@ -20,6 +20,8 @@ _DATE_OR_CLOCK = re.compile(
     r"(?:(?:19|20)\d\d[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](?:19|20)\d\d)?"
     r"(?:[ T]?\d\d?:\d\d(?::\d\d(?:\.\d{1,9})?)?(?: ?[AP]M|Z|[-+]\d\d:?\d\d)?)?"
 )
+_WORD = re.compile(r"(?![a-f]{8})(?:[A-Z]?[a-z]+(?:[A-Z][a-z]{2,})?|[A-Z]{,7})")
+_MARKUP = re.compile(r'[{}<>=":\x00-\x1f]')
 _TOKEN = re.compile(r"[A-Za-z0-9]{4,}")
 _LOWER, _UPPER = string.ascii_lowercase, string.ascii_uppercase
 _ALPHABETS = {
@@ -84,7 +86,7 @@ def shown_rows(rows: Sequence[Sequence[str]]) -> list[list[str]]:
     """
     width = max(map(len, rows), default=0)
     columns = [Counter(row[n] for row in rows if n < len(row)) for n in range(width)]
-    safe = [quotable(column) for column in columns]
+    safe = [quotable(column, most_kinds=column.total() // 2) for column in columns]
     return [
         [
             cell if cell in known or _DATE_OR_CLOCK.fullmatch(cell) else shape(cell)
@@ -100,6 +102,7 @@ def quotable(
     *,
     confirmed: bool = False,
     digits: int = 3,
+    most_kinds: int = _FEW_VALUES,
 ) -> Counter[str]:
     """A column's values, without those that could identify a person.
 
@@ -107,7 +110,7 @@ def quotable(
     is `confirmed`, by most rows holding what was expected, it could be the real card column, so
     nothing that looks like a code or a user name is quoted either.
     """
-    few = len(rows_by_value) <= _FEW_VALUES
+    few = len(rows_by_value) <= min(most_kinds, _FEW_VALUES)
     recur = few and rows_by_value.total() >= 10 * len(rows_by_value)
 
     def is_safe(value: str) -> bool:
@@ -115,7 +118,8 @@ def quotable(
             return False
         if confirmed or (few and len(value) <= 2) or (recur and len(value) <= 4):
             return True
-        if any(len(word) > 4 and _CODE.fullmatch(word) for word in _TOKEN.findall(value)):
+        words = [word for word in _TOKEN.findall(value) if len(word) > 4]
+        if _MARKUP.search(value) or not all(map(_WORD.fullmatch, words)):
             return False
         # Among many different values, a single Latin word may be a user name.
         return not _CODE.fullmatch(value) and (few or " " in value or not value.isascii())

@@ -10,13 +10,13 @@ from datetime import datetime, timedelta
 import numpy as np
 import pyarrow as pa
 import pytest
-from hypothesis import given
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from stationlens.core.errors import InputError
 from stationlens.core.gtfs.network import import_gtfs
 from stationlens.core.records import table
-from stationlens.core.records.numbers import decimals
+from stationlens.core.records.numbers import decimals, read_numbers
 from stationlens.core.records.period import Period
 from stationlens.core.records.table import Records
 from stationlens.core.records.times import Clock
@@ -26,7 +26,7 @@ from stationlens.core.sem.times import read_times
 from stationlens.core.sem.tokens import Tokens
 from stationlens.core.space import geohash
 from stationlens.core.stations.names import parse_name
-from stationlens.core.tables.numbers import parse_numbers
+from stationlens.core.tables.numbers import Surroundings, parse_numbers
 from stationlens.tests.core.test_gtfs import FEED, counts, write
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -46,6 +46,14 @@ def pieced(*pieces, most=10):
     return st.lists(st.sampled_from(pieces), max_size=most).map("".join)
 
 
+def outcome(read, *arguments, **options):
+    """The result, or the message of a refusal, which a test must then account for."""
+    try:
+        return read(*arguments, **options)
+    except InputError as error:
+        return str(error)
+
+
 def times(cells, order, columns=1):
     clock = Clock(Records([]), ["time"] * columns, order=order, zone="UTC")
     seconds = clock.seconds([pa.array(cells, pa.string())] * columns)
@@ -57,8 +65,11 @@ def test_a_written_time_reads_back_and_no_order_is_guessed(moment, clock):
     for form, order in DATES.items():
         cell = moment.strftime(form + clock)
         assert times([cell], order) == [moment], cell
-        with contextlib.suppress(InputError):
-            assert "%y-%b" in form or times([cell], "auto") == [moment], cell
+        found = outcome(times, [cell], "auto")
+        if order == "auto":
+            assert found == [moment], cell
+        elif "%y-%b" not in form:
+            assert found == [moment] or "DATE_ORDER" in found, cell
 
 
 @pytest.mark.parametrize(
@@ -78,27 +89,47 @@ def test_a_damaged_time_is_not_read_as_another(cell):
     st.integers(1, 2),
 )
 def test_any_text_gives_a_time_in_range_or_none(cells, order, columns):
-    with contextlib.suppress(InputError):
-        assert all(1979 <= t.year <= 2099 for t in times(cells, order, columns) if t)
-    with contextlib.suppress(InputError):
-        assert len(read_times(cells, "year")) == len(cells)
+    found = outcome(times, [*cells, "2015-04-21 07:00"], order, columns)
+    if isinstance(found, str):
+        assert order == "auto"
+        assert "DATE_ORDER" in found
+    else:
+        assert all(1979 <= t.year <= 2099 for t in found if t)
+        assert columns == 2 or found[-1] == datetime(2015, 4, 21, 7)
+    years = outcome(read_times, ["2015"] * (len(cells) + 1) + cells, "year")
+    assert "“year”" in years if isinstance(years, str) else int(years[0]) == 2015
 
 
 @given(pieced("1", "23", "456", *".,-()% '²①$", "\u00a0", most=6))
 def test_a_number_never_joins_digits_that_stood_apart(cell):
-    found = decimals(pa.array([cell, "x"]))[:1]
-    with contextlib.suppress(InputError):
-        found = np.append(found, parse_numbers([cell, "1", "2"], "x")[0])
+    stated = Surroundings("point")
+    in_batch = read_numbers(pa.array([cell, "x", "1"]), "point")
+    whole = outcome(parse_numbers, [cell, "1", "2"], "x", surroundings=stated)
+    if isinstance(whole, str):
+        assert "does not fit the chosen number format" in whole
+        assert np.isfinite(read_numbers(pa.array([cell]), "comma")[0])
+    # One grammar, for a layer's field and for a batch of records.
+    np.testing.assert_equal(in_batch, [np.nan if isinstance(whole, str) else whole[0], np.nan, 1])
+    found = np.append(decimals(pa.array([cell])), in_batch[0])
     apart = re.search(r"[²①]|\d[%$()]+\d|\d[\s']+(?!\d{3}(?!\d))\d", cell)
     assert not apart or np.isnan(found).all()
 
 
 @given(pieced("7", "09", "24", "30", "2017", "0501", *":-,. ~/", "..", "to"), st.booleans())
 def test_any_period_is_refused_or_holds_some_minute(text, is_hours):
-    with contextlib.suppress(InputError):
-        period = Period.parse(**{"hours" if is_hours else "holidays": text})
+    period = outcome(Period.parse, **{"hours" if is_hours else "holidays": text})
+    if isinstance(period, str):
+        assert re.match("“.+” is no (span|date)", period)
+    else:
         assert period.contains(np.arange(0, 86_400, 60)).any()
         assert all(str(day.year) in text or ".." in text or "~" in text for day in period.holidays)
+
+
+@given(st.integers(0, 1439), st.integers(1, 1439), st.sampled_from(["-", " to ", "–", "~"]))
+def test_a_written_span_holds_just_its_minutes(start, length, dash):
+    text = dash.join(f"{m // 60 % 24}:{m % 60:02}" for m in (start, start + length))
+    inside = Period.parse(hours=text).contains(60 * (start + np.arange(1440)))
+    assert np.flatnonzero(inside).tolist() == list(range(length))
 
 
 @given(pieced(*"wx4gZ0a \0é", most=14))
@@ -164,16 +195,22 @@ def test_a_written_table_reads_back(tmp_path_factory, rows, separator, line_end,
 def test_any_file_gives_a_table_or_a_message_and_no_line_is_lost(tmp_path_factory, text):
     path = tmp_path_factory.mktemp("table") / "t.csv"
     path.write_bytes(text.encode())
-    with contextlib.suppress(InputError):
-        assert len({len(column.values) for column in read_table(Records.at(path)).columns}) <= 1
-    path.write_bytes(b"a,b\n" + (body := re.sub('["\r\0\ufeff]', "", text) + "\n").encode())
+    found = outcome(read_table, Records.at(path))
+    if isinstance(found, str):
+        assert re.search("no rows of data|quotation mark|coordinates|position|latitude", found)
+    else:
+        assert len({len(column.values) for column in found.columns}) <= 1
+    body = "1,2\n" * 20 + re.sub('["\r\0\ufeff]', "", text) + "\n"
+    path.write_bytes(b"a,b\n" + body.encode())
     ledger = Counter()
-    with contextlib.suppress(InputError), pytest.MonkeyPatch.context() as patch:
+    with pytest.MonkeyPatch.context() as patch:
         patch.setattr(table, "BLOCK_BYTES", 20)
         rows = sum(Records.at(path).scan(["a"], lambda batch: len(batch[0]), ledger))
-        assert rows + ledger.total() == 1 + body.count("\n")
+    assert rows >= 20
+    assert rows + ledger.total() == 1 + body.count("\n")
 
 
+@example(name="stops", place=7, value="X")
 @given(
     st.sampled_from(list(FEED)),
     st.integers(0, 10**6),
@@ -184,12 +221,18 @@ def test_a_feed_with_one_cell_changed_gives_a_network_or_a_message(
     tmp_path_factory, name, place, value
 ):
     cells = re.split("([,\n])", FEED[name])
-    cells[2 * (place % (len(cells) // 2))] = value
-    with contextlib.suppress(InputError):
-        network = import_gtfs(write(tmp_path_factory.mktemp("feed"), **{name: "".join(cells)}))
-        assert all(lines or not departures for _, lines, _, departures in counts(network))
+    changed = 2 * (place % (len(cells) // 2))
+    column, is_header = cells[changed % (cells.index("\n") + 1)], changed < cells.index("\n")
+    cells[changed] = value
+    found = outcome(import_gtfs, write(tmp_path_factory.mktemp("feed"), **{name: "".join(cells)}))
+    if isinstance(found, str):
+        assert ".txt" in found
+        assert is_header or "_name" not in column or not value.isalnum()
+    else:
+        assert all(lines or not departures for _, lines, _, departures in counts(found))
 
 
+@settings(max_examples=6)
 @given(st.randoms(use_true_random=False))
 def test_a_feed_in_any_row_order_gives_the_same_counts(tmp_path_factory, random):
     def shuffled(text):

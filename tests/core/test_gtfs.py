@@ -11,6 +11,7 @@ from stationlens.core.errors import InputError
 from stationlens.core.gtfs import feed as gtfs_tables
 from stationlens.core.gtfs.network import import_gtfs
 from stationlens.core.progress import Progress
+from stationlens.core.records import table as record_tables
 
 FEED = {
     "stops": """stop_id,stop_name,stop_lat,stop_lon,location_type,parent_station
@@ -142,11 +143,12 @@ def test_a_feed_of_buses_gives_bus_stops_and_no_stations(tmp_path):
         lambda text: text.split("\n")[0].upper() + "\n" + text.split("\n", 1)[1],
         lambda text: text.replace(",1,", ",1.0,").replace(" - ", " – "),
         lambda text: text + text.split("\n", 1)[1],
+        lambda text: text.replace(",", ";"),
     ],
-    ids=["windows", "empty rows", "spaces", "capitals", "retyped", "every row twice"],
+    ids=["windows", "empty rows", "spaces", "capitals", "retyped", "every row twice", "semicolons"],
 )
 def test_untidy_tables_give_the_same_counts(tmp_path, untidy, monkeypatch):
-    monkeypatch.setattr(gtfs_tables, "ROWS_AT_ONCE", 5)
+    monkeypatch.setattr(record_tables, "BLOCK_BYTES", 100)
     network = import_gtfs(write(tmp_path, **{name: untidy(text) for name, text in FEED.items()}))
     assert [row[1:] for row in counts(network)] == [row[1:] for row in WEEKDAY]
 
@@ -186,7 +188,7 @@ def test_a_zip_of_a_folder_and_a_table_stand_for_the_feed(tmp_path):
 @pytest.mark.parametrize(
     ("name", "old", "new", "message"),
     [
-        ("stops", ",", ";", "separated by commas"),
+        ("stops", "stop_lat", "y", "no column “stop_lat”"),
         ("stops", '"Cedar, Old Town"', "Cedar, Old Town", "line 9"),
         ("stops", "50.02,10.0", "150.02,10.0", "line 9: stop_lat is “150.02”"),
         ("stops", "Z,Disused", "X,Disused", "line 12: stop_id is “X”"),
@@ -212,16 +214,36 @@ def test_a_broken_table_is_explained(tmp_path, name, old, new, message):
 
 def test_files_that_are_no_feed(tmp_path, monkeypatch):
     (tmp_path / "page.zip").write_text("<html>")
-    for path, message in [("nothing", "not exist"), ("page.zip", "not a zip"), (".", "stops.txt")]:
+    for path, message in [
+        ("nothing", "not exist"),
+        ("page.zip", "cannot be read"),
+        (".", "stops.txt"),
+    ]:
         with pytest.raises(InputError, match=message):
             import_gtfs(tmp_path / path)
     with pytest.raises(InputError, match=r"no trips\.txt"):
         import_gtfs(write(tmp_path, trips=None))
-    with pytest.raises(InputError, match="UTF-8"):
+    with pytest.raises(InputError, match="ENCODING"):
         import_gtfs(write(tmp_path, stops=FEED["stops"].replace("Alder", "人民广场").encode("gbk")))
     monkeypatch.setattr(gtfs_tables, "LARGEST_TABLE", 100)
     with pytest.raises(InputError, match="Cut the feed"):
         import_gtfs(write(tmp_path))
+
+
+def test_another_encoding_and_an_optional_table_of_only_a_newline(tmp_path):
+    stops = FEED["stops"].replace("Alder", "Müller").encode("latin-1")
+    network = import_gtfs(write(tmp_path, stops=stops, frequencies="\n"), encoding="latin-1")
+    assert counts(network)[0][0] == "Müller"
+
+
+def test_an_archive_of_feeds_is_read_as_one_and_a_copy_once(tmp_path):
+    elsewhere = FEED | {"stops": FEED["stops"].replace(",10.", ",11.")}
+    with zipfile.ZipFile(tmp_path / "all.zip", "w") as outer:
+        for name, feed in (("east", elsewhere), ("west", FEED), ("copy", FEED)):
+            with outer.open(f"{name}.zip", "w") as file, zipfile.ZipFile(file, "w") as inner:
+                for table_name, text in feed.items():
+                    inner.writestr(f"{table_name}.txt", text)
+    assert sorted(counts(import_gtfs(tmp_path / "all.zip"))) == sorted(2 * WEEKDAY)
 
 
 def departures_the_long_way(path, day):

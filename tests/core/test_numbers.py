@@ -24,6 +24,9 @@ def test_any_usual_way_of_writing_amounts_reads_back(amounts, marks, grouped):
         (["1,234", "1,234,567"], [1234, 1234567]),
         (["1,234", "0,5"], [1.234, 0.5]),
         (["1.234", "2.500"], [1.234, 2.5]),
+        (["1,427", "595", "23,970"], [1427, 595, 23970]),
+        (["1,234", "12,500.5"], [1234, 12500.5]),
+        (["12,34,567", "1.5"], [1234567, 1.5]),
         (["Yes", "no", "TRUE"], [1, 0, 1]),
         (["", None, "NA", "-", "inf", "1e999", "4"], [np.nan] * 6 + [4]),
     ],
@@ -57,6 +60,7 @@ def test_any_text_gives_numbers_or_a_message(texts):
         numbers = parse_numbers(texts, "x")
     except InputError as error:
         assert "“x”" in str(error)
+        assert not all(text.isdecimal() for text in texts)
     else:
         assert len(numbers) == len(texts)
         assert not np.isinf(numbers).any()

@@ -3,7 +3,6 @@
 import gzip
 import zipfile
 from collections import Counter
-from contextlib import suppress
 from datetime import datetime, timezone
 
 import numpy as np
@@ -15,7 +14,7 @@ from hypothesis import strategies as st
 
 from stationlens.core.errors import InputError
 from stationlens.core.records import table
-from stationlens.core.records.numbers import decimals
+from stationlens.core.records.numbers import NumberReader, decimals
 from stationlens.core.records.period import Period
 from stationlens.core.records.table import Records
 from stationlens.core.records.times import Clock
@@ -137,7 +136,7 @@ def test_rows_of_the_wrong_width_are_counted(tmp_path):
 @pytest.mark.parametrize("line_end", "\n\r")
 def test_an_unclosed_quote_does_not_swallow_rows(tmp_path, line_end):
     text = CLEAN + '1,2015-04-01 07:51:08,"七宝\n' + BODY * 3
-    with pytest.raises(InputError, match="quotation mark"):
+    with pytest.raises(InputError, match="line 4 has a quotation mark"):
         read(saved(tmp_path, text.replace("\n", line_end)))
 
 
@@ -147,11 +146,15 @@ def test_values_padded_with_nuls_lose_no_row(tmp_path):
     assert read(saved(tmp_path, text), ["1", "2", "3"]) == (rows, {})
 
 
-def test_archives_in_an_archive_are_named(tmp_path):
-    with zipfile.ZipFile(tmp_path / "2019.zip", "w") as archive:
-        archive.writestr("01.zip", b"PK")
+def test_archives_in_an_archive_are_read_to_one_level(tmp_path):
+    content, name = CLEAN.encode(), "t.csv"
+    for level in range(3):
+        with zipfile.ZipFile(path := tmp_path / f"{level}.zip", "w") as archive:
+            archive.writestr(name, content)
+        content, name = path.read_bytes(), path.name
+    assert read(tmp_path / "1.zip")[0] == ROWS
     with pytest.raises(InputError, match="holds other archives"):
-        read(tmp_path)
+        read(tmp_path / "2.zip")
 
 
 @pytest.mark.parametrize("name", ["cut.zip", "cut.csv.gz", "cut.parquet"])
@@ -165,11 +168,14 @@ def test_a_damaged_file_is_named(tmp_path, name):
 def test_an_archive_with_a_changed_byte_gives_its_rows_or_a_message(tmp_path, method):
     with zipfile.ZipFile(path := tmp_path / "t.zip", "w", method) as archive:
         archive.writestr("t.csv", CLEAN)
-    whole = path.read_bytes()
+    whole, outcomes = path.read_bytes(), []
     for place in range(0, len(whole), 5):
         path.write_bytes(whole[:place] + b"\xfe" + whole[place + 1 :])
-        with suppress(InputError):
-            assert read(path)[0] == ROWS
+        try:
+            outcomes.append(read(path)[0] == ROWS)
+        except InputError as error:
+            outcomes.append("t.zip" in str(error) and "refused")
+    assert set(outcomes) == {True, "refused"}
 
 
 def test_a_wrong_column_lists_the_real_ones_but_no_cell(tmp_path):
@@ -210,6 +216,22 @@ def test_numbers_as_spreadsheets_write_them():
     assert np.isnan(decimals(pa.array(["", "n/a", "inf", "#DIV/0!", "about 4", "87e4321"]))).all()
 
 
+def test_a_column_of_counts_takes_its_format_from_a_later_file_or_the_option(tmp_path):
+    def counts(**options):
+        records = Records.at(tmp_path, **options)
+        reader = NumberReader(records, "n")
+        return np.concatenate(list(records.scan(["n"], lambda b: reader.read(b[0]), Counter())))
+
+    saved(tmp_path, "stop;n\nA;1.234\nB;15.497\n", "a.csv")
+    with pytest.raises(InputError, match="NUMBER_FORMAT"):
+        counts()
+    assert counts(number_format="point").tolist() == [1.234, 15.497]
+    saved(tmp_path, "stop;n\nA;1.234.567\nB;closed\n", "b.csv")
+    np.testing.assert_array_equal(counts(), [1234, 15_497, 1_234_567, np.nan])
+    with pytest.raises(InputError, match=r"1\.234\.567 does not fit"):
+        counts(number_format="point")
+
+
 def clock_times(location, columns=("time",), **options):
     records = Records.at(location)
     clock = Clock(records, columns, **options)
@@ -247,6 +269,18 @@ def test_date_and_time_in_two_columns(tmp_path):
     assert clock_times(saved(tmp_path, text), ["d", "t"]) == [
         "2015-04-02T00:10:00", "2015-04-01T07:51:08", "2015-04-01T00:05:00", None,
     ]  # fmt: skip
+
+
+def test_dates_past_32_bits_and_a_null_among_zoned_times(tmp_path):
+    path = with_times(tmp_path, "2038/02/01 08:00", "1900/01/01 08:00", "2099/1/1 8:00")
+    assert clock_times(path) == ["2038-02-01T08:00:00", None, "2099-01-01T08:00:00"]
+    zoned = pa.array([1428102000, None], pa.timestamp("s", "Asia/Shanghai"))
+    pq.write_table(pa.table({"time": zoned, "n": [1, 2]}), path := tmp_path / "t.parquet")
+    records = Records.at(path)
+    clock = Clock(records, ["time"])
+    (seconds,) = records.scan(["time", "n"], lambda batch: clock.seconds(batch[:1]), Counter())
+    assert np.isnan(seconds[1])
+    assert clock_times(path) == ["2015-04-04T07:00:00"]
 
 
 def test_a_time_of_day_may_be_a_duration(tmp_path):

@@ -1,8 +1,6 @@
-import contextlib
-
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from stationlens.core.errors import InputError
@@ -104,24 +102,32 @@ PIECES = [*'abcfk+-*/^()~;\n`"#,. 01', "=~", "~~", ":=", "==", "NA", "1e9", "sta
 
 
 @settings(max_examples=400)
+@example("c ~ a # b")
 @given(st.one_of(st.text(max_size=30), st.lists(st.sampled_from(PIECES), max_size=20).map("".join)))
 def test_any_text_gives_a_model_or_a_message(text):
-    with contextlib.suppress(InputError):
+    try:
         model = read_model("a ~ k*b\n" + text)
+    except InputError:
+        assert text not in ("", "c ~ a # b")
+    else:
         assert {p.lhs for p in model.parameters if p.is_variance} == set(model.variables)
 
 
 EXTREMES = st.sampled_from([1e-300, 1e-11, 1e-6, 0.5, 1e3, 1e11, 1e300, -1.0, 0.0, np.nan])
 
 
+@example(0.5, 0.5, "")
 @given(EXTREMES, EXTREMES, st.sampled_from(["", "path_variance", "error_rate", "wishart_scale"]))
 @pytest.mark.filterwarnings("error")
 def test_any_prior_gives_a_fit_or_a_message(first, second, option):
     own = f'd ~ prior("normal({first}, {second})")*f; b ~~ prior("gamma({second}, {first})")*b'
-    with contextlib.suppress(InputError):
+    try:
         priors = Priors(**{option: first}) if option else Priors()
         text = "f =~ a + b + c;" + ("g =~ d + e" if option else own)
         fit = bayesian_sem(TABLE, text, priors=priors, sampling=Sampling(2, 25)).groups[0].fit
+    except InputError:
+        assert not first == second == 0.5
+    else:
         assert np.isfinite([fit.mean, fit.sd]).all()
 
 
@@ -138,10 +144,14 @@ STATEMENTS = st.one_of(
 
 
 @settings(max_examples=60)
+@example("f =~ a + b + c")
 @given(st.lists(STATEMENTS, min_size=1, max_size=4, unique=True).map("\n".join))
 @pytest.mark.filterwarnings("error")
 def test_any_model_gives_a_fit_or_a_message(text):
     for fit, options in ((sem, {}), (bayesian_sem, {"sampling": Sampling(1, 25)})):
-        with contextlib.suppress(InputError):
+        try:
             result = fit(TABLE, text, **options).groups[0].fit
+        except InputError:
+            assert text != "f =~ a + b + c"
+        else:
             assert np.isfinite(result.estimate[: len(result.structure.model.parameters)]).all()

@@ -329,7 +329,7 @@ def test_shanghais_taps_in_gbk_without_a_header(data, tmp_path):
     names = (
         stations["name"]
         .str.removesuffix("站")
-        .where(stations["name"].str.contains("保税"), stations["name"])
+        .where(stations["name"].str.contains("保税", regex=False), stations["name"])
     )
     aliases = {"淞浜路": "淞滨路", "李子园路": "李子园"}
     form = TapFormat(

@@ -53,8 +53,9 @@ def test_subtotals_stand_where_the_years_do():
         ("a,b\nA,1\na,b\nB,2\n", {"a": ["A", "B"], "b": [1, 2]}),
         ("a,b,c\n1,2\n3,4,x\n5,6\n", {"a": [1, 3, 5], "b": [2, 4, 6], "c": [None, "x", None]}),
         ("a;b\n1,5;2,5\n3,5;4,5\n", {"a": ["1,5", "3,5"], "b": ["2,5", "4,5"]}),
+        ("a;b\n1,5;0,5\n3,5;4,5\n", {"a": [1.5, 3.5], "b": [0.5, 4.5]}),
     ],
-    ids=["years", "a number", "text", "R", "pasted", "short rows", "decimal commas"],
+    ids=["years", "a number", "text", "R", "pasted", "short rows", "lists", "decimal commas"],
 )
 def test_each_column_keeps_its_own_name_and_every_row(tmp_path, text, expected):
     assert read(tmp_path, text) == expected
@@ -68,3 +69,62 @@ def test_a_table_past_the_limits_is_refused(tmp_path, monkeypatch):
         monkeypatch.setattr(whole_table, "MOST_CELLS", cells)
         with pytest.raises(InputError, match=f"over {rows} rows or {cells} cells"):
             read(tmp_path, CLEAN)
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (['"1,427"', "595", '"23,970"'], [1427, 595, 23970]),
+        (['"1,427"', '"12,500"'], [1427, 12500]),
+        (['"1,234"', '"12,500.5"'], [1234, 12500.5]),
+        (["15.497", "950", "1.200"], [15497, 950, 1200]),
+        (["15.497", "1.204"], [15.497, 1.204]),
+        (["7", "NA", "-"], [7, None, None]),
+        (['"1,2"', "3"], ["1,2", "3"]),
+        (["1.1", "1.10", "1.2"], ["1.1", "1.10", "1.2"]),
+        (["007", "12"], ["007", "12"]),
+        (["1" * 20, "12"], ["1" * 20, "12"]),
+    ],
+)
+def test_numbers_become_numbers_and_codes_stay_text(tmp_path, cells, expected):
+    assert read(tmp_path, "name,n\n" + "".join(f"A,{cell}\n" for cell in cells))["n"] == expected
+
+
+def test_the_number_format_settles_what_the_table_leaves_open(tmp_path):
+    with pytest.raises(InputError, match="NUMBER_FORMAT"):
+        read(tmp_path, "name;riders\nA;15.497\nB;950\nC;1.204\n")
+    for stated, first in (("comma", 15_497), ("point", 15.497)):
+        found = whole_table.read_table(Records.at(tmp_path, number_format=stated))
+        assert found.columns[1].values[0] == first
+    assert read(tmp_path, 'name;n;share\nA;"15,497";0.25\nB;"2,125";0.5\n')["n"] == [15_497, 2125]
+
+
+def test_a_column_that_only_later_files_have_is_kept(tmp_path):
+    (tmp_path / "u.csv").write_text("N,note,name\n2,new,B\n")
+    found = read(tmp_path, "name,n\nA,1\n")
+    assert found == {"name": ["A", "B"], "n": [1, 2], "note": [None, "new"]}
+
+
+def test_the_header_decides_the_separator(tmp_path):
+    rows = "2022-05-03 08:00:00;Hall, North, 1;Park, South, 2\n" * 3
+    assert list(read(tmp_path, "time;from;to\n" + rows)) == ["time", "from", "to"]
+
+
+@pytest.mark.parametrize("names", ["Länge,Breite", "経度,緯度", "경도,위도", "Долгота,Широта"])
+def test_coordinates_in_other_languages(tmp_path, names):
+    (tmp_path / "t.csv").write_text(f"name,{names}\nA,13.4132,52.5219\n", encoding="utf-8")
+    assert whole_table.read_table(Records.at(tmp_path)).xy.tolist() == [[13.4132, 52.5219]]
+
+
+def test_a_platforms_length_and_width_are_no_coordinates(tmp_path):
+    (tmp_path / "t.csv").write_text("name,Länge,Breite\nA,120,4.5\n", encoding="utf-8")
+    assert whole_table.read_table(Records.at(tmp_path)).xy is None
+
+
+def test_a_very_wide_table_and_a_very_long_row_name_their_limits(tmp_path):
+    header = ",".join(f"a long name for column {n}" for n in range(5000))
+    with pytest.raises(InputError, match="over 1,900 columns"):
+        read(tmp_path, header + "\n" + ",".join(["1"] * 5000) + "\n")
+    with pytest.raises(InputError, match="a row of over 4 MB"):
+        read(tmp_path, "a,b\n" + "1,2\n" * 9 + "3," + "x" * 9_000_000 + "\n")
+    assert len(read(tmp_path, "a,b\n1," + "x" * 200_000 + "\n")["b"][0]) == 200_000

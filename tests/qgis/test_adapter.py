@@ -154,12 +154,12 @@ def test_codes_in_a_table_of_pairs_keep_their_spelling(given):
     assert "[('2', 'shop'), ('0111', 'home')]" in log
 
 
-def test_a_point_among_decimal_commas_is_not_guessed():
+def test_a_point_among_decimal_commas_groups_thousands():
     entries = ["950", "12.345", "n/a"]
-    with pytest.raises(QgsProcessingException, match=r"point in 12\.345 may mark thousands"):
-        double(make_layer(PLACES, x=entries, share=["0,5", "1", "1"]))
-    output = double(make_layer(PLACES, x=entries, share=["0.5", "1", "1"]))["OUTPUT"]
-    assert values(output, "road_primary") == [1900, 24.69, None]
+    output = double(make_layer(PLACES, x=entries, share=["0,5", "1", "1"]))["OUTPUT"]
+    assert values(output, "road_primary") == [1900, 24_690, None]
+    with pytest.raises(QgsProcessingException, match=r"12\.345.*NUMBER_FORMAT"):
+        double(make_layer(PLACES, x=entries, share=["0.5", "1", "1"]))
 
 
 def test_an_old_gdal_is_named(monkeypatch):

@@ -36,7 +36,7 @@ def test_planted_transfers_are_recovered_and_no_card_gets_out(example_city, tmp_
     for field in ("entries", "exits", "bus_to_metro", "metro_to_bus"):
         for name in {field, f"rate_{field}" if "_" in field else field}:
             assert values(output, name) == values(example_city.layer("truth_shanghai"), name)
-    assert legend(output)[0].startswith("rate_bus_to_metro")
+    assert legend(output)[0] == "Share of entries that follow a bus (0–1)"
     report = page.read_text(encoding="utf-8")
     assert "Transfers by window" in report
     cards = {line.split(b",")[0] for line in first_tap_file(example_city).read_bytes().splitlines()}

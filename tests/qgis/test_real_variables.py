@@ -156,7 +156,9 @@ def test_walksheds_hold_the_street_corners_within_the_distance(source, read, tmp
     run("walksheds", INPUT=str(tmp_path / "some.gpkg"), NETWORK=source("roads"), OUTPUT=str(path))
     sheds = geopandas.read_file(path, layer="sheds").geometry
     roads = read("roads")
-    roads = roads[~roads.highway.str.contains("motorway|proposed|construction|abandoned")]
+    roads = roads[
+        ~roads.highway.astype(object).str.contains("motorway|proposed|construction|abandoned")
+    ]
     vertices, line = shapely.get_coordinates(roads.segmentize(25).to_numpy(), return_index=True)
     spots, node = np.unique((vertices @ [1, 1j]).round(2), return_inverse=True)
     nodes = np.column_stack([spots.real, spots.imag])

@@ -61,7 +61,7 @@ class ColumnValue(Text):
         self.column = column
 
 
-def encoding_option() -> Text:
+def encoding_option(*, advanced: bool = False) -> Text:
     return Text(
         "ENCODING",
         tr("Encoding of the files"),
@@ -69,6 +69,7 @@ def encoding_option() -> Text:
             "UTF-8, GBK (usual for Chinese exports), GB18030, windows-1252, UTF-16 or another."
         ),
         default="UTF-8",
+        advanced=advanced,
     )
 
 

@@ -14,6 +14,7 @@ from ....core.i18n import tr
 from ...framework.outputs import LayerOutput, Result
 from ...framework.parameters import Choices, File, Metres, Text
 from ...framework.tool import Group, Maybe, Parameter, Tool
+from ..outcomes.base import encoding_option
 
 
 class _Day(Parameter[datetime.date]):
@@ -59,6 +60,7 @@ class ImportGtfs(Tool):
         help=tr("A zip or a folder. In the file dialog, pick a folder's stops.txt."),
         kinds="GTFS (*.zip stops.txt)",
     )
+    encoding = encoding_option(advanced=True)
     day = Maybe(
         _Day(
             "DATE",
@@ -125,6 +127,7 @@ class ImportGtfs(Tool):
         network = import_gtfs(
             Path(self.feed),
             day=self.day,
+            encoding=self.encoding,
             modes=self.modes,
             distance=self.distance,
             progress=self.progress.part(0, 0.8),
