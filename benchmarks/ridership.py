@@ -18,7 +18,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
-from .contest import column, serve, step, timed
+from .contest import Job, column, serve, step, timed
 
 NAMES = [f"{n // 4 + 1} {('St', 'Av', 'Road', 'Square')[n % 4]}" for n in range(420)]
 FARES = ["Full fare", "Seniors", "Students", "7-day pass", "30-day pass"]
@@ -72,7 +72,7 @@ def tuned_pandas(engine: Literal["c", "pyarrow"], folder: Path) -> dict[str, lis
     }
 
 
-JOBS = {
+JOBS: dict[str, Job] = {
     "ours": stationlens,
     "pandas-c": partial(tuned_pandas, "c"),
     "pandas-pyarrow": partial(tuned_pandas, "pyarrow"),

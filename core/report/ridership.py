@@ -89,7 +89,7 @@ def _time_chart(means: Means) -> list[Chart]:
         x = Axis(around.start, around.end, ticks=ticks)
         plot = Plot(below, x, Axis.counts(totals[chosen], tr("Riders a day")))
         for kind, own in kinds.items():
-            tips = [f"{slots.label(slot)}: {totals[slot]:,.0f}" for slot in np.flatnonzero(own)]
+            tips = [f"{slots.label(n)}: {totals[n]:,.0f}" for n in np.flatnonzero(own).tolist()]
             plot.dots(slots.start[own], totals[own], _COLOURS[kind], tips=tips)
 
     note = tr("Closures are included here. A low weekday may be a holiday to list.")

@@ -7,7 +7,6 @@ from collections.abc import Iterable, Sequence
 from typing import TypeAlias
 
 import numpy as np
-from scipy import sparse
 
 from ..arrays import Floats, Ints, Texts
 from ..errors import InputError
@@ -75,9 +74,11 @@ class StationFinder:
         """Counts for each place, (places, ...), as counts for each row of the layer."""
         rows = [row for place in self.places for row in place]
         places = [number for number, place in enumerate(self.places) for _ in place]
-        shape = len(self.names), len(self.places)
-        membership = sparse.csr_array((np.ones(len(rows), np.int64), (rows, places)), shape=shape)
-        return np.asarray(membership @ by_place)
+        counts = np.zeros(
+            (len(self.names), *by_place.shape[1:]), np.result_type(by_place, np.int64)
+        )
+        np.add.at(counts, rows, by_place[places])
+        return counts
 
     def idle_rows(self, found: Iterable[int]) -> Ints:
         """The rows that belong to none of the places that `find` gave."""

@@ -147,10 +147,10 @@ class NameReview:
             free = [name for name in names if not self.stations.has_alias(name)]
             suspects = {
                 name
-                for pair in combinations(names[:50], 2)
-                if _may_differ(*map(parse_name, pair), lines_differ and not own.lines)
-                and overlap(*pair)
-                for name in pair
+                for a, b in combinations(names[:50], 2)
+                if _may_differ(parse_name(a), parse_name(b), lines_differ and not own.lines)
+                and overlap(a, b)
+                for name in (a, b)
             }
             if doubtful := [n for n in free if n in suspects and not _is_same(parse_name(n), own)]:
                 self.doubts[row] += doubtful

@@ -47,6 +47,7 @@ class RowStatus(Enum):
     REPEAT = auto()
     NO_COUNT = auto()
     NO_STATION = auto()
+    IN_DOUBT = auto()
     NO_NAME = auto()
     UNMATCHED = auto()
     AMBIGUOUS = auto()
@@ -79,6 +80,7 @@ class RowStatus(Enum):
             RowStatus.REPLACED: tr("Corrected in a later file"),
             RowStatus.CLOSED: tr("Station closed or counted in part"),
             RowStatus.NO_COUNT: tr("Count blank, negative or no number"),
+            RowStatus.IN_DOUBT: tr("Of a station whose names are in doubt"),
             RowStatus.NO_STATION: tr("No station name"),
             RowStatus.HEADER: tr("Header or title"),
             RowStatus.EMPTY: tr("Empty row"),

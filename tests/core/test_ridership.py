@@ -82,6 +82,13 @@ def test_copies_are_found_in_spite_of_row_numbers_spellings_and_dates_of_export(
     assert fields(count(tmp_path, date="date")) == EXPECTED
 
 
+def test_a_file_a_day_is_not_added_up_for_want_of_the_date(tmp_path):
+    for day in DAYS[:2]:
+        write(tmp_path / f"{day}.csv", BY_LINE, [row for row in by_line() if row[0] == day])
+    with pytest.raises(InputError, match="DATE"):
+        count(tmp_path)
+
+
 def test_lines_without_a_column_are_added_up(tmp_path):
     rows = [(day, station, n) for day, station, _, n in by_line()]
     assert fields(count(tmp_path, "date,station,riders", rows * 2, date="date")) == EXPECTED
@@ -172,8 +179,10 @@ def test_monthly_totals_by_type_of_day_are_divided_by_those_days(tmp_path):
     rows += [("2019-10", "Alder", "Sunday/Holiday", 150)]
     options = {"date": "month", "day_type": "type", "names": ["Alder"]}
     with pytest.raises(InputError, match="VALUES"):
-        count(tmp_path, "month,station,type,riders", rows, **options)
-    result = count(tmp_path, values="totals", period={"holidays": "2019-10-14"}, **options)
+        count(tmp_path, "month,station,type,riders", rows[:1], **options)
+    with pytest.raises(InputError, match="DAY_TYPE"):
+        count(tmp_path, "month,station,type,riders", rows, date="month", names=["Alder"])
+    result = count(tmp_path, period={"holidays": "2019-10-14"}, **options)
     assert fields(result) == {"riders_weekday": [100], "riders_weekend": [390 / 9]}
 
 

@@ -17,6 +17,7 @@ from ...tables.cells import trimmed
 from ...tables.dates import DateOrder
 from ...tables.layout import Layout, split_columns
 from ...tables.names import plain_name
+from ...tables.totals import is_total_label
 from ..table import Records
 from .day_types import EVERY_DAY, days_named
 from .hours import hours_in_title
@@ -122,10 +123,7 @@ def find_roles(records: Records, form: TableFormat) -> Roles:
     ]
     sample = _sample(records, [layout.options[position] for position in (*keys, *others)])
     cells = dict(zip(others, sample[len(keys) :], strict=False))
-    rows = list(zip(*sample[: len(keys)], strict=True))
-    crowd = max(Counter(rows).values(), default=1)
-    for position, column in cells.items() if crowd > 1 else ():
-        _refuse_unchosen_time(titles[position], rows, column, has_date=bool(date))
+    crowd = max(Counter(zip(*sample[: len(keys)], strict=True)).values(), default=1)
     header = layout.header or titles
     return Roles(
         station[0],
@@ -140,6 +138,7 @@ def find_roles(records: Records, form: TableFormat) -> Roles:
             layout.options[p]
             for p, own in cells.items()
             if _is_part(header[p], sample[0], own, crowd)
+            or (not date and (names_time(header[p]) or holds_dates(set(own))))
         ],
     )
 
@@ -188,13 +187,9 @@ def _is_part(title: str, stations: Sequence[str], cells: Sequence[str], crowd: i
     return most <= 2 * crowd or not are_numbers
 
 
-def _refuse_unchosen_time(
-    title: str, keys: Sequence[tuple[str, ...]], cells: Sequence[str], *, has_date: bool
-) -> None:
+def refuse_summed_days(title: str, values: Sequence[str], *, has_date: bool) -> None:
     """Rows are added up over every column that is not chosen, which is wrong for days."""
-    values = set(cells)
-    if len(set(zip(keys, cells, strict=True))) == len(set(keys)):
-        return
+    values = [value for value in values if value and not is_total_label(value)] or ["?"]
     is_spelt = min(map(len, values)) > 1 or "day" in plain_name(title)
     if is_spelt and len(values) < 20 and all(map(days_named, values)):
         raise InputError(

@@ -98,14 +98,17 @@ def count_ridership(
     _require_rows(ledger, counted, max_dropped)
     means = find_means(counted, tally.counts, times.slots, form, progress.part(0.9, 1))
 
+    station = np.full(len(stations.names), -1, dtype=np.int64)
+    for row, names in names_of.items():
+        station[row] = -1 if row in review.doubts else distinct[names]
     rows = np.array([own.rows for own in counted])
+    is_used = np.isin(np.arange(len(rows)), station)
+    ledger[RowStatus.IN_DOUBT] += int(rows[~is_used].sum())
+    rows[~is_used] = 0
     is_lost = np.all([own.left_out for own in means], axis=0)
     ledger[RowStatus.OUTSIDE_PERIOD] += int(rows[:, ~times.slots.chosen].sum())
     ledger[RowStatus.CLOSED] += int((rows * is_lost)[:, times.slots.chosen].sum())
     ledger[RowStatus.COUNT] += int((rows * ~is_lost)[:, times.slots.chosen].sum())
-    station = np.full(len(stations.names), -1, dtype=np.int64)
-    for row, names in names_of.items():
-        station[row] = -1 if row in review.doubts else distinct[names]
     result = Ridership(stations.names, station, means, tally.bands, +ledger, review)
     _log(result, times.slots, tally, progress)
     return result
@@ -148,7 +151,7 @@ def _match(
 
 def _require_rows(ledger: Ledger, counted: Sequence[StationCounts], limit: float) -> None:
     """A layer may well hold a part of the table's stations, so other names are no fault here."""
-    own = Counter({s: n for s, n in ledger.items() if s is not RowStatus.UNMATCHED})
+    own: Ledger = Counter({s: n for s, n in ledger.items() if s is not RowStatus.UNMATCHED})
     own[RowStatus.COUNT] += sum(int(station.rows.sum()) for station in counted)
     advice = {
         RowStatus.BAD_TIME: tr("Check the columns for the date, the type of day and the hour."),

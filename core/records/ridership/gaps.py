@@ -69,10 +69,10 @@ class Hours:
         self._is_dated = slots.is_dated
         holding, total = np.zeros(riders[0].shape), np.zeros(riders[0].shape)
         counting = np.zeros((len(slots), 1))
-        for own in riders:
-            holding += own >= 0
-            counting += (own >= 0).any(axis=1, keepdims=True)
-            total += np.fmax(own, 0)
+        for station in riders:
+            holding += station >= 0
+            counting += (station >= 0).any(axis=1, keepdims=True)
+            total += np.fmax(station, 0)
         self.share = total.sum(axis=0) / (total.sum() or 1)
         """Each band's share of all riders."""
         self._is_rule = (holding >= 0.9 * counting) & (self.share > 0.05)

@@ -20,6 +20,10 @@ _MEANS = re.compile(
 )
 _TOTALS = re.compile(r"total|sum|monthly|annual|yearly|gesamt|[总總累合][计計量数]|총|합계")
 _OF_A_SPAN = re.compile(r"monthly|annual|yearly|month.?total")
+_QUIETEST_WEEKEND = 4.5
+"""How many times a weekend day's riders a metro may have on a weekday."""
+_BUSIEST_SYSTEM = 100_000
+"""Hardly any system's median station has so many riders a day, which is odds of 100 on totals."""
 _DECISIVE = 1000.0
 """The odds at which the lengths of the months settle it."""
 
@@ -41,7 +45,21 @@ def holds_totals(name: str, riders: Floats, slots: Slots) -> tuple[bool, str]:
         return False, tr("as its numbers have decimals")
     if days_in_title(name):
         return False, tr("as its name says")
+    if (shown := _by_weekends(riders, slots)) is not None:
+        return shown, tr("as its weekdays and weekends show")
     raise _undecided(name)
+
+
+def _by_weekends(riders: Floats, slots: Slots) -> bool | None:
+    """A month's weekdays together have several times the riders of its Saturdays."""
+    kinds, days, total = slots.kinds(), slots.day_counts(), riders.sum(axis=0)
+    weekday, weekend = kinds["weekday"], kinds["weekend"] & (days > 0)
+    if not (total[weekday].any() and total[weekend].any()):
+        return None
+    ratio = total[weekday].mean() / total[weekend].mean()
+    if ratio < 0.8 * days[weekday].mean() / days[weekend].mean():
+        return False
+    return True if ratio > _QUIETEST_WEEKEND else None
 
 
 def _by_length(riders: Floats, slots: Slots) -> bool | None:
@@ -68,6 +86,8 @@ def _by_length(riders: Floats, slots: Slots) -> bool | None:
         )
         for expected in ((0, by_work - by_days), (by_days, by_work))
     )
+    if len(riders) >= 20 and np.median(riders.max(axis=1)) > _BUSIEST_SYSTEM:
+        as_totals += np.log(100)
     return bool(as_totals > as_means) if abs(as_totals - as_means) > np.log(_DECISIVE) else None
 
 

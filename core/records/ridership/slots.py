@@ -241,8 +241,8 @@ def _longer_spans(
     are_firsts = all(day.day == 1 for day in dates)
     are_lasts = all(to_date(day + 1).day == 1 for day in days)
     if dates and (are_firsts or are_lasts) and (len(dates) > 1 or _MONTHLY.search(title)):
-        steps = set(np.diff([12 * day.year + day.month for day in dates]).tolist())
-        months = min(steps) if steps in ({3}, {12}) and not _MONTHLY.search(title) else 1
+        apart = set(np.diff([12 * day.year + day.month for day in dates]).tolist())
+        months = min(apart) if apart in ({3}, {12}) and not _MONTHLY.search(title) else 1
         back = (months - 1) * (not are_firsts)
         firsts = (divmod(12 * day.year + day.month - 1 - back, 12) for day in dates)
         return {d: month_span(y, m + 1, months) for d, (y, m) in zip(days, firsts, strict=True)}

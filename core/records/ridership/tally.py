@@ -14,11 +14,11 @@ from ...i18n import listing, tr
 from ...stations.names import parse_name
 from ...tables.ledger import Ledger, RowStatus, Sieve
 from ..period import Period
-from .columns import Roles, TableFormat
+from .columns import Roles, TableFormat, refuse_summed_days
 from .gaps import short_of_a_part
 from .hours import TOTAL, UNREADABLE, Bands, clock_bands, labelled_bands, whole_day
 from .repeats import Labels, Overlap, find_repeats, finest
-from .rows import CodedTable, StationRows, combined, compact
+from .rows import CodedTable, StationRows, Vocabulary, combined, compact
 from .slots import FAR_OUTSIDE, Times
 
 MOST_SPLITS = 12
@@ -108,7 +108,7 @@ class Tally:
             sieve.book(RowStatus.NO_COUNT, is_blank)
         used = np.bincount(slot if sieve.kept.all() else slot[sieve.kept], minlength=len(is_short))
         slot, counts = slot[kept], rows.counts[:, kept]
-        if parts > 1 and times.slots.is_dated and len(slot):
+        if 1 < parts <= 20 * len(slot) / len(is_short) + 64 and times.slots.is_dated and len(slot):
             is_short |= short_of_a_part(slot, part[kept], counts.sum(axis=0), self._classes)
         values = self._added_up(slot, band[kept], self._split_of.take(rows.split[kept]), counts)
         # Rows of the layer may share some names; their rows of the table are booked once.
@@ -152,7 +152,7 @@ class Tally:
         ):
             if codes.min() != codes.max():
                 columns.append((labels.identity.take(codes), len(labels.names)))
-                self.summed.update(vocabulary.columns)
+                self._note_if_summed(vocabulary, rows, columns[-1][0])
         if self._form.overlap == "sum":
             columns.append((rows.file, len(self._table.files)))
         part, parts = combined(columns, len(rows.name))
@@ -160,6 +160,19 @@ class Tally:
             distinct, part = compact(part)
             parts = len(distinct)
         return part, parts
+
+    def _note_if_summed(self, column: Vocabulary, rows: StationRows, codes: Ints) -> None:
+        """That is, if it has several values at one time."""
+        (title,) = column.columns
+        if title in self.summed:
+            return
+        hours = rows.hour, len(self._table.hours)
+        times, time = compact(combined([(rows.when, len(self._moment)), hours], len(codes))[0])
+        last = np.zeros(len(times), np.int64)
+        last[time] = codes
+        if (last[time] != codes).any():
+            refuse_summed_days(title, column.texts, has_date=bool(self._form.date.strip()))
+            self.summed.add(title)
 
     def _drop_repeats(
         self, rows: StationRows, slot: Ints, part: Ints, parts: int, sieve: Sieve

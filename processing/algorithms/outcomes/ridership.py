@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from ....core.i18n import tr
 from ...framework.inputs import Field, Places
@@ -10,6 +10,9 @@ from ...framework.outputs import LayerOutput, ReportOutput
 from ...framework.parameters import Choice, Pairs, Text, number_format_option
 from ...framework.tool import Group, Maybe, Tool
 from .base import FileColumn, RecordFiles, RecordOptions, encoding_option, periods_option
+
+if TYPE_CHECKING:
+    from ....core.report.document import Report
 
 _VALUES: dict[Literal["auto", "totals", "means"], str] = {
     "auto": tr("As the table shows"),
@@ -134,8 +137,6 @@ class Ridership(Tool):
         from ....core.records.ridership.counting import count_ridership
         from ....core.records.ridership.slots import Window
         from ....core.records.table import Records
-        from ....core.report.maps import Basemap
-        from ....core.report.ridership import ridership_report
         from ....core.stations.matching import StationFinder
         from ....core.symbology import sequential
         from ...write.output_layer import OutputLayer
@@ -168,15 +169,20 @@ class Ridership(Tool):
         columns = result.columns()
         mapped = [column for column in columns if np.isfinite(column.values).any()][:12]
         self.output.write(OutputLayer(columns, stations, [sequential(c) for c in mapped]))
-        self.report.write(
-            lambda: ridership_report(
+
+        def report() -> Report:
+            from ....core.report.maps import Basemap
+            from ....core.report.ridership import ridership_report
+
+            return ridership_report(
                 result,
                 stations.names if stations.has("name") else result.names,
                 Basemap(stations.lonlat, None, names=stations.names),
                 settings=self.settings(),
                 warnings=self.job.warnings,
             )
-        )
+
+        self.report.write(report)
 
 
 TOOLS = [Ridership]
