@@ -15,15 +15,16 @@ from .space import Districts, Layout, Surfaces, matern, principal_surfaces
 
 SLOPE = 0.25
 """The prior size of a slope, in standard deviations of the outcome and the variable."""
-DISTRICT = 0.35
+DISTRICT = 0.3
 LOCATION = 0.35
-VARIATION = 0.2
-CURVE = 0.15
+VARIATION = 0.17
+CURVE = 0.12
 """These four are prior sizes, as shares of the deviation that a linear model leaves."""
 USUAL_VARIABLES = 9
 """More variables than this share the same room to vary and bend."""
 CURVE_KNOTS = 8
 MOST_SURFACES = 28
+VARYING_KNOTS = 64
 MOST_VARYING_COLUMNS = 400
 SMOOTH = 2.5
 """The power that turns the kernel's spectrum into that of a city-sized gradient."""
@@ -68,13 +69,18 @@ class Basis:
     def __init__(self, z: Floats, places: Floats, layout: Layout, spread: float) -> None:
         n, count = z.shape
         self.layout, self.least, self.most = layout, z.min(axis=0), z.max(axis=0)
+        self.spread = spread
         self.districts, self._at_stations = Districts.of(z, places, layout)
         smooth, varies, bends = _freedoms(z, self.districts.location_share)
         most = min(max(n // 8, 6), MOST_SURFACES, MOST_VARYING_COLUMNS // (1 + varies.sum()))
         self.surfaces: Surfaces
         self.surfaces, shares, _ = principal_surfaces(
-            places, layout.knots[:56], layout.far / 3, max(int(most), 3)
+            places, layout.knots[:VARYING_KNOTS], layout.far / 3, VARYING_KNOTS
         )
+        most = max(int(most), 3)
+        self.missed = float(shares[most:].sum() / (shares[:most].sum() or 1))
+        """The variance of the surfaces that are left out, over that of those kept."""
+        self.surfaces, shares = self.surfaces.combined(np.eye(len(shares))[:, :most]), shares[:most]
         self.bends = {j + 1: Bend.of(z[:, j]) for j in np.flatnonzero(bends).tolist()}
 
         self.size = count + 1
@@ -125,8 +131,8 @@ class Basis:
         chosen[[own.start for own in self.district.values()]] = True
         return np.asarray(chosen)
 
-    def of_stations(self, z: Floats, places: Floats, rows: Ints | slice = slice(None)) -> Floats:
-        return self._columns(z[rows], places[rows], self._at_stations[rows])
+    def of_stations(self, z: Floats, places: Floats) -> Floats:
+        return self._columns(z, places, self._at_stations)
 
     def at(self, z: Floats, places: Floats) -> Floats:
         """Beyond the values seen only the citywide slope goes on, for as far again as they span."""

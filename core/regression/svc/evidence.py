@@ -17,7 +17,7 @@ from .posterior import CHUNK, Posterior
 from .solution import Solution
 from .variances import FREEDOM
 
-SLOPE_SPAN = 5.0
+SLOPE_SPAN = 3.0
 """The prior deviation of a variable's effect over its whole range, in the outcome's deviations.
 
 It is too wide to bias an effect, and keeps those of dependent variables finite.
@@ -117,6 +117,7 @@ class Evidence:
         covariance[0, 0] = max(covariance[0, 0], along @ self.slopes[1] @ along * (len(moved) == 1))
         values = np.column_stack([np.ones(len(surfaces)), surfaces])
         variance = np.einsum("ij,ij->i", values @ covariance, values)
+        variance += self.basis.missed * (self.solution.prior[columns] @ rows[:, 1:] ** 2).sum()
         return values @ (self.solution.weights[columns] @ rows), np.sqrt(variance)
 
     def place(self) -> tuple[Floats, Floats]:
@@ -126,7 +127,7 @@ class Evidence:
         mean = posterior.y - noise * solution.alpha
         variance = noise * np.maximum(1 - noise * posterior.surface.precision, 0)
         for rows in (slice(start, start + CHUNK) for start in range(0, len(noise), CHUNK)):
-            columns = self.basis.of_stations(posterior.z, posterior.places, rows) * others
+            columns = posterior.table[rows, :-1] * others
             mean[rows] -= columns @ solution.weights
             columns -= noise[rows, None] * solution.solved[rows]
             variance[rows] += solution.variances(columns)

@@ -139,9 +139,7 @@ class SvcFit(LocalFit):
     @one_blas_thread()
     def predict_fold(self, fold: Design, x: Floats, places: Floats, progress: Progress) -> Floats:
         scores = Scores.of(fold)
-        posterior = scores.fit(fold, progress)
-        mean, _ = posterior.krige(posterior.forecast, scores.z(x), places, progress, None)
-        return scores.outcome(mean)
+        return scores.outcome(scores.fit(fold, progress).expected(scores.z(x), places, progress))
 
     @one_blas_thread()
     def contributions(self, x: Floats, places: Floats) -> Floats:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from ...arrays import Bools, Floats, Ints
-from ...progress import Progress
+from ...progress import SILENT, Progress
 from .basis import Basis
 from .solution import Equations, Solution
 from .space import RUN, Layout
@@ -58,26 +59,42 @@ class Posterior:
         tilts, odd = self._tilts(self._seen), self._pilot.odd.copy()
         rows = np.arange(n) if len(blocks) == 1 else _sample(n)
         progress.step(0.1)
-        found, odd[rows] = fit_variances(
-            y[rows], table[rows, :-1], places[rows], tilts[rows], odd[rows], basis,
-            self._pilot.spread, progress,
-        )  # fmt: skip
-        self.converged, self._noise = found.converged, found.noise.copy()
+        found = fit_variances(
+            y[rows], table[rows, :-1], places[rows], tilts[rows], odd[rows], basis, progress
+        )
+        self.converged, self._noise, odd[rows] = found.converged, found.noise.copy(), found.odd
         surface = Surface(layout, blocks, found.surface, odd * np.exp(tilts @ self._noise))
-        equations, components = Equations.of(table, surface, progress), found.components
+        components = found.components
         if len(blocks) > 1:
-            progress.step(0.5)
+            progress.step(0.4)
+            equations = Equations.of(table, surface, progress)
             components, scale = refined(equations.products, n, basis, components)
             alpha = Solution(equations, basis.prior(components)).alpha
             odd = oddness(alpha / scale**0.5, surface.precision, surface.noise, odd)
             self._noise[0] += np.log(scale)
             noise = odd * np.exp(tilts @ self._noise)
             surface = Surface(layout, blocks, found.surface * scale, noise)
-            del equations
-            equations = Equations.of(table, surface, progress)
-        self.odd, self.surface, self.equations = odd, surface, equations
-        self.forecast = Solution(equations, basis.prior(components))
+        self.odd, self.surface, self.prior = odd, surface, basis.prior(components)
+        self.table = table
+        """The columns, and then y."""
+        self._alpha = found.alpha if len(blocks) == 1 else None
+
+    @cached_property
+    def equations(self) -> Equations:
+        return Equations.of(self.table, self.surface, SILENT)
+
+    @cached_property
+    def forecast(self) -> Solution:
         """With weak slopes shrunk towards 0, which predicts better."""
+        return Solution(self.equations, self.prior)
+
+    def expected(self, z: Floats, places: Floats, progress: Progress) -> Floats:
+        """The forecast's mean alone, which an exact fit has without further solving."""
+        if self._alpha is None:
+            return self.krige(self.forecast, z, places, progress, None)[0]
+        weights = self.prior * (self._alpha @ self.table[:, :-1])
+        surface = self.surface.between(places, self.places) @ self._alpha
+        return np.asarray(self.basis.at(z, places) @ weights + surface)
 
     def _tilts(self, raw: Floats) -> Floats:
         """What the noise goes with: how busy a station should be, and how sparse the network is."""
@@ -102,7 +119,7 @@ class Posterior:
         """The mean and variance of the surface plus all columns, or ``only`` some, at new rows."""
         mean, variance = np.empty((2, len(places)))
         for group, rows, root in self.surface.neighbourhoods(places):
-            known = self.basis.of_stations(self.z, self.places, rows)
+            known = self.table[rows, :-1]
             rest = self.y[rows] - known @ solution.weights
             for part in (group[start : start + CHUNK] for start in range(0, len(group), CHUNK)):
                 progress.check()

@@ -33,7 +33,11 @@ class Variances:
     """Of `Basis.components`."""
     noise: Floats
     """The coefficients of its logarithm."""
-    converged: bool = True
+    odd: Floats
+    """Each row's `oddness`."""
+    alpha: Floats
+    """V⁻¹y"""
+    converged: bool
 
 
 def oddness(alpha: Floats, precision: Floats, noise: Floats, odd: Floats) -> Floats:
@@ -45,6 +49,51 @@ def oddness(alpha: Floats, precision: Floats, noise: Floats, odd: Floats) -> Flo
     return np.asarray((FREEDOM + squares * odd) / (FREEDOM + 1))
 
 
+class _Covariance:
+    """V = Σ θR + W diag(prior) Wᵀ + diag(noise), and its derivatives by the logarithms of θ.
+
+    The columns of the varying effects, which are most of W, enter as (Z Θ Zᵀ) ∘ K.
+    """
+
+    def __init__(self, columns: Floats, places: Floats, basis: Basis) -> None:
+        self.basis, self.columns, distances = basis, columns, cdist(places, places)
+        self.kernels = [matern(distances, r) for r in (basis.layout.near, basis.layout.district)]
+        surfaces = columns[:, basis.varying.get(0, slice(0))]
+        self.shapes = [surfaces * spectrum @ surfaces.T for spectrum in basis.spectra]
+        self.z, self.plain = columns[:, list(basis.varying)], np.ones(basis.size, dtype=bool)
+        for own in basis.varying.values():
+            self.plain[own] = False
+        self.rest = np.asfortranarray(columns[:, self.plain])
+        self._work = distances
+
+    def inverse_root(self, theta: Floats, noise: Floats) -> Floats:
+        matrix, work = self.kernels[0] * theta[0], self._work
+        matrix += np.multiply(self.kernels[1], theta[1], out=work)
+        varying = theta[2 : 2 + 2 * self.z.shape[1]].reshape(-1, 2).T
+        for shape, sizes in zip(self.shapes, varying, strict=True):
+            matrix += np.multiply(np.matmul(self.z * sizes, self.z.T, out=work), shape, out=work)
+        matrix.flat[:: len(noise) + 1] += noise
+        rest = self.rest * np.sqrt(self.basis.prior(theta[2:])[self.plain])
+        return inverse_root(blas.dsyrk(1.0, rest, 1.0, matrix.T, lower=1, overwrite_c=1))
+
+    def traces(self, root: Floats) -> tuple[Floats, Floats]:
+        """tr(V⁻¹ ∂V/∂θ) for each θ, and the diagonal of V⁻¹."""
+        white, half = blas.dtrmm(1.0, root, self.rest, lower=1), lapack.dlauum(root, lower=1)[0].T
+        precision = half.diagonal().copy()
+        np.fill_diagonal(half, precision / 2)
+        components = np.einsum("ij,ij->j", white, white) @ self.basis.components[self.plain]
+        for first, shape in enumerate(self.shapes):
+            products = np.multiply(half, shape, out=self._work) @ self.z
+            components[first : 2 * self.z.shape[1] : 2] = 2 * (self.z * products).sum(axis=0)
+        surface = [2 * np.vdot(half, kernel) for kernel in self.kernels]
+        return np.concatenate([surface, components]), precision
+
+    def times(self, alpha: Floats) -> Floats:
+        """∂V/∂θ alpha for each θ, as columns."""
+        weights = self.basis.components * (alpha @ self.columns)[:, None]
+        return np.column_stack([*(k @ alpha for k in self.kernels), self.columns @ weights])
+
+
 def fit_variances(
     y: Floats,
     columns: Floats,
@@ -52,63 +101,40 @@ def fit_variances(
     tilts: Floats,
     odd: Floats,
     basis: Basis,
-    spread: float,
     progress: Progress,
-) -> tuple[Variances, Floats]:
+) -> Variances:
     """Average-information Newton steps (Gilmour, Thompson and Cullis, 1995) on the logarithms.
 
-    V = Σ θR + W diag(prior) Wᵀ + diag(odd × exp(tilts d)). The objective is
-    ½ (ln det V + yᵀV⁻¹y) + Σ (σ/μ − ln σ) − d₀ + 2 (d₁² + d₂²), with σ = √θ and μ its prior mean.
-    Also gives `oddness`, which is brought up to date between the steps.
+    The noise is odd × exp(tilts d), and ``odd`` is brought up to date between the steps. The
+    objective is ½ (ln det V + yᵀV⁻¹y) + Σ (σ/μ − ln σ) − d₀ + 2 (d₁² + d₂²), where σ = √θ has the
+    prior mean μ.
     """
-    n, distances = len(y), cdist(places, places)
-    kernels = np.array([matern(distances, r) for r in (basis.layout.near, basis.layout.district)])
-    flat, columns = kernels.reshape(2, -1), np.asfortranarray(columns)
+    covariance, spread = _Covariance(columns, places, basis), basis.spread
     typical = np.r_[SURFACE * spread, SURFACE * spread, basis.typical]
-    count = len(typical)
-    stiffness = np.r_[0, np.full(tilts.shape[1] - 1, TILT)]
-    logs = np.r_[2 * np.log(0.7 * typical), np.log(spread**2 / 2), np.zeros(len(stiffness) - 1)]
-    lowest = np.r_[2 * np.log(typical / 300), np.log(spread**2 / 1000), -stiffness[1:]]
+    count, stiffness = len(typical), np.array([0, TILT, TILT])
+    logs = np.r_[2 * np.log(typical), np.log(spread**2 / 3), 0, 0]
+    lowest = np.r_[2 * np.log(typical / 300), np.log(spread**2 / 1000), -4, -4]
     last, damping = np.zeros(len(logs)), np.ones(len(logs))
     for number in range(MOST_STEPS):
         progress.check()
         theta, noise = np.exp(logs[:count]), odd * np.exp(tilts @ logs[count:])
-        prior = basis.prior(theta[2:])
-        covariance = theta[:2] @ flat
-        covariance[:: n + 1] += noise
-        covariance = blas.dsyrk(
-            1.0, columns * np.sqrt(prior), 1.0, covariance.reshape(n, n).T, lower=1, overwrite_c=1
-        )
-        root = inverse_root(covariance)
-        white, alpha = blas.dtrmm(1.0, root, columns, lower=1), root.T @ (root @ y)
-        inverse = lapack.dlauum(root, lower=1)[0]
-        precision, scores = inverse.diagonal(), alpha @ columns
-        traces = np.concatenate([
-            theta[:2] * (2 * (flat @ inverse.T.ravel()) - precision.sum()),
-            theta[2:] * (np.einsum("ij,ij->j", white, white) @ basis.components),
-            (precision * noise) @ tilts,
-        ])  # fmt: skip
-        moved = np.column_stack([
-            (kernels @ alpha).T * theta[:2],
-            columns @ (basis.components * scores[:, None]) * theta[2:],
-            tilts * (noise * alpha)[:, None],
-        ])  # fmt: skip
-        gradient, whitened = (traces - alpha @ moved) / 2, root @ moved
-        sizes = np.sqrt(theta) / typical
-        curvature = np.r_[np.maximum(gradient[:count], 0) + sizes / 4, stiffness + 0.1]
-        gradient += np.r_[(sizes - 1) / 2, stiffness * logs[count:]]
-        gradient[count] -= 1
-        step = -np.linalg.solve(whitened.T @ whitened / 2 + np.diag(curvature), gradient)
+        root = covariance.inverse_root(theta, noise)
+        alpha, (traces, precision) = root.T @ (root @ y), covariance.traces(root)
+        moved = np.hstack([covariance.times(alpha) * theta, tilts * (noise * alpha)[:, None]])
+        gradient = (np.concatenate([traces * theta, precision * noise @ tilts]) - alpha @ moved) / 2
+        sizes, white = np.sqrt(theta) / typical, root @ moved
+        curvature = np.concatenate([np.maximum(gradient[:count], 0) + sizes / 4, stiffness + 0.1])
+        gradient += np.concatenate([(sizes - 1) / 2, stiffness * logs[count:] - (1, 0, 0)])
+        step = -np.linalg.solve(white.T @ white / 2 + np.diag(curvature), gradient)
         # A parameter that swings back by most of its last step takes shorter ones.
         damping[step * last < -0.7 * last**2 - 0.01] /= 2
         last = np.maximum(logs + np.clip(step, -2, 2) * damping, lowest) - logs
-        logs = logs + last
-        before, odd = odd, oddness(alpha, precision, noise, odd)
-        settled = number > 1 and (odd < 1.2 * before).all()
-        if done := bool(settled and abs(gradient @ last) < 2 * GAIN):
+        odder = oddness(alpha, precision, noise, odd)
+        done = number > 0 and abs(gradient @ last) < 2 * GAIN and bool((odder < 1.2 * odd).all())
+        if done or number == MOST_STEPS - 1:
             break
-    theta = np.exp(logs[:count])
-    return Variances(theta[:2], theta[2:], logs[count:], done), odd
+        logs, odd = logs + last, odder
+    return Variances(theta[:2], theta[2:], logs[count:], odd, alpha, done)
 
 
 def inverse_root(covariance: Floats) -> Floats:

@@ -23,10 +23,16 @@ from .curves import Hinge, hinge
 from .finding import Curve, Direction, Effect, Finding, Group, Strength, Variation
 from .groups import central_first, inseparable, joined
 
-LEVEL = 0.05
+LEVEL = 0.04
 """For the citywide effect between neighbours."""
 FURTHER_LEVEL = 0.005
-"""For each further way to a finding: with the district, as a group, varying, and curved."""
+"""For each further way to a finding: as a group, varying, and curved."""
+DISTRICT_LEVEL = 0.001
+"""For an effect that goes only with the district, which chance gives more easily."""
+WRONG_SIGNS = 0.05
+"""Their expected share among the stations where a varying effect is said to be felt."""
+FEWEST_STATIONS = 0.05
+"""As a share of them all."""
 WITHOUT_ONE = 0.1
 """The level that each must still reach with any one station left out."""
 
@@ -91,7 +97,7 @@ class _Judge:
         signs, hangs_on = set(), None
         if _holds(citywide.test, LEVEL):
             signs = {np.sign(citywide.estimate)}
-        elif _holds((overall := evidence.contrast(evidence.overall(along))).test, FURTHER_LEVEL):
+        elif _holds((overall := evidence.contrast(evidence.overall(along))).test, DISTRICT_LEVEL):
             citywide, signs, strength = overall, {np.sign(overall.estimate)}, "with the district"
             slope = evidence.overall(along)
         elif citywide.test.p < LEVEL:
@@ -169,13 +175,13 @@ class _Judge:
         evidence = self.fit.evidence
         surfaces = evidence.basis.surfaces.at(self.fit.design.coordinates)
         slopes, errors = evidence.local(along, surfaces)
-        sure = false_sign_rate(slopes / errors) < LEVEL
-        if not sure.any():
+        higher, lower = slopes > 0, slopes < 0
+        # Each sign is a claim of its own, so the many sure stations of one cannot carry the other.
+        for side in (higher, lower):
+            side[side] = false_sign_rate((slopes / errors)[side]) < WRONG_SIGNS
+            side &= side.mean() >= FEWEST_STATIONS
+        if not (higher | lower).any():
             return None
-        higher, lower = sure & (slopes > 0), sure & (slopes < 0)
-        # A sign against the rest of the city is a claim of its own, and must stand by itself.
-        for side in sorted([higher, lower], key=np.count_nonzero)[:1]:
-            side[side] = false_sign_rate((slopes / errors)[side]) < LEVEL / 2
         return Variation(effect=self._of_step(term, slopes), higher=higher, lower=lower)
 
 
