@@ -8,6 +8,8 @@ depends on the layer alone, and not on which stations are measured.
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 import numpy as np
 import shapely
 
@@ -23,15 +25,18 @@ FEWEST_FULL = (1, 4, 20, 20)
 """The full squares that each size needs. In coarse cells, a town that thins out looks abrupt."""
 FULL = 34
 """The cells of 6 × 6 that hold something, for them to be full."""
+RIM_SITES = 10
+"""The sites within a cell of a gap's rim, for its edge to be abrupt."""
 EDGE = 60.0
 """Metres into a gap within which a station still stands by the covered land."""
 
+_WIDEST = 6.0
 _TILE, _RIM = 256, 10 << (len(FEWEST_FULL) - 1)
 _SAMPLES = np.column_stack([np.arange(987) + 0.5, np.arange(987) * 610 % 987 + 0.5]) / 987
 """A Fibonacci lattice in the unit square. No row of it follows a straight edge."""
 
 
-def samples(shape: shapely.Geometry) -> Floats:
+def _samples(shape: shapely.Geometry) -> Floats:
     """Points spread evenly over a polygon."""
     low, high = np.reshape(shape.bounds, (2, 2))
     points = low + _SAMPLES * (high - low)
@@ -58,53 +63,72 @@ class Coverage:
                 self._extent = _extent(xy, cells, CELL * np.sqrt(sides.prod() / len(xy)))
         self._radii = np.full(len(self._cells), np.nan)
 
-    def depth(self, lonlat: Floats) -> Floats:
-        """How many metres each of some nearby places lies inside a gap; 0 outside."""
-        xy = self._metres(lonlat)
-        past = np.maximum(self._extent[:2] - xy, xy - self._extent[2:]).max(axis=1, initial=0)
-        discs = self._discs(np.append(xy.min(axis=0), xy.max(axis=0)))
-        apart = xy[:, None] - self._centres[discs]
-        inside = self._radii[discs] - np.sqrt(dot(apart, apart))
-        return np.asarray(np.maximum(past, inside.max(axis=1, initial=0)))
-
     def reaches(self, stations: Floats) -> Bools:
-        return np.array([self.depth(lonlat[None])[0] <= EDGE for lonlat in stations], bool)
+        xy = self._metres(stations)
+        reached = self._past(xy) <= EDGE
+        for row, discs in self._discs(np.tile(xy, 2)):
+            reached[row] &= self._depth(xy[row, None], discs)[0] <= EDGE
+        return reached
 
     def share(self, shapes: Geometries) -> Floats:
         """The part of each polygon that is in no gap; NaN for no polygon."""
-        boxes = self._metres(shapely.bounds(shapes).reshape(-1, 2)).reshape(-1, 4)
-        share = np.where(np.isnan(boxes[:, 0]), np.nan, 1.0)
-        past = ((boxes[:, :2] < self._extent[:2]) | (boxes[:, 2:] > self._extent[2:])).any(axis=1)
-        for row in np.flatnonzero(share == 1).tolist():
-            if (past[row] or len(self._discs(boxes[row]))) and len(inside := samples(shapes[row])):
-                share[row] = np.mean(self.depth(inside) == 0)
+        corners = self._metres(shapely.bounds(shapes).reshape(-1, 2))
+        share = np.where(np.isnan(corners[::2, 0]), np.nan, 1.0)
+        past = np.flatnonzero(self._past(corners) > 0) // 2
+        doubtful = dict.fromkeys(past.tolist(), np.empty(0, np.int64))
+        for row, discs in (doubtful | dict(self._discs(corners.reshape(-1, 4)))).items():
+            if len(xy := self._metres(_samples(shapes[row]))):
+                share[row] = np.mean((self._past(xy) <= 0) & (self._depth(xy, discs) <= 0))
         return share
+
+    def _past(self, xy: Floats) -> Floats:
+        """Metres beyond the extent."""
+        beyond = np.maximum(self._extent[:2] - xy, xy - self._extent[2:])
+        return np.asarray(np.maximum(beyond[:, 0], beyond[:, 1]))
+
+    def _depth(self, xy: Floats, discs: Ints) -> Floats:
+        """Metres inside the deepest of some discs."""
+        (x, y), (east, north) = xy.T, self._centres[discs].T[:, :, None]
+        inside = self._radii[discs, None] - np.sqrt((x - east) ** 2 + (y - north) ** 2)
+        return np.asarray(inside.max(axis=0, initial=-np.inf))
 
     def _metres(self, lonlat: Floats) -> Floats:
         return np.asarray((lonlat - self._origin) * self._scale)
 
-    def _discs(self, box: Floats) -> Ints:
-        """The gaps that meet a box. Each is a disc about an empty square, out to the sites."""
-        outside = np.maximum(box[:2] - self._centres, self._centres - box[2:]).clip(min=0)
-        apart = np.sqrt(dot(outside, outside))
-        near = np.flatnonzero(apart < 6 * self._cells)
-        for reach in (2.5, 3.2, 4.5, 6):
-            if not len(new := near[np.isnan(self._radii[near])]):
-                break
-            most = reach * self._cells[new]
-            nearest = self._nearest(self._centres[new], most)
-            # The outermost sites stand for some land beyond them.
-            radii = nearest - self._cells[new] / 3 + CELL / 6
-            self._radii[new] = np.where((nearest < most) | (reach == 6), radii, np.nan)
-        return near[apart[near] < self._radii[near]]
+    def _discs(self, boxes: Floats) -> Iterator[tuple[int, Ints]]:
+        """The boxes that meet gaps, and those gaps: discs about empty squares, out to the sites."""
+        if not len(self._cells):
+            return
+        (x, y), step = self._centres.T, 200_000 // len(self._cells) + 1
+        for first in range(0, len(boxes), step):
+            west, south, east, north = boxes[first : first + step].T[:, :, None]
+            across, up = np.maximum(west - x, x - east), np.maximum(south - y, y - north)
+            apart = np.sqrt(across.clip(min=0) ** 2 + up.clip(min=0) ** 2)
+            self._widen(np.flatnonzero((apart < _WIDEST * self._cells).any(axis=0)))
+            met = apart < self._radii
+            for row in np.flatnonzero(met.any(axis=1)).tolist():
+                yield first + row, np.flatnonzero(met[row])
 
-    def _nearest(self, centres: Floats, most: Floats) -> Floats:
+    def _widen(self, discs: Ints) -> None:
+        """Find their radii. Where the first sites come one by one, the layer only thins out."""
+        for reach in (3.5, 4.5, _WIDEST + 1):
+            new = discs[np.isnan(self._radii[discs])]
+            for some in np.array_split(new, len(new) // 64 + 1) if len(new) else ():
+                cells = self._cells[some]
+                which, apart = self._sites_around(self._centres[some], reach * cells)
+                nearest = np.full(len(some), _WIDEST) * cells
+                np.minimum.at(nearest, which, apart)
+                at_rim = np.bincount(which, apart < (nearest + cells)[which], len(some))
+                # The outermost sites stand for some land beyond them.
+                radii = np.where(at_rim >= RIM_SITES, nearest - cells / 3 + CELL / 6, 0)
+                is_found = (nearest + cells <= reach * cells) | (reach > _WIDEST)
+                self._radii[some] = np.where(is_found, radii, np.nan)
+
+    def _sites_around(self, centres: Floats, most: Floats) -> tuple[Ints, Floats]:
         corners = np.stack([centres - most[:, None], centres + most[:, None]], axis=1)
         which, site = self._sites.within((corners / self._scale + self._origin).reshape(-1, 4))
         apart = self._metres(self._sites.points.take(site, axis=0)) - centres.take(which, axis=0)
-        squared = most**2
-        np.minimum.at(squared, which, dot(apart, apart))
-        return np.asarray(np.sqrt(squared))
+        return which, np.sqrt(dot(apart, apart))
 
 
 def _extent(xy: Floats, cells: Ints, spacing: float) -> Floats:

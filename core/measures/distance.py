@@ -13,7 +13,7 @@ from ..progress import SILENT, Progress
 from ..space.given import given_shapes
 from ..space.ground import dot, geocentric
 from ..space.index import PointIndex
-from ..space.places import tree_of
+from ..space.places import nearest_of, tree_of
 from ..space.segments import Segments, nearest_fraction
 from ..space.shapes import joined_at_180, parts_of, present, repaired, turns
 from ..space.units import Stations, Units
@@ -65,9 +65,7 @@ class DistanceMeasure(Measure):
 
     def from_stations(self, stations: Stations, progress: Progress = SILENT) -> list[Column]:
         lonlat = stations.lonlat[stations.placed]
-        tree = tree_of(self._middles) if len(lonlat) * len(self._middles) > _FEW_PAIRS else None
-        places = progress.over(list(geocentric(lonlat)))
-        chords = np.array([self._chord(xyz, tree) for xyz, _ in places])
+        chords = self._chords(geocentric(lonlat), progress)
         lonlat[:, 0] += turns(lonlat[:, 0], self._meridian)
         chords[self._polygons.query(shapely.points(lonlat), predicate="intersects")[0]] = 0
         km = np.full(len(stations), np.nan)
@@ -90,6 +88,12 @@ class DistanceMeasure(Measure):
         if self._coverage is None:
             return np.ones(len(stations), bool)
         return self._coverage.reaches(self._beside(stations))
+
+    def _chords(self, places: Floats, progress: Progress) -> Floats:
+        if np.array_equal(self._start, self._end):
+            return nearest_of(self._start, places)[0]
+        tree = tree_of(self._middles) if len(places) * len(self._middles) > _FEW_PAIRS else None
+        return np.array([self._chord(xyz, tree) for xyz, _ in progress.over(list(places))])
 
     def _chord(self, xyz: Floats, tree: KDTree | None) -> float:
         if tree is None:

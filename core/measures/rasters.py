@@ -25,6 +25,8 @@ Cells: TypeAlias = Literal["count", "density", "class", "mean"]
 
 MAX_CELLS = 10_000_000_000
 MAX_CLASS_CELLS = 1_000_000_000
+SMALL = 250_000
+"""Cells. Reading this many at once is quicker than a window for each unit."""
 MAX_CLASSES = 5000
 
 
@@ -46,6 +48,9 @@ class RasterMeasure(SurfaceMeasure):
         self._stored, self._cells = raster, cells
         self._raster = replace(raster, read=self._without_codes)
         self._codes_met: set[float] = set()
+        if raster.height * raster.width <= SMALL:
+            whole = self._without_codes(slice(0, raster.height), slice(0, raster.width))
+            self._raster = replace(raster, read=lambda rows, columns: whole[rows, columns])
         self._classes = self._all_classes(progress) if cells == "class" else None
         count = 0 if self._classes is None else len(self._classes)
         self._groups = Groups.of(

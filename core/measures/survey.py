@@ -82,6 +82,8 @@ def earlier_results(fields: Sequence[str], prefix: str) -> list[str]:
 
     They are known by their place as well as their names, so that a user's own fields are safe.
     """
+    if not any(field.startswith(f"{prefix}_") for field in fields):
+        return []
     stem = re.escape(prefix)
     group = rf"{stem}_[^\n]+_"
     blocks = (

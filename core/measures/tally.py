@@ -21,6 +21,7 @@ NEARLY_ALL = 0.95
 """A gap's edge is not known closely enough to correct a unit that is covered more than this."""
 
 MAX_PAIRS = 1_000_000_000
+_PAIRS_AT_ONCE = 100_000
 STRIP = 0.001
 
 
@@ -50,13 +51,20 @@ class TallyMeasure(Measure):
     def _tally(self, shapes: Geometries, slots: int, progress: Progress) -> tuple[Floats, bool]:
         """The amounts by shape and group, NaN for no shape; and whether any point is in one."""
         totals, boxes = np.full((len(shapes), slots), np.nan), shapely.bounds(shapes)
-        self._check_work(self._index.count(boxes), MAX_PAIRS)
+        counts = self._index.counts(boxes)
+        self._check_work(counts.sum(), MAX_PAIRS)
         shapely.prepare(shapes)
-        touched = False
-        for row, _ in progress.over(np.flatnonzero(np.isfinite(boxes[:, 0])).tolist()):
-            near = self._index.within(boxes[row : row + 1])[1]
-            inside = near[shapely.contains_xy(shapes[row], self._index.points.take(near, axis=0))]
-            totals[row] = np.bincount(self._codes[inside], self._amounts[inside], slots)
+        rows, touched = np.flatnonzero(np.isfinite(boxes[:, 0])), False
+        cuts = np.flatnonzero(np.diff(np.cumsum(counts[rows]) // _PAIRS_AT_ONCE)) + 1
+        for batch, _ in progress.over(np.split(rows, cuts)):
+            box, near = self._index.within(boxes[batch])
+            x, y = self._index.points.take(near, axis=0).T
+            inside = np.flatnonzero(shapely.contains_xy(shapes[batch][box], x, y))
+            box, near = box[inside], near[inside]
+            sums = np.bincount(
+                box * slots + self._codes[near], self._amounts[near], len(batch) * slots
+            )
+            totals[batch] = sums.reshape(-1, slots)
             touched |= len(inside) > 0
         return totals, touched
 
