@@ -48,7 +48,7 @@ class Raster:
 
 @dataclass(frozen=True)
 class Footprint:
-    """A unit's outline in columns and rows."""
+    """A unit's outline in columns and rows, in pieces that each lie in one cell."""
 
     outline: Segments
     area_km2: float
@@ -70,7 +70,8 @@ class Footprint:
                 values = raster.read(rows, slice(int(low[0]), int(high[0])))
                 corner = np.array([low[0], rows.start]) - shift
                 moved = Segments(start - corner, end - corner, self.outline.rows)
-                share = _coverage(moved, values.shape)
+                # A turn need not be a whole number of columns.
+                share = _coverage(moved.cut_by_grid() if shift[0] % 1 else moved, values.shape)
                 row, column = np.nonzero((share > 1e-12) & np.isfinite(values))
                 share = share[row, column]
                 km2 = share * self._cell_km2(column + corner[0] + 0.5, row + corner[1] + 0.5)
@@ -107,12 +108,16 @@ def footprints(
     grids, ground = np.split(raster.to_grid(triangles), 3), np.split(equal_area(triangles), 3)
     sizes = cross(ground[1] - ground[0], ground[2] - ground[0])
     sizes /= cross(grids[1] - grids[0], grids[2] - grids[0])
-    for row in np.unique(outlines.rows).tolist():
+    outlines = Segments(start, end, outlines.rows)
+    # An edge that leaps across the map, as at 180° in Mercator, encloses the wrong cells.
+    metres = np.sqrt(np.abs(sizes).reshape(-1, 3).max(axis=1))[outlines.rows]
+    leaps = ~(np.hypot(*outlines.step.T) * metres < _LEAP)
+    outlines = outlines[~np.isin(outlines.rows, outlines.rows[leaps])].cut_by_grid()
+    firsts = np.searchsorted(outlines.rows, np.arange(len(shapes) + 1))
+    for row in np.flatnonzero(np.diff(firsts)).tolist():
         own, three = slice(firsts[row], firsts[row + 1]), slice(3 * row, 3 * row + 3)
-        outline = Segments(start[own], end[own], outlines.rows[own])
-        # An edge that leaps across the map, as at 180° in Mercator, encloses the wrong cells.
-        if np.abs(outline.step).max() * np.sqrt(np.abs(sizes[three]).max()) < _LEAP:
-            yield row, Footprint(outline, area_km2[row], grids[0][three], sizes[three])
+        outline = Segments(outlines.start[own], outlines.end[own], outlines.rows[own])
+        yield row, Footprint(outline, area_km2[row], grids[0][three], sizes[three])
 
 
 def cells_around(raster: Raster, shapes: Geometries) -> float:
@@ -140,14 +145,13 @@ def _beside(raster: Raster, columns: Floats, others: Floats) -> Floats:
     return columns + turns(columns * degrees, others * degrees) / degrees
 
 
-def _coverage(outline: Segments, shape: tuple[int, ...]) -> Floats:
+def _coverage(pieces: Segments, shape: tuple[int, ...]) -> Floats:
     """The exact share of each cell of a grid, (rows, columns), that lies inside an outline.
 
     By Green's theorem, a piece of outline that rises by h within one cell adds h to every cell
     on its right, and to its own cell h times the part of the width that is on its right.
     """
     height, width = shape
-    pieces = outline.cut_by_grid()
     x, y = pieces.middle.T
     within = (y > 0) & (y < height) & (x < width)
     x, rise = x[within].clip(min=0), pieces.step[within, 1]

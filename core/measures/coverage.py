@@ -47,10 +47,10 @@ class Coverage:
     """Of the sites in an index, which are in longitude and latitude."""
 
     def __init__(self, sites: PointIndex) -> None:
-        self._sites = sites
+        self._indexes: dict[float, PointIndex] = {}
         self._origin = (sites.bounds[:2] + sites.bounds[2:]) / 2
         self._scale = np.array(degree_lengths(np.cos(np.radians(self._origin[1]))))
-        xy = self._metres(sites.points)
+        self._xy = xy = self._metres(sites.points)
         self._extent = np.array([-np.inf, -np.inf, np.inf, np.inf])
         self._centres, self._cells = np.empty((0, 2)), np.empty(0)
         if len(xy) >= FEWEST_SITES:
@@ -111,24 +111,27 @@ class Coverage:
 
     def _widen(self, discs: Ints) -> None:
         """Find their radii. Where the first sites come one by one, the layer only thins out."""
-        for reach in (3.5, 4.5, _WIDEST + 1):
-            new = discs[np.isnan(self._radii[discs])]
-            for some in np.array_split(new, len(new) // 64 + 1) if len(new) else ():
-                cells = self._cells[some]
-                which, apart = self._sites_around(self._centres[some], reach * cells)
-                nearest = np.full(len(some), _WIDEST) * cells
+        for cell in set(self._cells[discs].tolist()):
+            for reach in cell * np.array([3.5, _WIDEST + 1]):
+                new = discs[np.isnan(self._radii[discs]) & (self._cells[discs] == cell)]
+                if not len(new):
+                    break
+                sites, centres = self._thinned(cell), self._centres[new]
+                which, site = sites.within(np.tile(centres, 2), reach)
+                steps = sites.points.take(site, axis=0) - centres.take(which, axis=0)
+                apart, nearest = np.sqrt(dot(steps, steps)), np.full(len(new), _WIDEST * cell)
                 np.minimum.at(nearest, which, apart)
-                at_rim = np.bincount(which, apart < (nearest + cells)[which], len(some))
+                at_rim = np.bincount(which, apart < nearest[which] + cell, len(new))
                 # The outermost sites stand for some land beyond them.
-                radii = np.where(at_rim >= RIM_SITES, nearest - cells / 3 + CELL / 6, 0)
-                is_found = (nearest + cells <= reach * cells) | (reach > _WIDEST)
-                self._radii[some] = np.where(is_found, radii, np.nan)
+                radii = np.where(at_rim >= RIM_SITES, nearest - cell / 3 + CELL / 6, 0)
+                self._radii[new] = np.where(nearest + cell <= reach + 0.001, radii, np.nan)
 
-    def _sites_around(self, centres: Floats, most: Floats) -> tuple[Ints, Floats]:
-        corners = np.stack([centres - most[:, None], centres + most[:, None]], axis=1)
-        which, site = self._sites.within((corners / self._scale + self._origin).reshape(-1, 4))
-        apart = self._metres(self._sites.points.take(site, axis=0)) - centres.take(which, axis=0)
-        return which, np.sqrt(dot(apart, apart))
+    def _thinned(self, cell: float) -> PointIndex:
+        """The sites, moved to the middles of the eighths of a cell, and each of those once."""
+        if cell not in self._indexes:
+            held = _counted(np.floor(self._xy * (8 / cell)).astype(np.int64))[0]
+            self._indexes[cell] = PointIndex((held + 0.5) * cell / 8, cell / 2)
+        return self._indexes[cell]
 
 
 def _extent(xy: Floats, cells: Ints, spacing: float) -> Floats:

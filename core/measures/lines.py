@@ -11,10 +11,11 @@ from numpy.typing import NDArray
 from ..arrays import Column, Floats, Geometries, Ints
 from ..i18n import tr
 from ..progress import SILENT, Progress
-from ..space.given import given_shapes, given_values
+from ..space.given import given_values
 from ..space.identity import repeats, segment_keys
+from ..space.paths import Paths
 from ..space.segments import Segments
-from ..space.shapes import joined_at_180, present
+from ..space.shapes import middle_meridian
 from ..space.units import Units
 from ..tables.categories import Grouping
 from .groups import Groups
@@ -30,7 +31,7 @@ class LineMeasure(TallyMeasure):
 
     def __init__(
         self,
-        lines: Geometries,
+        lines: Geometries | Paths,
         *,
         prefix: str,
         categories: NDArray[Any] | None = None,
@@ -40,18 +41,20 @@ class LineMeasure(TallyMeasure):
         progress: Progress = SILENT,
     ) -> None:
         super().__init__(prefix, layer, absent_is_zero=absent_is_zero)
-        lines = given_shapes(lines)
-        usable = present(lines) & (shapely.get_dimensions(lines) == 1)
+        paths = lines if isinstance(lines, Paths) else Paths.of(lines)
+        usable = np.bincount(paths.rows, minlength=paths.count) > 0
         self._report_unusable(usable, progress)
         self._groups = Groups.of(
-            None if categories is None else given_values(categories, len(lines))[usable],
+            None if categories is None else given_values(categories, paths.count)[usable],
             groups,
             count=int(usable.sum()),
             layer=self.layer,
             progress=progress,
         )
-        lines, self._meridian = joined_at_180(lines[usable])
-        segments = Segments.of_lines(lines)
+        self._meridian = middle_meridian(paths.points[:, 0])
+        points = self._beside(paths.points)
+        start, end = points.take(paths.start, axis=0), points.take(paths.end, axis=0)
+        segments = Segments(start, end, (np.cumsum(usable) - 1)[paths.rows])
         keys, direction = segment_keys(segments)
         again = repeats(keys, self._groups.codes[segments.rows]) & (direction != 0)
         self._report_repeats(len(np.unique(segments.rows[again])), progress)

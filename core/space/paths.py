@@ -7,8 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 import shapely
 
-from ..arrays import Bools, Floats, Geometries, Ints
+from ..arrays import Bools, Floats, Geometries, Ints, runs
 from .given import given_shapes
+from .ground import dot
 from .identity import joined, numbered
 from .shapes import parts_of
 
@@ -53,6 +54,20 @@ class Paths:
         """The segments that begin a line."""
         follows = (self.start[1:] == self.end[:-1]) & (self.rows[1:] == self.rows[:-1])
         return np.append(True, ~follows)[: len(self)]
+
+    def no_longer_than(self, length: float) -> Paths:
+        """With long segments divided evenly, but for those that would make over 100,000 pieces."""
+        start, end = self.points.take(self.start, axis=0), self.points.take(self.end, axis=0)
+        counts = np.ceil(np.sqrt(dot(end - start, end - start)) / length)
+        counts = np.where(counts < 100_000, counts, 1).astype(np.int64).clip(min=1)
+        if (counts == 1).all():
+            return self
+        owners, place = runs(counts)
+        inner, starts = np.flatnonzero(place), self.start[owners]
+        starts[inner], cut = len(self.points) + np.arange(len(inner)), owners[inner]
+        added = start[cut] + (end - start)[cut] * (place[inner] / counts[cut])[:, None]
+        ends = np.where(place == counts[owners] - 1, self.end[owners], np.roll(starts, -1))
+        return Paths(np.vstack([self.points, added]), starts, ends, self.rows[owners], self.count)
 
     def lines(self) -> Geometries:
         firsts = self.firsts

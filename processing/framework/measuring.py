@@ -127,7 +127,7 @@ def line_measure(
 ) -> LineMeasure:
     categories = found.texts(category)
     return LineMeasure(
-        found.shapes,
+        found.paths,
         prefix=prefix,
         categories=categories,
         groups=grouper(categories),

@@ -55,11 +55,7 @@ class Scan:
         xy, owners = shapely.get_coordinates(shapes, return_index=True)
         shapes[owners[~np.isfinite(xy[:, 0] + xy[:, 1])]] = None
         shapes[shapely.is_empty(shapes)] = None
-        if self.layer.crs.isValid() and not self.layer.crs.isGeographic():
-            metres = Qgis.DistanceUnit.Meters
-            longest = STRAIGHT * QgsUnitTypes.fromUnitToUnitFactor(
-                metres, self.layer.crs.mapUnits()
-            )
+        if longest := self._straight:
             # Dividing the edges of an invalid polygon would drop parts of it.
             length = shapely.length(shapes)
             rows = np.flatnonzero((length > longest) & (length < 1e5 * longest))
@@ -80,7 +76,18 @@ class Scan:
     def paths(self) -> Paths:
         """Lines without a geometry for each, and with each distinct vertex converted once."""
         paths = Paths.through(*flat_lines(self.wkb), len(self.wkb))
+        paths = paths.no_longer_than(self._straight) if self._straight else paths
         return replace(paths, points=self.layer.to_lonlat(paths.points))
+
+    @property
+    def _straight(self) -> float | None:
+        """`STRAIGHT` in the units of a projected CRS."""
+        crs = self.layer.crs
+        if not crs.isValid() or crs.isGeographic():
+            return None
+        return STRAIGHT * QgsUnitTypes.fromUnitToUnitFactor(
+            Qgis.DistanceUnit.Meters, crs.mapUnits()
+        )
 
     def texts(self, field: str | None) -> Texts | None:
         return None if field is None else as_texts(self.values[field])

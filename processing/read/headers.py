@@ -6,14 +6,16 @@ import re
 from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from qgis.core import QgsFeature, QgsFeatureRequest, QgsFeatureSource, QgsField, QgsVectorLayer
 from qgis.PyQt.QtCore import QMetaType
 
-from ...core.tables.layout import HEAD_BYTES, Layout, field_names, find_layout, likeliest_start
 from .layers import as_texts
 from .sources import file_of
+
+if TYPE_CHECKING:
+    from ...core.tables.layout import Layout
 
 _MADE_UP = re.compile(r"field_?\d+", re.IGNORECASE)
 
@@ -23,6 +25,8 @@ def text_file(layer: QgsVectorLayer) -> tuple[Path, Layout] | None:
     path, _ = file_of(layer) or (None, None)
     if path is None or path.suffix.lower() not in {".csv", ".tsv", ".txt"} or not path.is_file():
         return None
+    from ...core.tables.layout import HEAD_BYTES, find_layout
+
     with path.open("rb") as file:
         return path, find_layout(file.read(HEAD_BYTES).decode(errors="replace").encode())
 
@@ -47,6 +51,8 @@ def with_header(
         return _table(header, list(zip(*(column.to_pylist() for column in columns), strict=True)))
     if not is_made_up:
         return source
+    from ...core.tables.layout import likeliest_start
+
     features: Any = source.getFeatures(QgsFeatureRequest())
     rows = [as_texts(feature.attributes()).tolist() for feature in islice(features, 200)]
     top = ["" if _MADE_UP.fullmatch(name) else name for name in names]
@@ -58,6 +64,8 @@ def with_header(
 
 
 def _table(header: Sequence[str], rows: Sequence[Sequence[str | None]]) -> QgsVectorLayer:
+    from ...core.tables.layout import field_names
+
     table = QgsVectorLayer("None", "", "memory")
     provider = table.dataProvider()
     provider.addAttributes([QgsField(name, QMetaType.Type.QString) for name in field_names(header)])
