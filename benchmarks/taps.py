@@ -1,4 +1,4 @@
-"""Transfer rates from synthetic taps in Shanghai's format, beside a plain pandas script.
+"""Transfer rates from synthetic taps in Shanghai's format, beside tuned pandas and DuckDB.
 
 Without arguments, 4 million taps in UTF-8 and in GBK. With a number of millions, StationLens
 alone on that many in GBK, to show its memory; the files take 58 MB a million.
@@ -6,6 +6,7 @@ alone on that many in GBK, to show its memory; the files take 58 MB a million.
 
 from __future__ import annotations
 
+import importlib
 import sys
 import tempfile
 from datetime import date, timedelta
@@ -16,7 +17,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.csv
 
+from ..tools.environments import TAP_PEERS
 from .contest import column, serve, step, timed
 
 STATIONS, LINES, ROUTES = 300, 16, 1200
@@ -84,35 +87,66 @@ def stationlens(encoding: str, folder: Path) -> dict[str, list[float]]:
     return {field: column(layer, field, "n") for field in FIELDS}
 
 
-def plain_pandas(encoding: str, folder: Path) -> dict[str, list[float]]:
-    names = ["card", "date", "time", "stop", "mode", "fare"]
-    taps = pd.concat(
-        pd.read_csv(file, names=names, usecols=range(6), dtype={"card": str}, encoding=encoding)
-        for file in sorted((folder / encoding).iterdir())
+def tuned_pandas(encoding: str, folder: Path) -> dict[str, list[float]]:
+    """Reads on all cores, works on each distinct text once, and sorts one array of integers."""
+    (file,) = (folder / encoding).iterdir()
+    taps = pd.read_csv(
+        file, header=None, engine="pyarrow", dtype_backend="pyarrow", encoding=encoding
     )
-    taps["when"] = pd.to_datetime(taps["date"] + " " + taps["time"], format="%Y-%m-%d %H:%M:%S")
-    is_bus = taps["mode"] == "公交"
-    taps["kind"] = np.where(is_bus, 1, np.where(taps["fare"] == 0, 2, 0))
-    name = taps["stop"].str.replace(r"^\d+号线", "", regex=True)
-    taps["station"] = pd.Index(NAMES).get_indexer(name)
-    keys = ["card", "when", "kind", "station"]
-    taps = taps[keys].drop_duplicates().sort_values(keys).reset_index(drop=True)
-    by_card = taps.groupby("card")[["when", "kind"]]
-    before, after = by_card.shift(1), by_card.shift(-1)
-    entries, exits = taps["kind"] == 2, taps["kind"] == 0
-    from_bus = (before["kind"] == 1) & (taps["when"] - before["when"] <= pd.Timedelta("60min"))
-    to_bus = (after["kind"] == 1) & (after["when"] - taps["when"] <= pd.Timedelta("30min"))
-    return {
-        field: taps["station"][rows].value_counts().reindex(range(STATIONS), fill_value=0).tolist()
-        for field, rows in zip(
-            FIELDS, (entries, exits, entries & from_bus, exits & to_bus), strict=True
-        )
-    }
+    card, day, time, stop, mode, fare = (taps[column] for column in taps.columns[:6])
+    days, of_day = (pa.array(column).cast(pa.int32()).to_numpy() for column in (day, time))
+    when = (days - days.min()).astype(np.int64) * 86_400 + of_day
+    kind = np.where((mode == "公交").to_numpy(bool), 1, np.where((fare == 0).to_numpy(bool), 2, 0))
+    codes, stops = pd.factorize(stop)
+    station = pd.Index(NAMES).get_indexer([name.partition("号线")[2] for name in stops])[codes] + 1
+    packed = np.sort(((pd.factorize(card)[0] << 24 | when) << 2 | kind) << 10 | station)
+    packed = packed[np.append(True, np.diff(packed) != 0)]
+    station, kind, gap = (packed & 1023), packed >> 10 & 3, np.diff(packed >> 12)
+    from_bus = np.append(False, (kind[:-1] == 1) & (gap <= 3600))
+    to_bus = np.append((kind[1:] == 1) & (gap <= 1800), False)
+    entries, exits = kind == 2, kind == 0
+    chosen = entries, exits, entries & from_bus, exits & to_bus
+    counts = (np.bincount(station[rows], minlength=STATIONS + 1)[1:].tolist() for rows in chosen)
+    return dict(zip(FIELDS, counts, strict=True))
 
 
+QUERY = """
+WITH taps AS (
+    SELECT DISTINCT column0 AS card, epoch(column1 + column2)::BIGINT AS moment,
+        CASE WHEN column4 = '公交' THEN 1 WHEN column5 = 0 THEN 2 ELSE 0 END AS kind, n
+    FROM records LEFT JOIN stations ON split_part(column3, '号线', 2) = name
+), chains AS (
+    SELECT n, kind,
+        lag(kind) OVER card = 1 AND moment - lag(moment) OVER card <= 3600 AS from_bus,
+        lead(kind) OVER card = 1 AND lead(moment) OVER card - moment <= 1800 AS to_bus
+    FROM taps WINDOW card AS (PARTITION BY card ORDER BY moment, kind, n)
+)
+SELECT count_if(kind = 2), count_if(kind = 0), count_if(kind = 2 AND from_bus),
+    count_if(kind = 0 AND to_bus)
+FROM chains WHERE n IS NOT NULL GROUP BY n ORDER BY n
+"""
+
+
+def duckdb_query(encoding: str, folder: Path) -> dict[str, list[float]]:
+    """DuckDB reads GBK only with a downloaded extension, so pyarrow reads that for it."""
+    sys.path.append(str(next(TAP_PEERS.prefix.glob("lib/python3.12/site-packages"))))
+    database = importlib.import_module("duckdb").connect()
+    (file,) = (folder / encoding).iterdir()
+    database.register("stations", pa.table({"n": range(STATIONS), "name": NAMES}))
+    if encoding == "utf8":
+        database.read_csv(str(file), header=False).create_view("records")
+    else:
+        names = [f"column{n}" for n in range(7)]
+        options = pyarrow.csv.ReadOptions(column_names=names, encoding=encoding)
+        database.register("records", pyarrow.csv.read_csv(file, options))
+    counts = np.array(database.execute(QUERY).fetchall(), dtype=float)
+    return dict(zip(FIELDS, counts.T.tolist(), strict=True))
+
+
+PEERS = {"pandas": tuned_pandas, "duckdb": duckdb_query}
 JOBS = {
     f"{label}-{encoding}": partial(job, encoding)
-    for label, job in (("ours", stationlens), ("pandas", plain_pandas))
+    for label, job in {"ours": stationlens, **PEERS}.items()
     for encoding in ("utf8", "gbk")
 }
 
@@ -124,12 +158,15 @@ def main() -> None:
             write_taps(folder, round(float(sys.argv[1]) * 1e6 / DAY_TAPS), "gbk")
             print(f"{sum(timed('taps', 'ours-gbk', folder)['entries']):,} entries")
             return
+        TAP_PEERS.install()
         for encoding in ("utf8", "gbk"):
             write_taps(folder, 1, encoding)
-            ours, peer = (timed("taps", f"{job}-{encoding}", folder) for job in ("ours", "pandas"))
-            same = all(ours[field] == peer[field] for field in FIELDS)
-            elapsed, cpu = peer["seconds"] / ours["seconds"], peer["cpu"] / ours["cpu"]
-            print(f"{encoding}: {elapsed:.1f}x elapsed, {cpu:.1f}x CPU; same counts: {same}")
+            ours = timed("taps", f"ours-{encoding}", folder)
+            for label in PEERS:
+                peer = timed("taps", f"{label}-{encoding}", folder)
+                same = all(ours[field] == peer[field] for field in FIELDS)
+                elapsed, cpu = peer["seconds"] / ours["seconds"], peer["cpu"] / ours["cpu"]
+                print(f"{label}: {elapsed:.1f}x elapsed, {cpu:.1f}x CPU; same counts: {same}")
 
 
 if __name__ == "__main__" and not serve(JOBS):

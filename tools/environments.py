@@ -113,4 +113,5 @@ GWR_PEERS = Environment(
 )
 SEM_PEERS = Environment("sem-peers", ("jags", "r-rjags", "r-lavaan", "r-jsonlite"))
 SVC_PEERS = Environment("svc-peers", ("python 3.12.*", "pip", "r-mgcv"), ("gpboost>=1.6,<2",))
+TAP_PEERS = Environment("tap-peers", ("python 3.12.*", "pip"), ("duckdb>=1.1,<2",))
 SCANNERS = Environment("scanners", ("python 3.12.*", "pip"), ("bandit", "detect-secrets"))
