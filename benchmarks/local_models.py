@@ -41,10 +41,12 @@ from .peers import peer_folder
 
 SEED = 2027
 """The engine was tuned on other seeds."""
+PATIENCE = {"gwr": 12, "mgwr": 26}
 CASES = {
     "speed": [
         "gwr:300", "gwr:1000", "gwr:3000", "gwr:10000", "mgwr:300", "mgwr:300x11", "mgwr:1000",
-        "mgwr:3000", "gwr:1000:gaussian", "gwr:1000:exponential", "gwr:1000:fixed",
+        "mgwr:3000", "gwr:1000:gaussian", "gwr:1000:exponential", "gwr:300:fixed",
+        "gwr:1000:fixed", "gwr:3000:fixed",
         "gwr:1000:gaussian:fixed", "gwr:1000:cv", "mgwr:300:gaussian", "mgwr:300:exponential",
         "mgwr:300:gaussian:fixed", "mgwr:300:cv",
     ],
@@ -148,7 +150,7 @@ def algorithm(case: Case, table: Path) -> Callable[[], Any]:
 
 
 def speed(cases: list[str], peers: list[str], least_cap: float) -> None:
-    """A peer is stopped once it is slower than another, or than 12 times the whole algorithm."""
+    """A peer is stopped once it is slower than another, or `PATIENCE` times the algorithm."""
     _heading(
         "case", "fit", "algorithm", "fastest peer", "ratio", "algorithm's ratio", "AICc − peer's"
     )
@@ -158,7 +160,10 @@ def speed(cases: list[str], peers: list[str], least_cap: float) -> None:
             ours, run = quickest(case.fit), algorithm(case, table)
             run()  # imports are not timed, for the peers either
             whole = quickest(run)
-            best: dict[str, Any] = {"seconds": max(least_cap, 12 * whole), "capped": True}
+            best: dict[str, Any] = {
+                "seconds": max(least_cap, PATIENCE[case.model] * whole),
+                "capped": True,
+            }
             for peer in peers:
                 found = run_peer(peer, case, table, best["seconds"])
                 if found.get("seconds", np.inf) < best["seconds"]:

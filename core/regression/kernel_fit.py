@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -17,7 +17,7 @@ from .engine.smoother import STATION_SCALE
 from .inference.interpolation import Interpolation
 from .inference.noise import Noise, measured_noise
 from .inference.records import Curve, LocalTests, Variability
-from .inference.residuals import sampled_moran, smoothed_moran
+from .inference.residuals import allowing_for_smoothing, sampled_moran, smoothed_moran
 from .inference.smoothers import linear_maps
 from .results import Estimate, LocalFit
 from .settings import LocalSettings
@@ -28,7 +28,7 @@ MOST_EXACT_ROWS = 512
 PROBES = 128
 """Above `MOST_EXACT_ROWS`, this many random outcomes give the estimates' share of the variance to
 about 12%, which is under 1% of a usual interval's width."""
-MORAN_PROBES = 48
+MORAN_PROBES, BIAS_PROBES = 48, 7
 _CELLS = 4_000_000
 
 
@@ -70,14 +70,19 @@ class KernelFit(LocalFit):
         return Interpolation(self, places, progress=progress).fitted_coefficients()
 
     def residual_moran(self, weights: Weights, progress: Progress = SILENT) -> Moran:
-        hat = self.known_hat
-        if hat is None:
-            maps = linear_maps(self, progress=progress)
-            if self.design.n > STATION_SCALE:
-                noise = self._signs(MORAN_PROBES)
-                return sampled_moran(self.residuals, noise - maps.fitted(noise), weights)
-            hat = maps.hat()
-        return smoothed_moran(self.residuals, hat, weights)
+        smooth: Callable[[Floats], Floats]
+        if self.design.n > STATION_SCALE:
+            smooth, noise = linear_maps(self, progress=progress).fitted, self._signs(MORAN_PROBES)
+            smoothed = smooth(noise)
+            found = sampled_moran(self.residuals, noise - smoothed, weights)
+            smoothed = smoothed[:, :BIAS_PROBES] / np.sqrt(BIAS_PROBES)
+        else:
+            hat = self.known_hat
+            smoothed = linear_maps(self, progress=progress).hat() if hat is None else hat
+            smooth, found = smoothed.__matmul__, smoothed_moran(self.residuals, smoothed, weights)
+        twice = np.column_stack([self.fitted, np.sqrt(self.sigma2) * smoothed])
+        twice -= smooth(twice)
+        return allowing_for_smoothing(found, self.residuals, twice[:, 0], twice[:, 1:], weights)
 
     def predict(self, x: Floats, places: Floats, progress: Progress = SILENT) -> Estimate:
         moving, variance = Interpolation(self, places, progress=progress), np.zeros(len(places))

@@ -15,7 +15,7 @@ from stationlens.core.regression.design import prepare
 from stationlens.core.regression.engine import folds
 from stationlens.core.regression.gwr import fit_gwr
 from stationlens.core.regression.mgwr import fit_mgwr
-from stationlens.core.regression.models import MODELS
+from stationlens.core.regression.models import DEFAULT_MODELS, MODELS
 from stationlens.core.regression.results import Estimate, Fit, Model
 from stationlens.core.regression.settings import DEFAULT_SETTINGS, LocalSettings
 from stationlens.core.regression.spatial_baselines import station_weights
@@ -121,3 +121,15 @@ def test_a_model_that_would_reproduce_any_outcome_is_refused(job):
     table[:, 2] = np.random.default_rng(1).normal(size=100)
     with pytest.raises(InputError, match="effective parameters for 100 stations"):
         job(design_of(table))
+
+
+@pytest.mark.parametrize("id", DEFAULT_MODELS)
+def test_no_default_model_finds_a_pattern_in_residuals_of_independent_noise(id):
+    rng, p = np.random.default_rng(1), []
+    for _ in range(40):
+        places, x = rng.uniform(0, 2e4, (80, 2)), rng.normal(size=80)
+        y = x + (id == "svc") * np.sin(places[:, 0] / 4e3) + rng.normal(size=80)
+        design = prepare({"y": y, "x": x}, "y", ["x"], places)
+        fit = MODELS[id].fit(design, DEFAULT_SETTINGS, SILENT)
+        p.append(fit.residual_moran(station_weights(design)).p)
+    assert np.mean(np.array(p) < 0.05) <= 0.125

@@ -14,14 +14,12 @@ from ...i18n import tr
 from ...progress import SILENT, Progress
 from ..engine.neighbourhoods import Neighbourhoods
 from ..inference.records import Curve
-from ..inference.residuals import sampled_moran
+from ..inference.residuals import MORAN_DRAWS, sampled_moran
 from ..kernel_fit import KernelFit
 from ..ols import standard_terms
 from ..results import Estimate
 from .families import FAMILIES, FamilyName
 from .scoring import FINAL, Diverged, LocalLikelihood
-
-MORAN_DRAWS = 200
 
 
 def deviance_aicc(deviance: float, hat_trace: float, n: int) -> float:

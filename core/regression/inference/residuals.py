@@ -7,6 +7,7 @@ are exact (Cliff and Ord, 1981, ch. 8).
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,9 @@ import numpy as np
 from ...arrays import Floats
 from ...autocorrelation.moran import Moran
 from ...autocorrelation.weights import Weights
+
+MORAN_DRAWS = 200
+"""Where draws are cheap. They put z within about 0.1."""
 
 
 def projected_moran(residuals: Floats, basis: Floats, weights: Weights) -> Moran:
@@ -43,6 +47,23 @@ def sampled_moran(residuals: Floats, draws: Floats, weights: Weights) -> Moran:
     symmetric = _symmetric(weights)
     values = np.einsum("im,im->m", draws, symmetric @ draws) / (draws**2).sum(axis=0)
     return _tested(residuals, symmetric, values.mean(), values.var(ddof=1) * (1 + 1 / len(values)))
+
+
+def allowing_for_smoothing(
+    found: Moran, residuals: Floats, lost: Floats, lost_of_noise: Floats, weights: Weights
+) -> Moran:
+    """A smoother flattens even the surfaces that it has found, which leaves a pattern of its own.
+
+    That is estimated by ``lost``, R ŷ, less what noise puts into it: the columns of
+    ``lost_of_noise`` are σ R S Y, for outcomes with E[YYᵀ] = I.
+    """
+    symmetric = _symmetric(weights)
+
+    def excess(columns: Floats) -> float:
+        return float(np.sum(columns * (symmetric @ columns - found.expected * columns)))
+
+    shift = (excess(lost) - excess(lost_of_noise)) / float(residuals @ residuals)
+    return replace(found, expected=found.expected + shift)
 
 
 def _symmetric(weights: Weights) -> Any:

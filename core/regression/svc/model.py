@@ -8,12 +8,15 @@ from functools import cached_property
 import numpy as np
 
 from ...arrays import Column, Floats, Ints
+from ...autocorrelation.moran import Moran
+from ...autocorrelation.weights import Weights
 from ...i18n import tr
 from ...progress import SILENT, Progress
 from ..design import Design
 from ..engine.checks import require_few_rows
 from ..engine.threads import one_blas_thread
 from ..inference.records import LocalTests, Variability
+from ..inference.residuals import MORAN_DRAWS, sampled_moran
 from ..results import Coefficients, Estimate, LocalFit, Model
 from ..settings import DEFAULT_SETTINGS, LocalSettings
 from .evidence import Evidence, false_sign_rate
@@ -130,6 +133,10 @@ class SvcFit(LocalFit):
         posterior, z = self.posterior, self.scores.z(x)
         mean, variance = posterior.krige(posterior.forecast, z, places, progress, None)
         return self._estimate(mean, variance + posterior.usual_noise(z, places))
+
+    def residual_moran(self, weights: Weights, progress: Progress = SILENT) -> Moran:
+        draws = self.scores.in_design_order(self.posterior.drawn_residuals(MORAN_DRAWS))
+        return sampled_moran(self.residuals, draws, weights)
 
     def left_out(self, progress: Progress = SILENT) -> Estimate:
         errors, variance = self.posterior.left_out()

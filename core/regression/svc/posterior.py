@@ -107,6 +107,16 @@ class Posterior:
         variance = np.maximum(1 / precision - noise, 0) + noise / self.odd
         return self.forecast.alpha / precision, variance
 
+    def drawn_residuals(self, count: int) -> Floats:
+        """(n, count) the residuals N V⁻¹ y of outcomes y that are drawn from this model."""
+        rng, n, solution = np.random.default_rng(0), len(self.y), self.forecast
+        alpha = self.surface.finish_solving(rng.normal(size=(n, count)))
+        pulls = rng.normal(size=(len(solution.prior), count)) / np.sqrt(solution.prior)[:, None]
+        for rows in np.array_split(np.arange(n), 1 + n // CHUNK):
+            pulls += self.basis.of_stations(self.z, self.places, rows).T @ alpha[rows]
+        alpha -= solution.solved @ (solution.root.T @ (solution.root @ pulls))
+        return np.asarray(self.surface.noise[:, None] * alpha)
+
     def usual_noise(self, z: Floats, places: Floats) -> Floats:
         layout = self.basis.layout
         sparseness = layout.sparseness[layout.tree.query(places)[1]]
