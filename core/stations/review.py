@@ -90,7 +90,7 @@ class NameReview:
             tr(
                 "No name in the table matches a station. The table has: {table}. The layer has: "
                 "{layer}. Check the two name fields, and the encoding if the text looks garbled.",
-                table=listing(filter(None, self.places)),
+                table=listing(filter(None, self.places)) or tr("No station name"),
                 layer=listing(filter(None, self.stations.names)),
             )
         )

@@ -1,4 +1,4 @@
-"""Three studies from real files as they are published, by the steps of docs/data.md.
+"""Three studies from real files as they are published.
 
 The expected values come from pandas and plane geometry, with none of the product's code.
 """
