@@ -118,4 +118,8 @@ def cell_text(cell: Cell) -> str:
         return cell or ""
     if isinstance(cell, Number):
         return cell.text
-    return f"{cell:,}" if isinstance(cell, Integral) else number_text(cell)
+    return (
+        f"{cell:,}"
+        if isinstance(cell, Integral)
+        else number_text(cell, 1 if float(cell).is_integer() else 3)
+    )

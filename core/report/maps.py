@@ -16,12 +16,14 @@ from ..space.backdrop import Backdrop
 from ..space.ground import Plane
 from ..symbology import GREY, NO_DATA, MapClass, Symbology
 from .document import Chart
+from .drawing import SOFT_INK
 from .drawing.canvas import Canvas, paint, path_data, tip_element
-from .drawing.plot import keys_down
+from .drawing.plot import keys_above, keys_down
 from .drawing.view import View
 
 SIZE = (5.7, 3.9)
 MOST_AREAS = 1_500
+MOST_EDGED = 2_000
 MOST_TIPS = 10_000
 _LEGEND_WIDTH = 132
 
@@ -84,12 +86,22 @@ class Basemap:
             return self.points[rows] if np.isfinite(self.points[rows]).any() else self.points
         import shapely
 
-        return np.vstack([self.points, shapely.total_bounds(self._shapes).reshape(2, 2)])
+        return np.asarray(shapely.total_bounds(self._shapes).reshape(2, 2))
 
     @cached_property
     def _outlines(self) -> dict[tuple[float, ...], dict[str, str]]:
-        """By the place of the map on its canvas: each row's id and element."""
+        """By the frame of the view: each row's id and element."""
         return {}
+
+    @cached_property
+    def _backdrops(self) -> dict[tuple[float, ...], tuple[list[str], list[str]]]:
+        return {}
+
+    def _backdrop_in(self, view: View) -> tuple[list[str], list[str]]:
+        """The ground and the rails, drawn once for all the maps that share a frame."""
+        if view.frame not in self._backdrops:
+            self._backdrops[view.frame] = view.ground(self.backdrop), view.rails(self.backdrop)
+        return self._backdrops[view.frame]
 
     def _draw(
         self,
@@ -100,26 +112,23 @@ class Basemap:
         tips: Sequence[str] | None,
         canvas: Canvas,
     ) -> None:
-        across = canvas.width - _LEGEND_WIDTH
         members = [(each, np.flatnonzero(each.members(table))) for each in style.classes]
-        view = View(
-            canvas.part(0, 0, across - 6, canvas.height), self._plane, self._extent(members)
-        )
-        seen = view.holds(self.points)
+        keys = [(each.label, each.colour) for each, rows in members if len(rows)]
+        view = View(_beside_legend(canvas, heading, keys), self._plane, self._extent(members))
+        seen = view.holds(self.points) | (self._shapes is not None)
         members = [(each, rows[seen[rows]]) for each, rows in members if seen[rows].any()]
         hovers = canvas.has_tips and len(self.points) <= MOST_TIPS
-        view.ground(self.backdrop)
+        ground, rails = self._backdrop_in(view)
+        canvas.parts.extend(ground)
         if self._shapes is None:
-            view.rails(self.backdrop)
+            canvas.parts.extend(rails)
         for each, rows in sorted(members, key=lambda pair: _prominence(*pair)):
             self._fill(view, each, rows, self._tips(each, rows, table, tips) if hovers else None)
         if self._shapes is not None:
-            view.rails(self.backdrop)
+            canvas.parts.extend(rails)
         if self.names is not None:
             view.names(self.points[list(named)], self.names[list(named)], self.points)
         view.scale_bar()
-        keys = [(each.label, each.colour) for each, _ in members]
-        keys_down(canvas.part(across, 0, _LEGEND_WIDTH, canvas.height), heading, keys)
 
     def _tips(
         self, each: MapClass, rows: Ints, table: Mapping[str, Any], given: Sequence[str] | None
@@ -138,8 +147,8 @@ class Basemap:
         canvas, is_faint = view.canvas, each.colour in (GREY, NO_DATA)
         if self._shapes is None:
             size = np.sqrt(canvas.width * canvas.height / len(self.points)) / 4
-            size = float(np.clip(size, 2.5, 8)) * (0.7 if is_faint else 1)
-            edge = "#606060" if size > 3 and each.colour != GREY else None
+            size = float(np.clip(size, 3.2, 8)) * (0.7 if is_faint else 1)
+            edge = None if each.colour == GREY or len(self.points) > MOST_EDGED else "#606060"
             canvas.dots(view.pixels(self.points[rows]), each.colour, size, edge=edge, tips=tips)
             return
         outlines = self._outlines_in(view)
@@ -153,8 +162,7 @@ class Basemap:
         canvas.parts.append(f"<g {paint(each.colour, edge, 0.35)}>{uses}</g>")
 
     def _outlines_in(self, view: View) -> dict[str, str]:
-        canvas = view.canvas
-        place = (canvas.left, canvas.top, canvas.width, canvas.height)
+        canvas, place = view.canvas, view.frame
         if place not in self._outlines and self._shapes is not None:
             data = [path_data(map(canvas.placed, r), closed=True) for r in view.rings(self._shapes)]
             mark = f"{zlib.crc32(''.join(data).encode()):x}"
@@ -163,6 +171,15 @@ class Basemap:
                 i: f'<path id="{i}" d="{d}"/>' for i, d in zip(ids, data, strict=True)
             }
         return self._outlines[place]
+
+
+def _beside_legend(canvas: Canvas, heading: str, keys: Sequence[tuple[str, str]]) -> Canvas:
+    """Draw the legend, over the map if the canvas is narrow, and give the room that is left."""
+    if canvas.width < 3.5 * _LEGEND_WIDTH:
+        return keys_above(canvas.paragraph(heading, size=10, colour=SOFT_INK, most=2), keys)
+    across = canvas.width - _LEGEND_WIDTH
+    keys_down(canvas.part(across, 0, _LEGEND_WIDTH, canvas.height), heading, keys)
+    return canvas.part(0, 0, across - 6, canvas.height)
 
 
 def _prominence(each: MapClass, rows: Ints) -> tuple[bool, int]:

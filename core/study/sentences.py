@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
+from ..arrays import Floats
 from ..i18n import listing, sentences, tr
 from ..regression.inference.records import CONFOUNDED_SHARE
 from ..wording.places import Places
@@ -33,6 +35,13 @@ class Narrator:
 
     def sentence(self, finding: Finding) -> str:
         parts = [self.headline(finding), self._strength(finding), self._group(finding)]
+        if other := self.rests_on(finding):
+            parts.append(
+                tr(
+                    "That is with {other} held equal; taken alone, it shows no such link.",
+                    other=other,
+                )
+            )
         if finding.curve is not None:
             parts.append(self._curve(finding, finding.curve))
         if finding.variation is not None:
@@ -63,6 +72,28 @@ class Narrator:
             "for {step}, 95% interval {interval}).",
             **words,
         )
+
+    def rests_on(self, finding: Finding) -> str:
+        """The variable that hides a clear link from a plain comparison of stations, if one does.
+
+        Without this, a reader would take the finding for something that a map of the two shows.
+        """
+        design, sign = self.effects.design, sign_of(finding)
+        if not sign or finding.group or len(design.variables) < 2:
+            return ""
+        own, correlations = design.variables.index(finding.variable), self._correlations
+        if sign * correlations[own, -1] > 0:
+            return ""
+        slopes = np.linalg.lstsq(correlations[:-1, :-1], correlations[:-1, -1], rcond=1e-6)[0]
+        hiding = -sign * correlations[own, :-1] * slopes
+        hiding[own] = 0
+        return self.effects.name(design.variables[hiding.argmax()]) if hiding.max() > 0.05 else ""
+
+    @cached_property
+    def _correlations(self) -> Floats:
+        """Of the variables, and last the outcome."""
+        design = self.effects.design
+        return np.asarray(np.corrcoef([*design.x.T[1:], design.y]))
 
     def citywide(self, term: str, step: Step, effect: Effect, *, is_clear: bool) -> str:
         words = self._words(term, step, effect)

@@ -29,16 +29,16 @@ class Step:
     is_repeatable: bool = True
     """Whether the text fits any starting value, as "1 km more" does and "1 against 0" does not."""
 
+    def of(self, variable: str) -> str:
+        return tr("{variable}, {step}", variable=variable, step=self.text)
+
     @property
     def is_proportional(self) -> bool:
         return self.text == tr("10% more")
 
 
 def natural_step(values: Floats, label: Label, *, logged: bool = False) -> Step:
-    """``values`` are in their own units; ``logged`` if the model takes their logarithm.
-
-    The label gives only the words.
-    """
+    """``values`` are in their own units; ``logged`` if the model takes their logarithm."""
     known = values[np.isfinite(values)]
     levels = np.unique(known)
     if set(levels.tolist()) <= {0.0, 1.0}:
@@ -58,7 +58,7 @@ def natural_step(values: Floats, label: Label, *, logged: bool = False) -> Step:
         return _against(start, start + (1 if is_small else size), label)
     if is_small:
         return Step(tr("twice as many"), positive, 2 * positive)
-    if levels[-1] <= 1:
+    if label.unit == SHARE or (levels[-1] <= 1 and not label.unit):
         # "10% more" of a share would be read as ten points.
         return Step(tr("twice as much"), positive, 2 * positive)
     return Step(tr("10% more"), positive, 1.1 * positive)

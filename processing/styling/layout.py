@@ -62,6 +62,8 @@ class Panel:
     key: str = ""
     """Stands over the legend, and gives its unit."""
     names: QgsAbstractVectorLayerLabeling | None = None
+    focus: Sequence[int] = ()
+    """The ids of the features to zoom in on, if not all."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -82,11 +84,12 @@ class Plate:
 
 
 def true_view(
-    layer: QgsVectorLayer, rows: Layer
+    layer: QgsVectorLayer, rows: Layer, focus: Sequence[int] = ()
 ) -> tuple[QgsCoordinateReferenceSystem, QgsRectangle]:
     """A CRS that is true to scale, the layer's own if possible, and the layer's extent in it."""
     places = rows.lonlat[np.isfinite(rows.lonlat).all(axis=1)]
-    shapes = [f.geometry() for f in layer.getFeatures() if not f.geometry().isEmpty()]
+    features = layer.getFeatures(list(focus)) if focus else layer.getFeatures()
+    shapes = [f.geometry() for f in features if not f.geometry().isEmpty()]
     if not shapes:
         raise InputError(tr("No row of layer “{layer}” has a position.", layer=rows.name))
     crs = rows.crs
@@ -97,7 +100,9 @@ def true_view(
     together = QgsGeometry.collectGeometry(shapes)
     together.transform(QgsCoordinateTransform(rows.crs, crs, rows.reference.context))
     extent = together.boundingBox()
-    return crs, extent.buffered(0.04 * max(extent.width(), extent.height(), 2500))
+    return crs, extent.buffered(
+        (0.4 if focus else 0.04) * max(extent.width(), extent.height(), 2500)
+    )
 
 
 def build_layout(plate: Plate, project: QgsProject) -> QgsPrintLayout:
@@ -196,9 +201,9 @@ def _legend(layout: QgsPrintLayout, panel: Panel, box: QRectF) -> None:
     parts: list[Any] = []
     start = box.top()
     if panel.key:
-        lines = len(wrapped(panel.key, box.width() / KEY_TYPE, estimated_width))
-        place = QRectF(box.left(), start, box.width(), 1.25 * KEY_TYPE * lines + 1.5)
-        parts.append(_label(layout, panel.key, place, 6.5))
+        lines = wrapped(panel.key, box.width() / KEY_TYPE, estimated_width)
+        place = QRectF(box.left(), start, box.width() + GAP, 1.35 * KEY_TYPE * len(lines) + 1.5)
+        parts.append(_label(layout, "\n".join(lines), place, 6.5))
         start = place.bottom()
     for index, entry in enumerate(panel.renderer.legendSymbolItems()):
         top = start + index * LEGEND_ROW

@@ -57,7 +57,7 @@ class Panels:
             note += f"\n{tr('Not shown to vary from place to place')}" * (masked.term.name in even)
             note = location_caption() if masked.term.confounded else note
             drawn = self.results.renderer(field, masked, for_print=True)
-            key = key[:1].upper() + key[1:]
+            key = key[:1].upper() + key[1:] if key.partition(" ")[0].isalpha() else key
             panels.append(Panel(title, note, drawn, key, self._names(self._landmarks)))
         return panels, left_out
 
@@ -98,7 +98,7 @@ class Panels:
         settings = QgsPalLayerSettings()
         name = QgsExpression.quotedColumnRef(self.rows.name_field)
         settings.fieldName, settings.isExpression = f"if($id IN ({ids}), {name}, NULL)", True
-        settings.placement, settings.dist = Qgis.LabelPlacement.AroundPoint, 0.3
+        settings.placement, settings.dist = Qgis.LabelPlacement.AroundPoint, 0.8
         settings.obstacleSettings().setIsObstacle(False)
         halo, text = QgsTextBufferSettings(), font(6)
         halo.setEnabled(True)

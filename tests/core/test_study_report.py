@@ -167,6 +167,19 @@ def test_a_model_that_cannot_predict_says_so_at_the_top():
     assert "None of the variables" in lead.text and "do not use it for forecasts" in trust.text
 
 
+def test_a_link_that_shows_only_with_another_variable_held_equal_names_it():
+    table, (shared, own, noise) = study(0).stations, np.random.default_rng(1).normal(size=(3, 220))
+    logs = {"jobs": shared, "pop": 0.7 * shared + 0.7 * own}
+    logs["riders"] = logs["jobs"] - 0.3 * logs["pop"] + 0.2 * noise
+    table = replace(table, columns={name: np.exp(5 + log) for name, log in logs.items()})
+    found = compare_models(
+        table, ["riders"], ["pop", "jobs"], StudySettings(models=("svc",), folds=2)
+    )
+    sentences = said(report_of(found))
+    assert "lower weekday entries" in sentences["Population"]
+    assert "with Jobs held equal" in sentences["Population"] and "equal" not in sentences["Jobs"]
+
+
 def test_outcomes_stand_side_by_side_and_the_planted_difference_is_named():
     report = report_of(study(0, ("riders", "evening")))
     table = next(blocks(report.sections, Table))

@@ -128,7 +128,7 @@ def _scenario(forecast: Forecast, subject: Subject) -> Section:
     ]
     table = Table(tr("The largest changes"), [tr("Station"), tr("Before"), tr("Change")], rows)
     chart = change_map(forecast, listed, forecast.columns(), subject.basemap.backdrop)
-    said = Bullets([record(), *forecast.cautions])
+    said = Bullets([*forecast.cautions, record()])
     return Section(
         tr("Scenario"), [Lead(headline(forecast)), *([table] if rows else []), chart, said]
     )

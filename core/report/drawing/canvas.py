@@ -171,7 +171,7 @@ class Canvas:
         marks = [f"M{x:g} {y:g}h.1" for x, y in xy[known].round(int(len(xy) <= 200)).tolist()]
         together = f'<path d="{"".join(marks)}"/>'
         if edge is not None:
-            self._strokes(together, edge, size + 1)
+            self._strokes(together, edge, size + min(1, size / 5))
         if tips is not None:
             shown = zip(marks, (tips[row] for row in np.flatnonzero(known)), strict=True)
             together = "".join(f'<path d="{d}">{tip_element(tip)}</path>' for d, tip in shown)

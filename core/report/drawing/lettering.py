@@ -11,7 +11,10 @@ Measure: TypeAlias = Callable[[str], float]
 
 _WIDE = "\u2e80-\ud7a3\uff00-\uffef"
 _CLOSING = "，。、；：）”！？"
-_WORD = re.compile(f"[（“]*(?:[{_WIDE}]|[^\\s{_WIDE}]+(?: k?m\\b[^\\s{_WIDE}]*)?)[{_CLOSING}]*\\s*")
+_LETTER = f"[^\\s{_WIDE}]"
+_WORD = re.compile(
+    f"[（“]*(?:[{_WIDE}]|{_LETTER}*?_|{_LETTER}+(?: k?m\\b{_LETTER}*)?)[{_CLOSING}]*\\s*"
+)
 _WIDTHS = dict.fromkeys("iljI.,:;'|/ ", 0.31) | dict.fromkeys("tfr!()-", 0.4)
 _WIDTHS |= dict.fromkeys("mwMW%…—+−<>=≤≥", 0.92) | dict.fromkeys("csz", 0.54)
 

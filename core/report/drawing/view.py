@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,10 +12,10 @@ from ...arrays import Bools, Floats, Geometries
 from ...space.backdrop import Backdrop
 from ...space.ground import Plane
 from ...symbology import round_step
-from . import INK, MUTED, SOFT_INK
+from . import INK, SOFT_INK
 from .canvas import Canvas
 
-_LAND, _COAST = "#f3f2ee", "#b4c3cf"
+_LAND, _COAST, _RAIL = "#f3f2ee", "#b4c3cf", "#a3adb6"
 _STRIP = 20
 """Pixels beneath the map, for the scale bar."""
 _NAME_SIZE = 9.5
@@ -31,6 +32,11 @@ class View:
         self._room = np.array([canvas.width, canvas.height - _STRIP])
         self._middle = (low + high) / 2
         self._scale = float(((self._room - 16) / np.maximum(high - low, 100)).min())
+
+    @property
+    def frame(self) -> tuple[float, ...]:
+        """Equal for views that draw the same things at the same pixels."""
+        return (self.canvas.left, self.canvas.top, *self._room, *self._middle, self._scale)
 
     def pixels(self, metres: Floats) -> Floats:
         return np.asarray((metres - self._middle) * [self._scale, -self._scale] + self._room / 2)
@@ -50,20 +56,25 @@ class View:
             found[owner].append(self.pixels(shapely.get_coordinates(ring)[:-1]))
         return found
 
-    def ground(self, backdrop: Backdrop | None) -> None:
+    def ground(self, backdrop: Backdrop | None) -> list[str]:
+        """Parts to put on the canvas."""
+        sheet = replace(self.canvas, parts=[])
         if backdrop is not None and backdrop.boundary is not None:
             rings = [ring for each in self.rings(self._seen(backdrop.boundary)) for ring in each]
-            self.canvas.shape(rings, _LAND, _COAST, 0.8)
+            sheet.shape(rings, _LAND, _COAST, 0.8)
+        return sheet.parts
 
-    def rails(self, backdrop: Backdrop | None) -> None:
+    def rails(self, backdrop: Backdrop | None) -> list[str]:
         if backdrop is None or backdrop.rails is None:
-            return
+            return []
         import shapely
 
         gap = np.full((1, 2), np.nan)
         lines = map(shapely.get_coordinates, shapely.get_parts(self._seen(backdrop.rails)))
         points = np.vstack([gap, *(piece for line in lines for piece in (line, gap))])
-        self.canvas.line(self.pixels(points), MUTED, 1.1)
+        sheet = replace(self.canvas, parts=[])
+        sheet.line(self.pixels(points), _RAIL, 1)
+        return sheet.parts
 
     def names(self, metres: Floats, names: Iterable[str], others: Floats) -> None:
         """In order, each where it is near and hides few of the ``others``, or else not at all."""

@@ -53,7 +53,7 @@ def effects_chart(
     """Steps of 10% have an axis of their own: beside a yes against no they would all be at 0."""
     kinds = dict.fromkeys(row.step.is_proportional for row in rows)
     groups = [[row for row in rows if row.step.is_proportional == kind] for kind in kinds]
-    pitch = max(_ROW, _SERIES * (len(rows[0].marks) + 1))
+    pitch = max(_ROW, min(36, 250 // len(rows)), _SERIES * (len(rows[0].marks) + 1))
     keyed = keys_above(Canvas(96 * WIDTH, 0), keys).top
     height = keyed + len(rows) * pitch + len(groups) * _AXIS + 18
 

@@ -25,7 +25,8 @@ MOST_INFLUENTIAL = 5
 
 def local_blocks(result: LocalResult, subject: Subject) -> list[Block]:
     fit, effects = result.fit, Effects.of(result.fit, subject.labels)
-    blocks: list[Block] = [*map(Caution, result.notes)]
+    gave_findings = bool(subject.findings) and not fit.bandwidths
+    blocks: list[Block] = [*map(Caution, fit.notes if gave_findings else result.notes)]
     if subject.findings and fit.bandwidths:
         note = tr(
             "{model} is here for comparison with published work. Grey means too little evidence "
@@ -37,11 +38,13 @@ def local_blocks(result: LocalResult, subject: Subject) -> list[Block]:
     order = [*range(1, len(result.terms)), 0]
     blocks += [*citywide_table(fit, subject.labels), _coefficients(result, effects)]
     # The findings have already mapped those effects of their own model that are shown to vary.
-    if fit.bandwidths or not subject.findings:
+    if not gave_findings:
         blocks += [*term_maps(result, subject, order), *_unmapped(result, effects)]
     checks: list[Block] = [*fit_maps(fit, global_layer(fit), subject), influence_table(fit)]
     if result.collinearity:
-        checks += collinearity_blocks(result.collinearity, subject.basemap, effects.name)
+        found = collinearity_blocks(result.collinearity, subject.basemap, effects.name)
+        # It is no warning if the findings do not rest on this model.
+        checks += [Text(result.collinearity.sentence), *found[1:]] if subject.findings else found
     if result.cross_check:
         checks.insert(0, Text(result.cross_check.sentence))
     return [*blocks, Section(tr("{model}: diagnostics", model=fit.model), checks)]
@@ -52,7 +55,7 @@ def _unmapped(result: LocalResult, effects: Effects) -> list[Block]:
     for j, term in enumerate(result.fit.design.variables, start=1):
         columns, name = term_columns(result, j, effects), effects.label(term).text
         style = term_style(result.terms[j], *columns)
-        words.append(unmapped(f"{name}, {effects.step(term).text}", style, columns))
+        words.append(unmapped(effects.step(term).of(name), style, columns))
     names = tr("; ").join(filter(None, words))
     return [Text(tr("Not mapped: {variables}.", variables=names))] if names else []
 
@@ -70,8 +73,8 @@ def term_maps(result: LocalResult, subject: Subject, terms: Iterable[int]) -> li
             share=percent(masked.share).text,
             rule=masked.rule_name,
         )
-        title = f"{result.fit.model}: {effects.label(name).text}"
-        title += f", {effects.step(name).text}" if j else ""
+        title = effects.label(name).text
+        title = f"{result.fit.model}: {effects.step(name).of(title) if j else title}"
         title += f" ({location_caption()})" * masked.term.confounded
         style = replace(style, heading=effects.title if j else tr("Coefficient"))
         charts.append(

@@ -19,6 +19,8 @@ from .fitted import fitted_opening
 from .subject import Subject
 
 MOST_NAMED = 4
+MOST_UNCLEAR = 6
+"""More are folded, so that they do not bury the clear findings."""
 MOST_CHARTED = 12
 
 
@@ -28,14 +30,19 @@ def opening(subject: Subject) -> list[Block]:
     maps = [chart for finding in subject.findings if (chart := subject.effect_map(finding))]
     maps = [*maps, subject.outcome_map()]
     curves = [curve_chart(f, f.curve, subject.effects) for f in subject.findings if f.curve]
-    said = Bullets([subject.narrator.sentence(finding) for finding in subject.findings])
+    clear = sum(finding.is_clear for finding in subject.findings)
+    said = [subject.narrator.sentence(finding) for finding in subject.findings]
+    shown = clear if 0 < clear < len(said) - MOST_UNCLEAR else len(said)
+    rest = (
+        [Section(tr("No clear link"), [Bullets(said[shown:])], folded=True)] if said[shown:] else []
+    )
     return [
         Lead(answer(subject)),
         Text(trust(subject)),
         findings_chart(subject),
         maps[0],
         *cautions(subject),
-        Section(tr("Findings"), [said, *curves, *maps[1:]]),
+        Section(tr("Findings"), [Bullets(said[:shown]), *curves, *maps[1:], *rest]),
     ]
 
 
@@ -56,6 +63,10 @@ def answer(subject: Subject) -> str:
         words["effect"] = subject.effects.text(finding.effect.estimate)
         if _is_district(finding):
             return tr("{variable} ({effect} for {step}; may reflect the district)", **words)
+        if other := subject.narrator.rests_on(finding):
+            return tr(
+                "{variable} ({effect} for {step}, with {other} held equal)", other=other, **words
+            )
         return tr("{variable} ({effect} for {step})", **words)
 
     parts = []

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -93,8 +93,8 @@ class Subject:
             else shown(one)
             for one, other in zip(column.values, expected, strict=True)
         ]
-        style = sequential(column)
-        return self.basemap.chart(column.title, style, [column], named=self.landmarks, tips=tips)
+        style = replace(sequential(column), heading=label.unit)
+        return self.basemap.chart(label.text, style, [column], named=self.landmarks, tips=tips)
 
     def effect_map(self, finding: Finding) -> Chart | None:
         """Where an effect is shown to vary, and a map of it has more than one colour."""
@@ -106,5 +106,5 @@ class Subject:
         style = effect_style(effects, clear, self.effects.title)
         if not style.shows_pattern({column.name: column.values for column in (effects, clear)}):
             return None
-        title = f"{self.name_of(finding)}, {finding.step.text}"
+        title = finding.step.of(self.name_of(finding))
         return self.basemap.chart(title, style, [effects, clear], named=self.landmarks)

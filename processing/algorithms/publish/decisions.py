@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -33,4 +34,8 @@ def decision_panels(maker: Panels) -> list[Panel]:
     named = np.argsort(-weight, kind="stable")[: min(NAMED, np.isfinite(weight).sum())]
     table = {column.name: column.values for column in columns}
     shown = [style for style in styles if style.shows_pattern(table)] or styles[:1]
-    return [maker.of_style(style, named) for style in shown]
+    # A scenario is drawn around the stations that it changes.
+    focus = [rows.features[row].id() for row in np.flatnonzero(np.isfinite(weight))]
+    return [
+        replace(maker.of_style(style, named), focus=focus * ("status" in fields)) for style in shown
+    ]

@@ -77,7 +77,7 @@ class PrintLayout(MapContent):
         project, layer = self._project(), self.chosen_layer()
         results = StoredResults(layer, self.job.context.transformContext(), self.progress)
         panels, notes = self.chosen_panels(results)
-        crs, extent = true_view(layer, results.rows)
+        crs, extent = true_view(layer, results.rows, panels[0].focus)
         backdrop = self.chosen_backdrop(results)
         notes += [tr("Rail lines are sketched from station to station.")] * backdrop.is_sketch
         layers = [layer, *self.surroundings, *backdrop_layers(backdrop)]

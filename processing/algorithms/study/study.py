@@ -100,7 +100,9 @@ class RunStudy(Measuring, StudyTool):
             layers = listing(f"“{layer}”" for layer in recipe.area_layers)
             parts.append(tr("They were shaped by {layers}.", layers=layers))
         if sources:
-            parts.append(tr("In them, {layers} were measured.", layers=listing(sources, 99)))
+            parts.append(
+                tr("The variables were measured from {layers}.", layers=listing(sources, 99))
+            )
         if recipe.line_layer:
             parts.append(tr("The lines came from “{layer}”.", layer=recipe.line_layer))
         return sentences(parts)
