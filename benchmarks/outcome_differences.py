@@ -10,19 +10,21 @@ import argparse
 
 import numpy as np
 
-from stationlens.core.regression.design import prepare
+from stationlens.core.arrays import Floats
+from stationlens.core.regression.design import Design, prepare
 from stationlens.core.study.differences import differences
 
 VARIABLES = ("white", "clustered", "differing")
 
 
-def city(seed, stations=200, outcomes=2, gap=0.05):
+def city(seed: int, stations: int = 200, outcomes: int = 2, gap: float = 0.05) -> list[Design]:
     rng = np.random.default_rng(seed)
     places = rng.normal(0, 5000, (stations, 2))
 
-    def surface():
+    def surface() -> Floats:
         waves = rng.normal(0, 1 / 4000, (2, 30))
-        return np.cos(places @ waves + rng.uniform(0, 2 * np.pi, 30)).sum(axis=1) / np.sqrt(15)
+        heights = np.cos(places @ waves + rng.uniform(0, 2 * np.pi, 30))
+        return np.asarray(heights.sum(axis=1) / np.sqrt(15))
 
     white, clustered, differing = z = rng.normal(size=(3, stations))
     clustered *= 0.6
@@ -36,9 +38,10 @@ def city(seed, stations=200, outcomes=2, gap=0.05):
     return [prepare(table, f"y{k}", VARIABLES, places, transform=True) for k in range(outcomes)]
 
 
-def rates(cities, **options):
+def rates(cities: int, stations: int, outcomes: int = 2) -> dict[str, float]:
     found = [
-        {d.variable: d.differs for d in differences(city(s, **options))} for s in range(cities)
+        {d.variable: d.differs for d in differences(city(s, stations, outcomes))}
+        for s in range(cities)
     ]
     return {variable: float(np.mean([each[variable] for each in found])) for variable in VARIABLES}
 

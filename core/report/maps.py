@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
@@ -44,7 +44,7 @@ class Basemap:
         columns: Sequence[Column],
         note: str = "",
         *,
-        named: Sequence[int] = (),
+        named: Iterable[int] = (),
         tips: Sequence[str] | None = None,
     ) -> Chart:
         """The rows that are ``named`` get their names on the map, as far as there is room.
@@ -53,7 +53,7 @@ class Basemap:
         """
         table = {column.name: column.values for column in columns}
         heading = style.heading.removeprefix(title).strip()
-        draw = partial(self._draw, style, heading, table, named, tips)
+        draw = partial(self._draw, style, heading, table, list(named), tips)
         return Chart(title, draw, SIZE, note, is_map=True)
 
     @cached_property

@@ -93,7 +93,8 @@ def _diagram(
         for name, node in nodes.items():
             r_squared = None if node.side else explained.get(name)
             width, height = 2 * scale * node.half
-            box = canvas.part(*(pixels(node.centre) - scale * node.half), width, height)
+            left, top = pixels(node.centre) - scale * node.half
+            box = canvas.part(left, top, width, height)
             _draw_node(box, node, titles[name], r_squared)
         for spot, label, (colour, _) in zip(spots, labels, looks, strict=True):
             (x, y), width = pixels(np.asarray(spot)), canvas.text_width(label, 10)

@@ -94,7 +94,7 @@ class MapContent(Tool):
     correction: Choice[Correction | None] = Choice(
         "CORRECTION",
         MaskOptions.correction.label,
-        {**MaskOptions.correction.options, None: tr("The layer's own")},
+        dict([*MaskOptions.correction.options.items(), (None, tr("The layer's own"))]),
         default=4,
         help=tr("The page names the rule."),
     )
