@@ -98,9 +98,7 @@ def _models_in(path: Path) -> list[Model]:
             table=fit["layer"],
             fit=fit,
             terms={row["term"]: row for row in terms if row["layer"] == fit["layer"]},
-            findings={
-                r.get("variable", ""): r for r in findings if r.get("outcome") == fit["outcome"]
-            },
+            findings={r.get("term", ""): r for r in findings if r.get("outcome") == fit["outcome"]},
         )
         for fit in fits
         if fit["layer"]

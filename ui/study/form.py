@@ -175,7 +175,7 @@ class StudyForm(QWidget):
             new = [name for name in counted[-1].fields().names() if name not in known]
             if not self.inputs["DEPENDENT"].checkedItems():
                 self.inputs["DEPENDENT"].setCheckedItems(
-                    [n for n in new if n.endswith("_weekday")][:1]
+                    [n for n in new if n.endswith(("_weekday", "_daily"))][:1]
                 )
 
 
