@@ -97,6 +97,9 @@ class Choices(QWidget):
             self.problem = str(error)
             return
         maps = self.view.maps()
+        for index in range(self.outcomes.count()):
+            label = self.view.rows.labels[self.outcomes.itemData(index)]
+            self.outcomes.setItemText(index, label.text)
         wanted = state.get("map") if state.get("map") in dict(maps) else self.view.first_map()
         refill(self.maps, maps, wanted)
         terms = (term for other in models for term in other.terms.values())

@@ -68,7 +68,7 @@ class Explorer(QgsDockWidget):
         picker = row(self.stations, self.pick)
         picker.layout().setStretch(0, 1)
         inside = QVBoxLayout(self.station_box)
-        for widget in (picker, self.riders, self.chart, self.about_station):
+        for widget in (picker, self.riders, self.about_station, self.chart):
             inside.addWidget(widget)
         layout = QVBoxLayout(body := QWidget())
         layout.setContentsMargins(0, 0, 0, 0)

@@ -36,7 +36,9 @@ class ModelView(StoredResults):
     def __init__(self, model: Model) -> None:
         super().__init__(model.read(), project().transformContext())
         self.model = model
-        self.terms = {} if model.table and not model.terms else self.terms
+        place = {term: place for place, term in enumerate(model.findings)}
+        terms = {} if model.table and not model.terms else self.terms
+        self.terms = dict(sorted(terms.items(), key=lambda t: place.get(t[1].name, len(place))))
         self.effects: Effects | None = None
         self.problem = ""
         """Why a study's maps are of bare coefficients."""
@@ -60,11 +62,12 @@ class ModelView(StoredResults):
         return terms + [(field, style.name) for field, style in self._others.items()]
 
     def first_map(self) -> str | None:
+        """The surest finding, even if its map is grey: the intercept's would tell a planner less."""
         fields = {term.name: field for field, term in self.terms.items()}
         ranked = most_telling_first(list(self.masks(Rule()).values()))
         mapped = [masked.term.name for masked in ranked if masked.share]
-        surest = [name for name in self.model.findings if name in mapped]
-        names = [*surest, *(masked.term.name for masked in ranked)]
+        found = [name for name in self.model.findings if name in fields]
+        names = [*filter(mapped.__contains__, found), *found, *(m.term.name for m in ranked)]
         return fields[names[0]] if names else None
 
     def masks(self, rule: Rule) -> dict[str, MaskedTerm]:

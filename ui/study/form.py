@@ -28,6 +28,8 @@ _NUMBER = re.compile(r"\W*\d[\d\W]*|True|False")
 class StudyForm(QWidget):
     changed = pyqtSignal()
     refused = pyqtSignal(str)
+    counted = pyqtSignal()
+    """A tool has given the stations an outcome."""
 
     def __init__(self, canvas: QgsMapCanvas) -> None:
         super().__init__()
@@ -177,6 +179,7 @@ class StudyForm(QWidget):
                 self.inputs["DEPENDENT"].setCheckedItems(
                     [n for n in new if n.endswith(("_weekday", "_daily"))][:1]
                 )
+            self.counted.emit()
 
 
 def _flag(parameter: Any) -> FlagInput:
