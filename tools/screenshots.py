@@ -13,7 +13,6 @@ from driver import (
     iface,
     open_window,
     photograph,
-    pick,
     save_as,
     wait_until,
     window,
@@ -39,7 +38,7 @@ def play(folder: Path) -> None:
     wait_until(lambda: panel.run is None, 600)
     explorer = window("explorer")
     iface.messageBar().clearWidgets()
-    pick(explorer.choices.maps, "parking_density")
+    explorer.choices.show_term("parking_density")
     results = explorer.choices.draw()
     north = max(results.getFeatures(), key=lambda unit: unit["beta_parking_density"])
     click_map(north.geometry().pointOnSurface().asPoint())

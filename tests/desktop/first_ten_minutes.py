@@ -1,5 +1,6 @@
 """A scene for tools/desktop.py: what a planner does in a QGIS that has never seen the plugin."""
 
+import math
 import sys
 
 import pyplugin_installer
@@ -74,7 +75,7 @@ def explore(explorer):
     pick(choices.models, "GWR")
     assert shown_layer().name() == "ridership: GWR"
     pick(choices.models, "MGWR")
-    pick(choices.maps, "parking_density")
+    pick(choices.maps, choices.view.name("parking_density"))
     layer = shown_layer()
     stored = sum(row["sig_parking_density"] != NULL for row in layer.getFeatures())
     assert f"Significant at {stored} of 300" in explorer.summary.text()
@@ -86,7 +87,8 @@ def explore(explorer):
     click_map(unit.geometry().poleOfInaccessibility(10)[0].asPoint())
     assert explorer.stations.currentText() == unit["name"]
     effects = {effect.term: effect for effect in explorer.chart.effects}
-    assert effects["bus_density"].local.estimate == unit["beta_bus_density"]
+    assert math.isclose(effects["bus_density"].local.estimate, unit["effect_bus_density"])
+    assert f"{unit['ridership']:,.0f}" in explorer.riders.text()
     assert marks() == 1 + choices.view.model.terms["parking_density"]["bandwidth"]
 
 
@@ -94,9 +96,12 @@ def publish(explorer, folder):
     save_as(folder / "maps.pdf")
     click(explorer.buttons.export)
     assert "maps.pdf" in iface.messageBar().currentItem().text()
+    save_as(folder / "brief.pdf")
+    click(explorer.buttons.brief)
+    assert "brief.pdf" in iface.messageBar().currentItem().text()
     click(explorer.buttons.edit)
     (designer,) = iface.openLayoutDesigners()
-    assert designer.layout().itemById("parking_density")
+    assert designer.layout().itemById(explorer.choices.view.name("parking_density"))
     designer.close()
     pause()
 

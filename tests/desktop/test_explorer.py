@@ -46,6 +46,7 @@ def colours(layer):
 @pytest.mark.parametrize("rule", range(4))
 def test_the_map_is_masked_as_the_algorithm_would_mask_it(layer, explorer, rule):
     explorer.open()
+    pick(explorer.choices.models, "MGWR")
     explorer.choices.rules.setCurrentIndex(rule)
     counts = set()
     for place, alpha in ((0, 0.001), (9, 0.2)):
@@ -67,6 +68,7 @@ def test_a_filter_does_not_change_the_mask(project, study, explorer, tmp_path, c
     layer = project.addMapLayer(QgsVectorLayer(f"{shutil.copy(study, tmp_path)}|layername=y_mgwr"))
     project.addMapLayer(QgsVectorLayer(layer.source().replace("y_mgwr", "y_ols")))
     explorer.open()
+    pick(explorer.choices.models, "MGWR")
     whole = dict(zip(values(layer, "name"), colours(layer), strict=True))
     layer.setSubsetString("x > 0")
     explorer.open()
@@ -82,6 +84,7 @@ def test_a_stations_intervals_and_neighbours(layer, explorer, study):
     from mgwr.kernels import Kernel
 
     explorer.open()
+    pick(explorer.choices.models, "MGWR")
     pick(explorer.choices.maps, "beta_x")
     pick(explorer.stations, 57)
     effect = next(effect for effect in explorer.chart.effects if effect.term == "x")
@@ -120,7 +123,21 @@ def test_another_model_is_added_and_shown_in_place_of_the_first(project, layer, 
     )
     pick(explorer.choices.models, "MGWR")
     assert project.layerTreeRoot().checkedLayers() == [layer]
-    assert explorer.choices.maps.currentText() == "x"
+    assert explorer.choices.maps.currentText() == 'z "b"'
+
+
+def test_it_opens_on_the_surest_finding_in_the_reports_words_and_units(layer, explorer, study):
+    explorer.open()
+    table = f"{study}|layername=findings"
+    assert explorer.choices.state()["model"] == "SVC"
+    assert explorer.summary.text().startswith(values(table, "sentence")[0])
+    pick(explorer.stations, 57)
+    shown = explorer.choices.draw()
+    for effect, term, citywide in zip(
+        explorer.chart.effects, values(table, "term"), values(table, "effect"), strict=True
+    ):
+        assert effect.citywide.estimate == pytest.approx(citywide)
+        assert effect.local.estimate == pytest.approx(numbers(shown, f"effect_{term}")[57])
 
 
 def test_a_lone_layer_of_another_program_is_explored_as_far_as_it_can_be(project, explorer):

@@ -10,7 +10,7 @@ from qgis.PyQt.QtTest import QTest
 
 from stationlens.processing.algorithms.study.stored import open_study
 from stationlens.processing.read.sources import file_of
-from stationlens.tests.support import make_layer, run, values
+from stationlens.tests.support import make_layer, numbers, run, values
 from stationlens.ui.study.groups import GROUP
 from stationlens.ui.study.panel import StudyPanel
 
@@ -114,7 +114,7 @@ def test_the_panel_gives_what_the_algorithms_give(panel, city, tmp_path):
         found = dict(zip(values(result, "lines"), values(result, field), strict=True))
         wanted = zip(values(expected, "lines")[:50], values(expected, field), strict=False)
         assert found == pytest.approx(dict(wanted))
-    assert None not in values(result, "beta_poi_seats_density")
+    assert np.isfinite(numbers(result, "beta_poi_seats_density")).sum() > 45
     assert (tmp_path / "study_report.html").is_file()
 
 

@@ -62,7 +62,7 @@ class ModelView(StoredResults):
         return terms + [(field, style.name) for field, style in self._others.items()]
 
     def first_map(self) -> str | None:
-        """The surest finding, even if its map is grey: the intercept's would tell a planner less."""
+        """The surest finding, even if its map is grey: the intercept's would say less."""
         fields = {term.name: field for field, term in self.terms.items()}
         ranked = most_telling_first(list(self.masks(Rule()).values()))
         mapped = [masked.term.name for masked in ranked if masked.share]

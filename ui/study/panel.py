@@ -128,7 +128,7 @@ class StudyPanel(QgsDockWidget):
     def _take_room(self) -> None:
         """Processing opens its list of reports above the panel, which halves the form."""
         window = self.iface.mainWindow()
-        reports = window.findChild(QDockWidget, "ProcessingResults")
+        reports = window.findChild(QDockWidget, "ResultsViewer")
         if reports and window.dockWidgetArea(reports) == window.dockWidgetArea(self):
             window.tabifyDockWidget(self, reports)
             self.raise_()
