@@ -112,8 +112,7 @@ class Posterior:
         rng, n, solution = np.random.default_rng(0), len(self.y), self.forecast
         alpha = self.surface.finish_solving(rng.normal(size=(n, count)))
         pulls = rng.normal(size=(len(solution.prior), count)) / np.sqrt(solution.prior)[:, None]
-        for rows in np.array_split(np.arange(n), 1 + n // CHUNK):
-            pulls += self.basis.of_stations(self.z, self.places, rows).T @ alpha[rows]
+        pulls += self.basis.of_stations(self.z, self.places).T @ alpha
         alpha -= solution.solved @ (solution.root.T @ (solution.root @ pulls))
         return np.asarray(self.surface.noise[:, None] * alpha)
 
