@@ -30,8 +30,6 @@ from .openings import Opening, closures, openings
 
 NEAR = 1500.0
 """A neighbour is within so many metres of a new station, or the nearest to one."""
-PRIOR_CITIES = 0.5
-"""Each kind's factor is drawn towards that of all kinds, as if by this many cities."""
 
 
 @dataclass(frozen=True)
@@ -119,20 +117,32 @@ def _frame(forecast: Forecast) -> pd.DataFrame:
     return pd.DataFrame({column.name: column.values for column in forecast.columns()})
 
 
+def quantile(values: pd.Series, cities: pd.Series, share: float) -> float:
+    """With every city weighing the same, however many stations it opened."""
+    order = np.argsort(values.to_numpy())
+    weights = 1 / cities.map(cities.value_counts()).to_numpy()[order]
+    places = (weights.cumsum() - weights / 2) / weights.sum()
+    return float(np.interp(share, places, values.to_numpy()[order]))
+
+
+def factors_of(raw: pd.DataFrame) -> dict[str, float]:
+    kinds = raw.groupby("opening")
+    return {kind: quantile(own.truth / own.predicted, own.city, 0.5) for kind, own in kinds}
+
+
 def calibrated(raw: pd.DataFrame) -> Calibration:
-    """From the planned rows of forecasts with a factor of 1 and no spread. Cities weigh alike."""
-    raw = raw.assign(error=np.log(raw.truth / raw.predicted))
-    by_city = raw.groupby(["opening", "city"]).error.median()
-    overall = by_city.median()
-    factors = {}
-    for kind in CALIBRATION.factors:
-        own = by_city.get(kind, pd.Series(dtype=float))
-        weight = len(own) / (len(own) + PRIOR_CITIES)
-        factors[kind] = float(np.exp(weight * np.nan_to_num(own.median()) + (1 - weight) * overall))
-    errors = (raw.error - np.log(raw.opening.map(factors))).abs()
+    """From the planned rows of forecasts with a factor of 1 and no spread.
+
+    The spread comes from each city's errors under the other cities' factors. So few cities
+    understate the tail, so it is made to cover 97.5%.
+    """
+    factor = pd.concat(
+        own.opening.map(factors_of(raw[raw.city != city])) for city, own in raw.groupby("city")
+    )
+    errors = np.log(raw.truth / raw.predicted / factor)
     needed = np.sqrt((errors**2 - np.log(raw.upper / raw.predicted) ** 2).clip(lower=0))
-    spread = np.quantile(needed, min(1, 0.95 * (1 + 1 / len(raw)))) / Z95
-    return replace(CALIBRATION, factors=factors, spread=float(spread))
+    spread = quantile(needed, raw.city, 0.975) / Z95
+    return replace(CALIBRATION, factors=factors_of(raw), spread=spread)
 
 
 def neighbour_ratio(rows: pd.DataFrame) -> float:
@@ -145,10 +155,10 @@ def neighbour_ratio(rows: pd.DataFrame) -> float:
 def with_best(
     calibration: Calibration, tried: pd.DataFrame, cities: Sequence[str], names: list[str]
 ) -> Calibration:
-    """The settings whose neighbours' errors were least, as a mean over the cities."""
-    rows = tried[tried.city.isin(cities)].groupby([*names, "city"])
+    """The settings whose neighbours' errors in these cities were least."""
+    rows = tried[tried.city.isin(cities)].groupby(names)
     ratios = rows[["neighbour", "predicted", "before", "truth", "days"]].apply(neighbour_ratio)
-    best = np.atleast_1d(ratios.groupby(names).mean().idxmin())
+    best = np.atleast_1d(ratios.idxmin())
     return replace(calibration, **dict(zip(names, map(float, best), strict=True)))
 
 
@@ -168,6 +178,9 @@ def summary(rows: pd.DataFrame) -> dict[str, float]:
 
 def show(title: str, rows: pd.DataFrame) -> None:
     groups = {f"{route}: all": part for route, part in rows.groupby("route")}
+    groups["fields: cities with layers"] = rows[
+        (rows.route == "fields") & rows.city.isin(rows.city[rows.route == "layers"])
+    ]
     groups |= {f"{r}: {c}": part for (r, c), part in rows.groupby(["route", "city"])}
     table = pd.DataFrame({name: summary(part) for name, part in sorted(groups.items())}).T
     print(f"\n{title}\n{table.round(2).to_string()}")
@@ -186,7 +199,7 @@ def main(cities: Path, folder: Path) -> None:
         )
         for case in found
         if case.route == "fields"
-        for d, o in product((0.35, 0.5, 0.65, 0.8, 0.95), (0.0, 0.2, 0.35, 0.5))
+        for d, o in product((0.5, 0.6, 0.7, 0.8), (0.2, 0.35, 0.5))
     )
     shares = ["drawn", "overtaken"]
     for city in names:

@@ -76,10 +76,14 @@ class Priorities:
 
     @cached_property
     def contributions(self) -> Floats:
-        """(n, p): what each term adds to a median station's expectation. The first is location."""
+        """(n, p): what each term adds to a median station's expectation; 0 where it is unclear.
+
+        The first is location.
+        """
         design = self.fit.design
         parts = self.coefficients * (design.x - np.median(design.x, axis=0))
         rest = np.nan_to_num(self.expected.centre - parts.sum(axis=1))
+        parts *= self.significant
         parts[:, 0] = rest - np.median(rest)
         return np.asarray(parts)
 
@@ -90,15 +94,16 @@ class Priorities:
         parts[:, 0] = _LEAST_REASON * self.fit.design.y.std()
         return np.asarray(parts.argmax(axis=1))
 
-    def why(self, row: int) -> str | None:
+    def why(self, row: int) -> str:
         design, parts = self.fit.design, self.contributions[row]
         terms = np.argsort(-parts, kind="stable")[:_REASONS]
+        terms = terms[np.argsort(terms == 0, kind="stable")]
         reasons = []
         for term in terms[parts[terms] > _LEAST_REASON * design.y.std()]:
             change = in_outcome_terms(parts[term] * design.y_scale, relative=self.effects.relative)
             effect = self.effects.text(float(change))
             reasons.append(tr("{reason}: {effect}", reason=self._reason(row, term), effect=effect))
-        return tr("; ").join(reasons) or None
+        return tr("; ").join(reasons) or tr("Nothing: it is compared with stations like it")
 
     def _reason(self, row: int, term: int) -> str:
         if not term:

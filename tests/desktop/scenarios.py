@@ -4,7 +4,7 @@ import time
 from pathlib import Path
 
 import processing
-from driver import answer, click, click_map, iface, open_window, pause, photograph, pick, wait_until
+from driver import click, click_map, iface, open_window, pause, photograph, pick, wait_until
 from qgis.core import (
     QgsCoordinateReferenceSystem,
     QgsCoordinateTransform,
@@ -13,6 +13,8 @@ from qgis.core import (
     QgsRectangle,
     QgsVectorLayer,
 )
+from qgis.gui import QgsProcessingAlgorithmDialogBase
+from qgis.PyQt.QtCore import QTimer
 
 LONDON = Path(__file__).resolve().parents[3] / "shared/data/cities/london"
 project = QgsProject.instance()
@@ -34,8 +36,10 @@ def study(folder):
     uri = f"{(LONDON / 'stations.csv').as_uri()}?xField=lon&yField=lat&crs=EPSG:4326"
     zones, path = LONDON / "zones.gpkg", folder / "london.gpkg"
     people = QgsVectorLayer(f"{zones}|layername=population", "population")
-    people.setOpacity(0.15)
-    project.addMapLayer(people)
+    given = {"INPUT": people, "TARGET_CRS": "EPSG:3857", "OUTPUT": str(folder / "backdrop.gpkg")}
+    backdrop = QgsVectorLayer(processing.run("native:reprojectlayer", given)["OUTPUT"], "districts")
+    backdrop.setOpacity(0.15)
+    project.addMapLayer(backdrop)
     if not path.exists():
         given = {
             "INPUT": QgsVectorLayer(uri, "stations", "delimitedtext"),
@@ -50,7 +54,6 @@ def study(folder):
 def play(folder):
     path, canvas = study(folder), iface.mapCanvas()
     pause(0.3)
-    project.setCrs(QgsCoordinateReferenceSystem("EPSG:3857"))
     canvas.setExtent(QgsRectangle(place(-0.16, 51.46), place(-0.03, 51.53)))
     panel = open_window("scenarios")
     panel.file.setFilePath(str(path))
@@ -84,12 +87,13 @@ def play(folder):
     pick(panel.drafts, "Scenario 1")
     results = {}
 
-    def run(dialog):
+    def run():
+        dialog = iface.mainWindow().findChild(QgsProcessingAlgorithmDialogBase)
         dialog.runButton().click()
         wait_until(dialog.wasExecuted)
         results.update(dialog.results())
         dialog.close()
 
-    answer(run)
+    QTimer.singleShot(1500, run)
     click(panel.export)
     assert abs(results["NET_NEW"] - panel.forecast.account.net) < 1e-3

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import shapely
 from qgis.core import QgsProcessingException
 
 from stationlens.tests.support import Log, legend, make_layer, numbers, run, values
@@ -175,3 +176,30 @@ def test_predict_and_priorities_start_from_the_study(city):
     assert np.nanmax(numbers(layer, "expected")) < 1
     with pytest.raises(QgsProcessingException, match="Choose a stored study"):
         run("stationpriorities")
+
+
+def test_a_new_line_brings_riders_to_the_stations_that_it_joins(tmp_path):
+    import processing
+
+    def lines(paths):
+        shapes = [shapely.LineString(np.array(path) + CORNER) for path in paths]
+        return make_layer(
+            shapes, CRS, "LineString", columns={"name": [str(path) for path in paths]}
+        )
+
+    rows = [[(0, y), (9600, y)] for y in 1200 * np.arange(9)]
+    columns = [[(x, 0), (x, 9600)] for x in (1200, 4800, 7200)]
+    count = 1 + np.isin(GRID[:, 0], (1200, 4800, 7200))
+    riders = 1000 * 2.0**count * np.random.default_rng(1).lognormal(0, 0.1, len(GRID))
+    file = str(tmp_path / "lines.gpkg")
+    processing.run("native:savefeatures", {"INPUT": lines(rows + columns), "OUTPUT": file})
+    study = run(
+        "study", INPUT=points(GRID, riders=riders), DEPENDENT="riders", LINES=file, MODELS=[3],
+        EXPLANATORY="n_lines", VALIDATION=2, OUTPUT=str(tmp_path / "study.gpkg"),
+    )["OUTPUT"]  # fmt: skip
+    new, planned = lines([[(2400, 6000), (2400, 12000)]]), points([(2400, 12000)])
+    result = run("scenario", STUDY=study, LINES=new, PLANNED=planned)
+    joined = (GRID[:, 0] == 2400) & (GRID[:, 1] >= 6000)
+    gain = adds_up(result)[:-1] / riders
+    assert gain[joined] == pytest.approx(1, abs=0.25) and np.abs(gain[~joined]).max() < 0.05
+    assert numbers(result["OUTPUT"], "terminus")[-1] == 1

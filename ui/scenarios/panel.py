@@ -107,7 +107,7 @@ class ScenarioPanel(QgsDockWidget):
         inside.addRow(tr("Opening factor"), self.factor)
         for widget in (self.tools, row(self.edits, self.undo), self.answer, self.table):
             inside.addRow(widget)
-        for widget in (self.cautions, note(record()), self.export):
+        for widget in (note(record()), self.cautions, self.export):
             inside.addRow(widget)
         layout = QVBoxLayout(body := QWidget())
         layout.addLayout(top := form())
@@ -264,7 +264,7 @@ class ScenarioPanel(QgsDockWidget):
         invitation = tr("Choose a button above, and click on the map.")
         self.answer.setText(headline(forecast) if drafts[0].edits else invitation)
         associations = [associations_note()] if drafts[0].of_kind("add") else []
-        self.cautions.setText("\n".join([*forecast.cautions, *associations]))
+        self.cautions.setText("\n\n".join([*forecast.cautions, *associations]))
         self.overlay.draw(forecast, drafts[0], self.tools.things)
         if len(drafts) == 1:
             self.table.show_one(forecast)

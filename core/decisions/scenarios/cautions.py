@@ -10,33 +10,30 @@ import numpy as np
 
 from ...arrays import Bools, Floats, Texts
 from ...i18n import listing, tr
-from ...study.study import Study
+from ...space.places import tree_of
 from .effects import Shift
 from .land_use import Reach, things_seen
 from .network import Future
+from .openings import WALKABLE
 from .plan import Plan
 
 
 @dataclass(frozen=True)
 class Doubts:
-    study: Study
     future: Future
     plan: Plan
-    reaches: Sequence[Reach]
-    shift: Shift | None
+    shifts: Sequence[tuple[Reach | None, Shift]]
+    """That of the lines has no reach."""
     planned_outside: Sequence[Sequence[str]]
 
     @cached_property
     def _hidden(self) -> dict[str, Bools]:
         """By thing added: the stations nearest to it whose variables it does not move."""
-        hidden = {}
-        for reach in self.reaches if self.shift else ():
-            design = self.shift.design
-            moved = np.isin(design.terms, design.terms_of(reach.moved))
-            seen = self.shift.terms[:, moved].any(axis=1)
-            if (reach.stations & ~seen).any() or not seen.any():
-                hidden[reach.what] = reach.stations & ~seen
-        return hidden
+        return {
+            reach.what: reach.stations & ~shift.moves
+            for reach, shift in self.shifts
+            if reach and ((reach.stations & ~shift.moves).any() or not shift.moves.any())
+        }
 
     @property
     def unseen(self) -> Bools:
@@ -47,7 +44,7 @@ class Doubts:
     def sees_nothing(self) -> bool:
         """Whether the plan has only changes to which the model is blind."""
         opens = self.plan.planned is not None or len(self.plan.closed) > 0
-        return not opens and self.shift is not None and not self.shift.moves.any()
+        return bool(self.shifts) and not (opens or any(s.moves.any() for _, s in self.shifts))
 
     @cached_property
     def outside(self) -> Texts:
@@ -55,9 +52,9 @@ class Doubts:
         rows = np.flatnonzero(self.future.is_planned)
         for row, own in zip(rows, self.planned_outside, strict=True):
             causes[row] += own
-        if self.shift:
-            design = self.shift.design
-            for row, term in np.argwhere(self.shift.outside):
+        for _, shift in self.shifts:
+            design = shift.design
+            for row, term in np.argwhere(shift.outside):
                 causes[row].append(design.encoding_of(design.terms[term]).field)
         return np.array([";".join(dict.fromkeys(each)) or None for each in causes], dtype=object)
 
@@ -91,7 +88,7 @@ class Doubts:
                 fields=listing(tr("location") if c == "location" else c for c in causes),
                 names=listing(names[outside]),
             )
-        if (uncounted := np.isnan(before) & ~future.is_planned).any():
+        if (uncounted := np.isnan(before) & ~future.is_planned & self._near_a_change()).any():
             yield tr(
                 "These stations have no count to start from, so their change is NULL: {names}.",
                 names=listing(names[uncounted]),
@@ -102,12 +99,27 @@ class Doubts:
                 "a closure does to the neighbours, and there is no total."
             )
 
+    def _near_a_change(self) -> Bools:
+        future, xyz = self.future, self.future.xyz
+        changed = np.any(
+            [future.is_planned, future.is_closed, *(s.moves for _, s in self.shifts)], axis=0
+        ) & np.isfinite(xyz[:, 0])
+        near = np.zeros(len(xyz), bool)
+        if changed.any():
+            near[future.is_open] = tree_of(xyz[changed]).query(xyz[future.is_open])[0] <= WALKABLE
+        return np.asarray(near | changed)
+
     def _blind_spots(self) -> Iterator[str]:
-        if self.shift is None:
-            return
-        fields = self.shift.design.fields
-        for reach in self.reaches:
-            if reach.what not in self._hidden:
+        for reach, shift in self.shifts:
+            fields = shift.design.fields
+            if reach and shift.is_unclear:
+                yield tr(
+                    "The study does not show that more “{thing}” bring riders, between "
+                    "neighbouring stations. The forecast assumes only that they take none away, "
+                    "so go by its interval.",
+                    thing=reach.what,
+                )
+            if reach is None or reach.what not in self._hidden:
                 continue
             if set(reach.moved) & set(fields):
                 yield tr(

@@ -7,7 +7,7 @@ farther off it is than their own.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -50,16 +50,18 @@ class Flows:
             self.is_closed, self.when_closed, start - self.drawn[[0, 2, 1]] + self.moved
         )
 
-    def account(self, opened: float, surroundings: float) -> Account:
-        return Account(
+    def account(self, opened: float, surroundings: float, errors: Floats) -> Account:
+        """``errors`` are how far below and above it the net change may lie."""
+        account = Account(
             opened=float(opened),
             drawn=-float(self.drawn[0].sum()),
             closed=-self.closed_riders,
             moved=float(self.moved[0].sum()),
-            surroundings=surroundings,
+            surroundings=float(surroundings),
             lower=np.nan,
             upper=np.nan,
         )
+        return replace(account, lower=account.net - errors[0], upper=account.net + errors[1])
 
     def net_errors(self, planned: Floats) -> tuple[float, float]:
         """How far below and above the estimate the net new riders may lie.

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ...arrays import Bools, Floats, Texts
+from ...arrays import Floats, Texts
 from ...errors import InputError
 from ...i18n import tr
 from ...prediction.predictor import Predictor
@@ -19,11 +19,11 @@ from ...study.study import Study
 from .cautions import Doubts
 from .diversion import Flows, flows
 from .effects import Z95, Shift
-from .land_use import with_additions
-from .network import Future, measured_again
+from .land_use import Reach, add_to
+from .network import Future, Table, measured_again
 from .openings import CALIBRATION, Calibration, kinds_of, termini
 from .plan import OPENING_FACTOR, Plan
-from .result import Account, Forecast
+from .result import Forecast
 
 BETWEEN_NEIGHBOURS = "svc"
 """The model whose citywide effects are free of what merely goes with the district."""
@@ -95,27 +95,23 @@ class Forecaster:
         start = np.tile(before, (3, 1))
         start[:, new] = opening.predicted, opening.lower, opening.upper
         moves = self._flows(future, start, opening)
-        settled, low, high = moves.applied(start)
+        settled = found = moves.applied(start)
         progress.step(0.9)
 
-        after, reaches = with_additions(future, plan.additions)
-        shift = self._shift(future, after, plan)
-        predicted, least, most = shift.applied(settled) if shift else (settled,) * 3
-        with np.errstate(divide="ignore", invalid="ignore"):
-            scale = np.where(new & self.is_count, predicted / settled, 1.0)
-        lower = predicted - np.hypot(scale * (settled - low), predicted - least)
-        upper = predicted + np.hypot(scale * (high - settled), most - predicted)
-        if self.is_count:
-            lower = np.maximum(
-                lower, np.where(settled > 0, low * least / settled.clip(min=1e-300), 0)
-            )
+        after, shifts = self._shifts(future, plan)
+        errors = [moves.net_errors(start[:, new])]
+        for _, shift in shifts:
+            gains = np.nansum(shift.applied(found[0]) - found[0], axis=1)
+            errors.append((gains[0] - gains[1], gains[2] - gains[0]))
+            found = shift.within(found, relative=new & self.is_count)
 
-        doubts = Doubts(self.study, future, plan, reaches, shift, opening.outside)
-        blind = doubts.unseen & ~new & (np.abs(predicted - before) <= 1e-4 * np.abs(before))
+        doubts = Doubts(future, plan, shifts, opening.outside)
+        blind = doubts.unseen & ~new & (np.abs(found[0] - before) <= 1e-4 * np.abs(before))
+        predicted, lower, upper = np.where(blind, np.nan, found)
         account = None
         if self.is_count and not doubts.sees_nothing:
-            predicted = np.where(blind, before, predicted)
-            account = self._account(moves, start, predicted - settled, shift, new)
+            gained = np.nansum(np.where(blind, before, predicted) - settled[0])
+            account = moves.account(opening.predicted.sum(), gained, np.linalg.norm(errors, axis=0))
         kind, factor = np.full(len(new), None), np.full(len(new), np.nan)
         kind[new], factor[new] = opening.kind, opening.factor
         return Forecast(
@@ -125,16 +121,16 @@ class Forecaster:
             future=future,
             variables=after,
             before=before,
-            predicted=np.where(blind, np.nan, predicted),
-            lower=np.where(blind, np.nan, lower),
-            upper=np.where(blind, np.nan, upper),
+            predicted=predicted,
+            lower=lower,
+            upper=upper,
             kind=kind,
             factor=factor,
             outside=doubts.outside,
             notes=doubts.notes(before),
             account=account,
             cautions=tuple(doubts.cautions(before, self.is_count)),
-            rests_on_effects=shift is not None and bool(shift.moves.any()),
+            rests_on_effects=any(shift.moves.any() for _, shift in shifts),
         )
 
     def _opening(self, future: Future, plan: Plan) -> _Opening:
@@ -189,24 +185,24 @@ class Forecaster:
         today = self.recipe.network or replace(future.network, tracks=None)
         return flows(future, start, opening.kind, termini(future.xyz, old, today), self.calibration)
 
-    def _shift(self, future: Future, after: dict[str, Floats], plan: Plan) -> Shift | None:
-        """Competition is left out: `flows` has dealt with it."""
-        if not plan.additions and plan.lines is None:
-            return None
-        before, stored = dict(future.columns), self.study.stations.columns
-        for name in _SERVICE if plan.lines is not None else ():
-            if name in stored:
-                before[name] = np.append(stored[name], before[name][future.is_planned])
-        return Shift.between(self.effects, before, after)
+    def _shifts(self, future: Future, plan: Plan) -> tuple[Table, list[tuple[Reach | None, Shift]]]:
+        """The last variables; and the effect of the lines and of each addition, in turn.
 
-    def _account(
-        self, moves: Flows, start: Floats, gained: Floats, shift: Shift | None, new: Bools
-    ) -> Account:
-        account = moves.account(start[0][new].sum(), float(np.nansum(gained)))
-        error = shift.total_error(moves.applied(start)[0]) if shift else 0.0
-        below, above = moves.net_errors(start[:, new])
-        return replace(
-            account,
-            lower=account.net - float(np.hypot(below, error)),
-            upper=account.net + float(np.hypot(above, error)),
-        )
+        Competition between stations is left out, as `flows` has dealt with it.
+        """
+        columns, stored = future.columns, self.study.stations.columns
+        shifts: list[tuple[Reach | None, Shift]] = []
+        if plan.lines is not None:
+            today = {
+                name: np.append(stored[name], columns[name][future.is_planned])
+                for name in set(_SERVICE) & set(stored)
+            }
+            shifts.append((None, Shift.between(self.effects, columns | today, columns)))
+        for addition in plan.additions:
+            before, columns = columns, {name: values.copy() for name, values in columns.items()}
+            reach = add_to(columns, addition, future)
+            shift = Shift.between(self.effects, before, columns)
+            if reach.is_people and self.is_count:
+                shift = shift.of_people(before, columns, reach.moved)
+            shifts.append((reach, shift))
+        return columns, shifts

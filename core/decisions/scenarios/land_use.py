@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -39,11 +39,10 @@ class Reach:
     stations: Bools
     moved: tuple[str, ...]
 
-
-def with_additions(future: Future, additions: Sequence[Addition]) -> tuple[Table, list[Reach]]:
-    columns = {name: values.copy() for name, values in future.columns.items()}
-    reaches = [_add(future, columns, addition) for addition in additions]
-    return columns, reaches
+    @property
+    def is_people(self) -> bool:
+        names = [self.what, *self.moved]
+        return any(_moved_by(prefix, names) for prefix in ("pop", "job"))
 
 
 def things_seen(variables: Collection[str]) -> list[str]:
@@ -72,7 +71,8 @@ def _moved_by(what: str, names: Collection[str]) -> dict[str, str]:
     return own | {name: match[1] or "" for name, match in found.items() if match}
 
 
-def _add(future: Future, columns: Table, addition: Addition) -> Reach:
+def add_to(columns: Table, addition: Addition, future: Future) -> Reach:
+    """Changes the columns in place."""
     rows = np.flatnonzero(future.is_open)
     xyz, dots = future.xyz[rows], _dots(addition, future.lonlat[rows])
     numeric = [name for name, values in columns.items() if values.dtype != object]

@@ -162,8 +162,12 @@ def _complete(future: Future, planned: StationTable, variables: Collection[str])
         if lacking.any():
             future.guessed[name] = lacking
             nearby = values[donors[tree_of(xyz[donors]).query(xyz[lacking], [1, 2, 3])[1]]]
-            values[lacking] = [_typical(each) for each in nearby]
+            values[lacking] = _guesses(nearby, values[donors])
 
 
-def _typical(values: NDArray[Any]) -> Any:
-    return Counter(values).most_common(1)[0][0] if values.dtype == object else np.median(values)
+def _guesses(nearby: NDArray[Any], known: NDArray[Any]) -> NDArray[Any]:
+    """From (stations, 3) values. Lines and the like get the least: a hub is not the rule."""
+    if known.dtype == object:
+        return np.array([Counter(each).most_common(1)[0][0] for each in nearby], dtype=object)
+    is_rare_count = (known == known.round()).all() and 0 <= np.median(known) <= 2
+    return np.asarray(nearby.min(axis=1) if is_rare_count else np.median(nearby, axis=1))

@@ -35,10 +35,10 @@ class Calibration:
 
 
 CALIBRATION = Calibration(
-    factors={INFILL: 0.85, TERMINUS: 0.75, EXTENSION: 0.4},
-    spread=0.55,
-    drawn=0.65,
-    overtaken=0.35,
+    factors={INFILL: 0.98, TERMINUS: 0.52, EXTENSION: 0.38},
+    spread=0.44,
+    drawn=0.8,
+    overtaken=0.5,
     moved=0.65,
 )
 
@@ -52,9 +52,9 @@ def record() -> str:
         "{neighbours:.0%} of that of assuming no change.",
         stations=53,
         cities=7,
-        error=0.5,
-        covered=0.87,
-        neighbours=0.82,
+        error=0.47,
+        covered=0.92,
+        neighbours=0.71,
     )
 
 

@@ -83,7 +83,7 @@ def priorities_report(
     method = tr(
         "Each station is predicted without its own outcome, and ranked by its shortfall over the "
         "prediction's standard error. A reason is the station's own value of a variable, less the "
-        "median, times the coefficient there."
+        "median, times the coefficient there, if that is significant."
     )
     findings: list[Block] = [Lead(lead), Text(advice)]
     if (outside := priorities.outside.astype(bool)).any():
