@@ -60,7 +60,7 @@ class Case:
 def cases(found: Sequence[Opening], folder: Path) -> Iterator[Case]:
     import processing
 
-    from ..processing.algorithms.decisions.scenario_layers import planned_table
+    from ..core.decisions.scenarios.layers import planned_table
     from ..processing.algorithms.study.stored import open_study
     from ..processing.read.layers import Layer
 

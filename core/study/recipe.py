@@ -3,19 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arrays import Column
+from ..arrays import Column, Geometries
 from ..errors import InputError
-from ..i18n import listing, tr
+from ..i18n import listing, sentences, tr
+from ..layers.layer import MapLayer
 from ..measures.survey import Survey
 from ..network.survey import NetworkSurvey
+from ..network.tracks import Tracks
 from ..progress import SILENT, Progress
+from ..space.buffers import station_buffers, thiessen_units
 from ..space.units import Stations, Units
+from .areas import USUAL_RADIUS, Area
 from .stations import StationTable
 
 Draw = Callable[[Stations, float, Progress], Units]
@@ -26,6 +30,7 @@ Draw = Callable[[Stations, float, Progress], Units]
 class Recipe:
     """The layers have been read and indexed. A study of ready-made variables has an empty one."""
 
+    area: Area = "own"
     drawing: Draw | None = None
     """None if the stations came with their own polygons."""
     radius: float = 0
@@ -34,6 +39,61 @@ class Recipe:
     line_layer: str = ""
     area_layers: tuple[str, ...] = ()
     """The names of the layers that shape the areas, such as the boundary."""
+
+    @classmethod
+    def of(
+        cls,
+        stations: MapLayer,
+        area: Area,
+        *,
+        drawing: Draw | None,
+        radius: float | None,
+        survey: Survey | None,
+        tracks: Tracks | None,
+        centre: Any,
+        line_layer: str,
+        area_layers: tuple[str, ...],
+    ) -> Recipe:
+        if area == "own" and not stations.has_polygons:
+            raise InputError(
+                tr(
+                    "Layer “{layer}” has no polygons of its own. Choose other station areas.",
+                    layer=stations.name,
+                )
+            )
+        measures = survey.measures if survey else ()
+        network = NetworkSurvey.of(
+            Stations.at(stations.lonlat), measures=measures, tracks=tracks, centre=centre
+        )
+        recipe = cls(survey=survey, network=network, line_layer=line_layer)
+        if area == "own":
+            return recipe
+        radius = radius or USUAL_RADIUS[area]
+        return replace(recipe, area=area, drawing=drawing, radius=radius, area_layers=area_layers)
+
+    def method(self) -> str:
+        size = {"radius": self.radius}
+        areas = {
+            "thiessen": tr("Station areas were Thiessen polygons, cut at {radius:,g} m.", **size),
+            "buffer": tr("Station areas were circles with a radius of {radius:,g} m.", **size),
+            "walkshed": tr(
+                "Station areas were walksheds of {radius:,g} m along the streets.", **size
+            ),
+            "own": tr("Station areas were the layer's own polygons."),
+        }
+        measures = self.survey.measures if self.survey else ()
+        sources = dict.fromkeys(f"“{measure.layer}”" for measure in measures)
+        parts = [areas[self.area]]
+        if self.area_layers:
+            layers = listing(f"“{layer}”" for layer in self.area_layers)
+            parts.append(tr("They were shaped by {layers}.", layers=layers))
+        if sources:
+            parts.append(
+                tr("The variables were measured from {layers}.", layers=listing(sources, 99))
+            )
+        if self.line_layer:
+            parts.append(tr("The lines came from “{layer}”.", layer=self.line_layer))
+        return sentences(parts)
 
     def measure(
         self, stations: Stations, units: Units | None = None, progress: Progress = SILENT
@@ -76,6 +136,20 @@ class Recipe:
         measures = self.survey.measures if self.survey else ()
         used = (m.layer for m in measures if any(f.startswith(f"{m.prefix}_") for f in fields))
         return tuple(dict.fromkeys(used))
+
+
+def drawing_of(area: Area, boundary: Geometries | None, walk: Callable[..., Units] | None) -> Draw:
+    """``walk`` is `walksheds` with its streets and rules."""
+    if area == "walkshed" and walk is None:
+        raise InputError(tr("Walksheds need a layer of streets. Choose one, or other areas."))
+
+    def draw(stations: Stations, radius: float, progress: Progress) -> Units:
+        if walk:
+            return walk(stations, distance=radius, boundary=boundary, progress=progress)
+        around = thiessen_units if area == "thiessen" else station_buffers
+        return around(stations, radius=radius, boundary=boundary, progress=progress)
+
+    return draw
 
 
 def is_same(values: NDArray[Any], stored: NDArray[Any] | None) -> bool:

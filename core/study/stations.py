@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 from numpy.typing import NDArray
 
-from ..arrays import Floats, Geometries, Texts
+from ..arrays import Column, Floats, Geometries, Texts
+from ..layers.layer import MapLayer
 from ..space.backdrop import Backdrop, sketched_rails
 from ..space.ground import ground_coordinates
 from ..wording.labels import Labels
@@ -65,3 +66,30 @@ class StationTable:
     def in_metres(self, lonlat: Floats) -> Floats:
         """Any places, in the frame of `metres`."""
         return self.frame(lonlat) if self.frame else ground_coordinates(lonlat, like=self.lonlat)
+
+
+def station_table(
+    layer: MapLayer,
+    fields: Sequence[str],
+    measured: Sequence[Column] = (),
+    also: Sequence[str] = (),
+) -> StationTable:
+    """Some fields of a layer. A measured column takes the place of a field of its name.
+
+    ``also`` are fields that no model reads, and are taken as they are.
+    """
+    new = {column.name: column.values for column in measured}
+    columns = layer.variables([name for name in fields if name not in new]) | new
+    for name in (*also, *CONTEXT):
+        if name not in columns and layer.has(name):
+            columns[name] = layer.numbers(name) if layer.is_numeric(name) else layer.texts(name)
+    return StationTable(
+        columns=columns,
+        lonlat=layer.lonlat,
+        names=layer.names,
+        labels=Labels(layer.labels | Labels.from_columns(measured)),
+        name=layer.name,
+        shapes=layer.geometries if layer.has_polygons else None,
+        coordinates=layer.coordinates,
+        frame=layer.in_metres,
+    )

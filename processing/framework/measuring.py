@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -26,29 +25,19 @@ from .tool import Tool
 
 Grouper = Callable[[Texts | None], Grouping]
 """Chooses a grouping once it has seen the categories."""
-_NAMING = (
-    re.compile(r"(poi|stop|station)?[ _]?name|(站点|站)?名称?", re.IGNORECASE),
-    re.compile(r"(poi|stop|osm|place|u|full)?[ _]?id", re.IGNORECASE),
-)
 
 
 def _ungrouped(_: Texts | None) -> Grouping:
     return []
 
 
-def naming_field(layer: Layer) -> str | None:
-    """The field that tells apart two points at one spot: a name, or else an id."""
-    fields = layer.fields.names()
-    return next((field for words in _NAMING for field in fields if words.fullmatch(field)), None)
-
-
 def _names(found: Scan) -> Texts | None:
-    field = naming_field(found.layer)
+    field = found.layer.naming_field
     return found.texts(field) if field in found.values else None
 
 
 def scan_points(tool: Tool, parameter: str, *fields: str | None) -> Scan:
-    return scan(tool, parameter, *fields, naming_field(tool.value_of(parameter)))
+    return scan(tool, parameter, *fields, tool.value_of(parameter).naming_field)
 
 
 def point_measure(
@@ -86,7 +75,7 @@ def poi_measure(
     points, kinds, own, titles = [], [], [], []
     for layer, opened in layers:
         field = layer.field(category) if category and layer.has(category) else None
-        found = scan_layer(layer, opened, field, naming_field(layer))
+        found = scan_layer(layer, opened, field, layer.naming_field)
         named = _names(found)
         titles.append(np.full(len(found.wkb), None) if named is None else named)
         points.append(found.points)

@@ -19,7 +19,7 @@ from qgis.core import (  # type: ignore[attr-defined]
 from ...core.arrays import Floats
 from ...core.errors import InputError
 from ...core.i18n import tr
-from ...core.space.ground import geocentric
+from ...core.layers.positions import require_plausible
 
 _LINE_HEADER = struct.Struct("<BII")
 
@@ -56,21 +56,12 @@ class Projection:
     def from_lonlat(self, lonlat: Floats) -> Floats:
         return self._transform(lonlat, wgs84(), self.crs)
 
-    def metres_per_unit(self, lonlat: Floats) -> float | None:
-        """The length of the CRS's unit, if it is true to 1% in every direction at these places."""
+    @property
+    def unit_length(self) -> float | None:
+        """In metres; None for degrees."""
         if self.crs.isGeographic():
             return None
-        unit = QgsUnitTypes.fromUnitToUnitFactor(self.crs.mapUnits(), Qgis.DistanceUnit.Meters)
-        corners = lonlat[[*np.nanargmin(lonlat, axis=0), *np.nanargmax(lonlat, axis=0)]]
-        steps = 1e-3 * np.array([[0, 0], [1, 0], [0, 1], [1, 1], [1, -1]])
-        probes = (corners[:, None] + steps).reshape(-1, 2)
-
-        def lengths(points: Floats) -> Floats:
-            stars = points.reshape(len(corners), len(steps), -1)
-            return np.asarray(np.linalg.norm(stars[:, 1:] - stars[:, :1], axis=2))
-
-        scale = unit * lengths(self.from_lonlat(probes)) / lengths(geocentric(probes))
-        return unit if np.abs(scale - 1).max() <= 0.01 else None
+        return QgsUnitTypes.fromUnitToUnitFactor(self.crs.mapUnits(), Qgis.DistanceUnit.Meters)
 
     def _transform(
         self, xy: Floats, source: QgsCoordinateReferenceSystem, to: QgsCoordinateReferenceSystem
@@ -113,42 +104,4 @@ class Projection:
                     layer=self.owner,
                 )
             )
-        if not len(xy):
-            return
-        x, y = np.abs(xy).max(axis=0)
-        farthest = xy[np.abs(xy).sum(axis=1).argmax()]
-        example = {"layer": self.owner, "x": farthest[0], "y": farthest[1]}
-        if not self.crs.isGeographic():
-            if 3 < max(x, y) <= 180 and y <= 90 and 0 < np.ptp(xy, axis=0).max() < 3:
-                raise InputError(
-                    tr(
-                        "“{layer}” has a projected CRS, but coordinates such as ({x:.5f}, "
-                        "{y:.5f}) are degrees. Give it EPSG:4326 with Assign projection.",
-                        **example,
-                    )
-                )
-        elif (x > 360 or y > 180) and (np.median(np.abs(xy), axis=0) <= (180, 90)).all():
-            raise InputError(
-                tr(
-                    "“{layer}” has a point at ({x:.10g}, {y:.10g}), which is no place on earth. "
-                    "Correct that row, or delete it if it is a total.",
-                    **example,
-                )
-            )
-        elif x > 360 or y > 180:
-            raise InputError(
-                tr(
-                    "The CRS of “{layer}” is in degrees, but coordinates such as ({x:.0f}, "
-                    "{y:.0f}) are metres or feet. Give it its real CRS with Assign projection.",
-                    **example,
-                )
-            )
-        # No stations lie in Antarctica or at the pole, but Chicago's do when x and y are swapped.
-        elif y > 90.000001 or (x <= 90 and not -60 < np.median(xy[:, 1]) < 72):
-            raise InputError(
-                tr(
-                    "“{layer}” has a point at longitude {x:.4f}, latitude {y:.4f}: latitude and "
-                    "longitude look swapped. Correct them with Swap X and Y coordinates.",
-                    **example,
-                )
-            )
+        require_plausible(xy, self.crs.isGeographic(), self.owner)

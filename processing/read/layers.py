@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -23,25 +22,20 @@ from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QTime, QVariant
 
 from ...core.arrays import Floats, Geometries, Texts
 from ...core.errors import InputError
-from ...core.formatting import row_names
-from ...core.i18n import listing, tr
+from ...core.i18n import tr
+from ...core.layers.layer import MapLayer
 from ...core.progress import Progress
 from ...core.space.datum import convert
-from ...core.space.ground import ground_coordinates
 from ...core.tables.numbers import UNKNOWN, NumberFormat, Surroundings, parse_numbers
 from ...core.wording.labels import Labels
 from .crs import Projection, alive
-from .positions import centres, never_placed
+from .positions import centres
 
 if TYPE_CHECKING:
     from ...core.space.datum import Datum
 
-_NAME_FIELD = re.compile(r"(station|stop)?[ _]?name|station|(车?站|站点)?名称?|车站", re.IGNORECASE)
-_STATION_FIELDS = (("station_lon", "station_lat"), ("station_lo", "station_la"))
-"""As they are written, and as a shapefile cuts them."""
 
-
-class Layer:
+class Layer(MapLayer):
     """Stations, units or a table. Big map layers go through `scanning`, which keeps no rows."""
 
     def __init__(
@@ -62,12 +56,12 @@ class Layer:
         self.crs = alive(source.sourceCrs())
         self.shape = QgsWkbTypes.geometryType(source.wkbType())
         self.reference = Projection(self.crs, context, self.name)
+        self.has_points = self.shape == Qgis.GeometryType.Point
+        self.has_polygons = self.shape == Qgis.GeometryType.Polygon
+        self.is_shifted, self.unit_length = datum != "wgs84", self.reference.unit_length
 
     def __len__(self) -> int:
         return len(self.features)
-
-    def __bool__(self) -> bool:
-        return True
 
     @cached_property
     def features(self) -> list[QgsFeature]:
@@ -109,19 +103,12 @@ class Layer:
     def rows(self) -> list[list[Any]]:
         return [feature.attributes() for feature in self.features]
 
-    def has(self, field: str) -> bool:
-        return field.casefold() in map(str.casefold, self.fields.names())
+    @property
+    def field_names(self) -> list[str]:
+        return list(self.fields.names())
 
-    def field(self, name: str) -> str:
-        """The field's own spelling, given any letter case or stray spaces."""
-        names = self.fields.names()
-        if name in names:
-            return name
-        folded = {own.strip().casefold(): own for own in names}
-        wanted = name.strip().casefold()
-        if wanted not in folded:
-            raise InputError(self._no_such_field(name, wanted, folded))
-        return folded[wanted]
+    def is_numeric(self, field: str) -> bool:
+        return bool(self.fields.field(self.field(field)).isNumeric())
 
     @cached_property
     def labels(self) -> Labels:
@@ -148,20 +135,6 @@ class Layer:
         features: Any = self.source.getFeatures(QgsFeatureRequest().setLimit(5000))
         return zip(*(feature.attributes() for feature in features), strict=True)
 
-    def table(self, fields: Sequence[str]) -> dict[str, Floats]:
-        return {field: self.numbers(field) for field in fields}
-
-    @cached_property
-    def name_field(self) -> str | None:
-        return next(filter(_NAME_FIELD.fullmatch, self.fields.names()), None)
-
-    @cached_property
-    def names(self) -> Texts:
-        """What to call each row in a message: its name if the layer has names, else its number."""
-        numbered = row_names(len(self))
-        named = numbered if self.name_field is None else self.texts(self.name_field)
-        return np.array([a or b for a, b in zip(named, numbered, strict=True)], dtype=object)
-
     def to_lonlat(self, xy: Floats) -> Floats:
         """The layer's coordinates as true WGS 84, with a Chinese datum's shift taken out."""
         return convert(self.reference.to_lonlat(xy), self.datum, "wgs84")
@@ -183,90 +156,22 @@ class Layer:
         shapes[shapely.is_empty(shapes)] = None
         return np.asarray(shapely.transform(shapes, self.to_lonlat))
 
-    @cached_property
-    def lonlat(self) -> Floats:
-        """(n, 2) positions: a unit's station, else the point or centroid; NaN if there is none."""
-        if not self._carries_stations:
-            return self.to_lonlat(self._centres)
-        stations = np.column_stack([self.numbers(field) for field in self.station_fields])
-        lacking = ~np.isfinite(stations).all(axis=1)
-        if lacking.any():
-            stations[lacking] = self.to_lonlat(self._centres[lacking])
-        return stations
+    def from_lonlat(self, lonlat: Floats) -> Floats:
+        return self.reference.from_lonlat(lonlat)
 
-    @cached_property
-    def coordinates(self) -> Floats:
-        """Positions in metres for models: the CRS's own where it is true to 1%, as in other
-        software, and otherwise on the ground."""
-        if self._unit is None or self._carries_stations or self.datum != "wgs84":
-            return self.in_metres(self.lonlat)
-        return self._unit * self._centres
+    def middles(self) -> tuple[Floats, list[int]]:
+        return centres([feature.geometry() for feature in self.features], self.unit_length is None)
 
-    def in_metres(self, lonlat: Floats) -> Floats:
-        """Any places, in the same frame as `coordinates`."""
-        if self._unit is None:
-            return ground_coordinates(lonlat, like=self.lonlat)
-        return self._unit * self.reference.from_lonlat(lonlat)
-
-    @cached_property
-    def _unit(self) -> float | None:
-        if np.isnan(self.lonlat).all():
-            raise InputError(
-                tr(
-                    "No row of layer “{layer}” has a position. If it was made from a table, make "
-                    "it again with Import table (importtable), which also reads decimal commas.",
-                    layer=self.name,
-                )
-            )
-        return self.reference.metres_per_unit(self.lonlat)
-
-    @cached_property
-    def station_fields(self) -> tuple[str, ...]:
-        """The fields with the longitude and latitude of each unit's station, if there are any."""
-        return next((pair for pair in _STATION_FIELDS if all(map(self.has, pair))), ())
-
-    @property
-    def _carries_stations(self) -> bool:
-        return self.shape != Qgis.GeometryType.Point and bool(self.station_fields)
-
-    @cached_property
-    def _centres(self) -> Floats:
-        in_degrees = self.crs.isGeographic()
-        places, several = centres([feature.geometry() for feature in self.features], in_degrees)
-        if (unplaced := never_placed(places, in_degrees)).any():
-            places[unplaced] = np.nan
-            self.progress.warn(
-                tr(
-                    "These rows of “{layer}” lie at (0, 0), and count as having no position: "
-                    "{stations}.",
-                    layer=self.name,
-                    stations=listing(self.names[unplaced]),
-                )
-            )
-        if several:
-            self.progress.warn(
-                tr(
-                    "These rows of “{layer}” have several points, and are placed at their middle: "
-                    "{stations}.",
-                    layer=self.name,
-                    stations=listing(self.names[several]),
-                )
-            )
-        return places
-
-    def _no_such_field(self, name: str, wanted: str, folded: dict[str, str]) -> str:
-        message = tr("Layer “{layer}” has no field “{field}”.", layer=self.name, field=name) + " "
+    def _field_advice(self, wanted: str, folded: dict[str, str]) -> str:
         for feature in self.source.getFeatures(QgsFeatureRequest().setLimit(10)):
             cells = re.split(r"[,;\t|]", ";".join(map(str, feature.attributes())).casefold())
             if wanted in (cell.strip('" ') for cell in cells):
-                return message + tr(
+                return tr(
                     "That name stands in one of the first rows, so the header was not recognised. "
                     "Delete any title above the header, or add the file with Add Delimited Text "
                     "Layer and choose its separator and header line."
                 )
-        for nearest in difflib.get_close_matches(wanted, folded, n=1):
-            message += tr("Did you mean “{field}”?", field=folded[nearest]) + " "
-        return message + tr("Its fields are {fields}.", fields=listing(folded.values(), most=40))
+        return super()._field_advice(wanted, folded)
 
 
 def as_texts(values: Sequence[Any]) -> Texts:

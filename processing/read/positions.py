@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 from qgis.core import Qgis, QgsGeometry
 
-from ...core.arrays import Bools, Floats, Ints, runs
+from ...core.arrays import Floats, Ints, runs
 
 _WKB_POINT = np.dtype([("order", "u1"), ("type", "<u4"), ("xy", "<f8", 2)])
 
@@ -77,15 +77,6 @@ def centres(geometries: Sequence[QgsGeometry], in_degrees: bool) -> tuple[Floats
                 places[row] = x - 360 * (is_cut and x > 180), y
     places[~np.isfinite(places).all(axis=1)] = np.nan
     return places, several
-
-
-def never_placed(places: Floats, in_degrees: bool) -> Bools:
-    """Rows at exactly (0, 0), far from all the others: how geocoders and forms say "unknown"."""
-    distance = np.abs(places).max(axis=1)
-    others = distance[distance > 0]
-    return np.asarray(
-        (distance == 0) & bool(len(others) and others.min() > (3 if in_degrees else 1e5))
-    )
 
 
 def _rejoined(geometry: QgsGeometry) -> QgsGeometry:

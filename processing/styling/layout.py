@@ -41,6 +41,7 @@ from qgis.PyQt.QtGui import QColor, QFont
 
 from ...core.errors import InputError
 from ...core.i18n import tr
+from ...core.layers.positions import true_unit
 from ...core.report.drawing.lettering import estimated_width, wrapped
 from ...core.symbology import round_step
 from ..read.layers import Layer
@@ -93,7 +94,7 @@ def true_view(
     if not shapes:
         raise InputError(tr("No row of layer “{layer}” has a position.", layer=rows.name))
     crs = rows.crs
-    if rows.reference.metres_per_unit(places) is None:
+    if true_unit(places, rows.from_lonlat, rows.unit_length) is None:
         # A station's own longitude, as a mean would miss a city that spans the 180° meridian.
         lon, lat = np.quantile(places, 0.5, axis=0, method="lower")
         crs = crs.fromProj(f"+proj=aeqd +lon_0={lon:.4f} +lat_0={lat:.4f} +datum=WGS84 +units=m")

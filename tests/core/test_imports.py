@@ -27,6 +27,7 @@ LEVELS = [
     "core.autocorrelation core.measures",
     "core.gtfs",
     "core.records",
+    "core.layers",
     "core.wording",
     "core.stations",
     "core.space",

@@ -11,9 +11,10 @@ from qgis.PyQt.QtCore import QMetaObject, QObject, pyqtSignal
 from qgis.PyQt.QtWidgets import QFormLayout, QGroupBox, QSpinBox, QVBoxLayout, QWidget
 
 from ...core.i18n import tr
+from ...core.study.areas import USUAL_RADIUS
 from ...processing.algorithms.measures.base import POI_PRESETS, ROAD_PRESETS
 from ...processing.algorithms.study.compare import CompareModels
-from ...processing.algorithms.study.measuring import USUAL_RADIUS, Measuring
+from ...processing.algorithms.study.measuring import Measuring
 from ..memory import project
 from ..widgets import button, choose, combo, form, row, show_row
 from .inputs import Counts, FieldsInput, FlagInput, Grouped, LayerInput, ScaleInput, Settings

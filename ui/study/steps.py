@@ -17,8 +17,8 @@ from qgis.PyQt.QtCore import QStandardPaths
 
 from ...core.errors import InputError
 from ...core.i18n import tr
+from ...core.study.areas import Area
 from ...processing.algorithms.measures.layers import MapLayers
-from ...processing.algorithms.study.measuring import Area
 from ...processing.algorithms.study.study import RunStudy
 from ...processing.read.sources import file_of
 from ..memory import project, report_of

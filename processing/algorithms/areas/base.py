@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 from qgis.core import Qgis
 
-from ....core.errors import InputError
 from ....core.i18n import tr
 from ...framework.inputs import Places, Polygons
 from ...framework.outputs import LayerOutput
@@ -14,32 +13,7 @@ from ...framework.tool import Group, Maybe, Tool
 
 if TYPE_CHECKING:
     from ....core.arrays import Geometries
-    from ....core.space.entrances import AccessPoints
-    from ....core.space.units import Stations, Units
-    from ...read.layers import Layer
-
-
-def stations_of(layer: Layer) -> Stations:
-    from ....core.space.units import Stations
-
-    return Stations.at(layer.lonlat, names=list(layer.names), progress=layer.progress)
-
-
-def ways_in(
-    stations: Layer, entrances: Layer | None, station_id: str | None, parent_id: str | None
-) -> AccessPoints:
-    """Each station's entrances, matched by the two id fields if they are chosen."""
-    from ....core.space.entrances import access_points
-
-    if (station_id is None) != (parent_id is None):
-        raise InputError(tr("To match entrances by id, choose an id field in both layers."))
-    return access_points(
-        stations.lonlat,
-        entrances.lonlat if entrances else None,
-        station_ids=stations.texts(station_id) if station_id else None,
-        parent_ids=entrances.texts(parent_id) if entrances and parent_id else None,
-        progress=stations.progress,
-    )
+    from ....core.space.units import Units
 
 
 class Bounded(Tool):

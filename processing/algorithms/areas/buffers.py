@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ....core.i18n import tr
 from ...framework.parameters import Metres
-from .base import AreaTool, Bounded, stations_of
+from .base import AreaTool, Bounded
 
 
 def _radius(default: float) -> Metres:
@@ -36,6 +36,7 @@ class StationBuffers(Radius1000, Bounded):
     tags = tr("buffer, circle, radius, catchment, station area")
 
     def run(self) -> None:
+        from ....core.layers.stations import stations_of
         from ....core.space.buffers import station_buffers
 
         units = station_buffers(
@@ -58,6 +59,7 @@ class ThiessenUnits(Radius2000, Bounded):
     tags = tr("Thiessen, Voronoi, buffer, catchment, station area")
 
     def run(self) -> None:
+        from ....core.layers.stations import stations_of
         from ....core.space.buffers import thiessen_units
 
         units = thiessen_units(

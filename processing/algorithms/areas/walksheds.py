@@ -10,7 +10,7 @@ from ....core.i18n import tr
 from ...framework.inputs import Features, Field, Lines, Points
 from ...framework.parameters import Choice, Flag, Metres
 from ...framework.tool import Maybe, Tool
-from .base import AreaTool, Bounded, stations_of, ways_in
+from .base import AreaTool, Bounded
 
 if TYPE_CHECKING:
     from ....core.space.network import Junctions
@@ -124,6 +124,7 @@ class WalkingRules(Tool):
 
     def read_walking(self, layer: Layer) -> Callable[..., Units]:
         """Read the layers once. The result is `walksheds`, for any stations and sizes."""
+        from ....core.layers.stations import ways_in
         from ....core.space.entrances import access_at
         from ....core.space.streets import CLASS_FIELDS, TAG_FIELDS, Streets
         from ....core.space.walksheds import walksheds
@@ -188,6 +189,8 @@ class Walksheds(WalkingDistance, WalkingRules, Bounded):
     tags = tr("walkshed, service area, isochrone, network, pedestrian, catchment, station area")
 
     def run(self) -> None:
+        from ....core.layers.stations import stations_of
+
         walksheds = self.read_walking(self.stations)
         units = walksheds(
             stations_of(self.stations),

@@ -84,9 +84,8 @@ class FromModel(Scaling, MaskOptions, KernelOptions):
 
     def _fit_to(self, layer: Layer, outcome: str, variables: list[str], local_only: bool) -> Fit:
         from ....core.decisions.choice import chosen_fit
-        from ...read.variables import variable_table
 
-        table = variable_table(layer, variables) | layer.table([outcome])
+        table = layer.variables(variables) | layer.table([outcome])
         return chosen_fit(
             self.design_from(table, layer, outcome, variables),
             self.model,

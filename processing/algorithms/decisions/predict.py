@@ -73,7 +73,6 @@ class Predict(_Places, FromModel):
         from ....core.prediction.predictor import Predictor
         from ....core.report.decisions import prediction as shown
         from ....core.study.layers import ResultFields
-        from ...read.variables import variable_table
 
         places, positions = self.locations, self.stations.in_metres(self.locations.lonlat)
         for name in self.variables or ():
@@ -83,7 +82,7 @@ class Predict(_Places, FromModel):
             raise InputError(
                 tr("OLS has no coefficient surfaces. Choose GWR or MGWR, or skip them.")
             )
-        table = variable_table(places, fit.design.fields)
+        table = places.variables(fit.design.fields)
         prediction = Predictor(fit, progress=self.progress).at(table, positions)
         if np.isnan(prediction.centre).all():
             needs = np.array([*fit.design.variables, tr("a position")])

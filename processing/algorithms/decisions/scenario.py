@@ -9,13 +9,12 @@ from ...framework.inputs import Lines, Places
 from ...framework.outputs import LayerOutput, ReportOutput, Result
 from ...framework.parameters import Number
 from ...framework.tool import Group, Maybe, Tool
-from ..measures.network import tracks_of
 from ..publish.brief import BriefOutput, write_brief
 from ..study.stored import StudyInput
 from .base import model_choice, outcome_name
 
 if TYPE_CHECKING:
-    from ....core.decisions.scenarios.plan import Plan
+    pass
 
 
 class Scenario(Tool):
@@ -100,11 +99,16 @@ class Scenario(Tool):
 
     def run(self) -> None:
         from ....core.decisions.scenarios.forecaster import Forecaster
+        from ....core.decisions.scenarios.layers import plan_of
         from ....core.decisions.scenarios.openings import record
         from ....core.report.decisions.scenario import headline, scenario_report
         from .scenario_layers import forecast_layer
 
-        stored, plan = self.stored, self._plan()
+        stored = self.stored
+        plan = plan_of(
+            stored.study, planned=self.planned, closed=self.closed, changes=self.changes,
+            lines=self.lines, opening_factor=self.opening_factor,
+        )  # fmt: skip
         stored.study.fit(self.outcome, self.model, progress=self.progress.part(0, 0.3))
         forecaster = Forecaster(stored.study, stored.recipe, self.outcome, self.model)
         forecast = forecaster.forecast(plan, self.progress.part(0.5, 0.9))
@@ -119,19 +123,6 @@ class Scenario(Tool):
         self.report.write(lambda: scenario_report(forecast, self.settings()))
         write_brief(
             self, self.brief, stored.study, self.progress.part(0.9, 1), self.outcome, forecast
-        )
-
-    def _plan(self) -> Plan:
-        from ....core.decisions.scenarios.plan import Plan, rows_to_close
-        from .scenario_layers import additions_of, planned_table
-
-        study, closed = self.stored.study, self.closed
-        return Plan(
-            planned=planned_table(self.planned, study) if self.planned else None,
-            closed=rows_to_close(study.stations, closed.lonlat, closed.names) if closed else (),
-            additions=additions_of(self.changes, study) if self.changes else (),
-            lines=tracks_of(self.lines) if self.lines else None,
-            opening_factor=self.opening_factor,
         )
 
 

@@ -1,93 +1,18 @@
-"""A scenario's layers: those that make its plan, and the one that holds its forecast."""
+"""The layer that holds a scenario's forecast."""
 
 from __future__ import annotations
 
-import re
 from typing import TYPE_CHECKING, Any
 
 from qgis.core import Qgis
 from qgis.PyQt.QtCore import QMetaType
 
-from ....core.errors import InputError
-from ....core.i18n import listing, tr
+from ....core.i18n import tr
 
 if TYPE_CHECKING:
-    from ....core.decisions.scenarios.plan import Addition
     from ....core.decisions.scenarios.result import Forecast
-    from ....core.study.stations import StationTable
-    from ....core.study.study import Study
     from ...read.layers import Layer
     from ...write.output_layer import OutputLayer
-
-_NO_AMOUNT = re.compile(
-    r"(.*_)?(f?id|objectid|year|phase|x|y|lon|lat|longitude|latitude)|shape_.*", re.IGNORECASE
-)
-
-
-def planned_table(layer: Layer, study: Study) -> StationTable:
-    import numpy as np
-
-    from ....core.decisions.scenarios.plan import OPENING_FACTOR
-    from ....core.formatting import row_names
-    from ....core.study.stations import StationTable
-
-    stored = study.stations.columns
-    columns = {
-        name: layer.texts(name)
-        if name in stored and stored[name].dtype == object
-        else layer.numbers(name)
-        for name in (*study.variables, OPENING_FACTOR)
-        if layer.has(name)
-    }
-    totals = [name for name in stored if name.endswith(("_total", "_count")) and layer.has(name)]
-    if ignored := [name for name in totals if name not in columns]:
-        message = tr(
-            "The planned stations' own {fields} are not used, as they are measured again. To "
-            "add residents or jobs, give them as changes in land use.",
-            fields=listing(ignored),
-        )
-        layer.progress.warn(message)
-    unnamed = layer.names == row_names(len(layer))
-    numbered = [tr("Planned {number}", number=row + 1) for row in range(len(layer))]
-    return StationTable(
-        columns=columns,
-        lonlat=layer.lonlat,
-        names=np.where(unnamed, np.array(numbered, dtype=object), layer.names),
-        shapes=layer.geometries if layer.shape == Qgis.GeometryType.Polygon else None,
-    )
-
-
-def additions_of(layer: Layer, study: Study) -> list[Addition]:
-    """Every field of numbers is an amount to add, but for ids and coordinates."""
-    import numpy as np
-
-    from ....core.decisions.scenarios.land_use import WORDS, is_counted, things_seen
-    from ....core.decisions.scenarios.plan import Addition
-    from ....core.space.shapes import present
-
-    known = [*study.stations.columns, *WORDS]
-    additions = [
-        Addition(field.name(), layer.geometries, amounts)
-        for field in layer.fields
-        if is_counted(field.name(), known)
-        or (field.isNumeric() and not _NO_AMOUNT.fullmatch(field.name()))
-        if np.nan_to_num(amounts := layer.numbers(field.name())).any()
-    ]
-    if not additions:
-        raise InputError(
-            tr(
-                "“{layer}” has no amounts to add. Give it a field of numbers called one of: "
-                "{things}.",
-                layer=layer.name,
-                things=listing(things_seen(study.variables), 40),
-            )
-        )
-    if not (placed := present(layer.geometries)).all():
-        message = tr(
-            "These changes have no position: {names}.", names=listing(layer.names[~placed])
-        )
-        raise InputError(message)
-    return additions
 
 
 def forecast_layer(forecast: Forecast, stations: Layer, planned: Layer | None) -> OutputLayer:

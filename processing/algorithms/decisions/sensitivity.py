@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ....core.i18n import tr
+from ....core.study.areas import Area
 from ...framework.inputs import Fields, Places
 from ...framework.outputs import LayerOutput, ReportOutput
 from ...framework.parameters import Choices, Numbers, Text
@@ -11,8 +12,7 @@ from ..models.base import Scaling, outcome_field
 from ..models.options import KernelOptions, MaskOptions, under_advanced
 from ..models.screen import ScreeningOptions
 from ..study.base import StudyTool
-from ..study.measuring import Area, Surroundings
-from ..study.stored import station_table
+from ..study.measuring import Surroundings
 
 KINDS: dict[Area, str] = {
     "buffer": tr("Buffer"),
@@ -98,6 +98,7 @@ class CatchmentSensitivity(Surroundings, Scaling, ScreeningOptions, MaskOptions,
         from ....core.decisions import sensitivity
         from ....core.report.decisions.sensitivity import agreement_style, sensitivity_report
         from ....core.study.settings import StudySettings
+        from ....core.study.stations import station_table
         from ...write.output_layer import OutputLayer
 
         radii, own = sorted(set(Numbers.numbers(self.radii))), self.with_kept(self.own_fields)

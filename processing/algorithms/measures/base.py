@@ -86,13 +86,6 @@ def prefix_text(default: str) -> Text:
     )
 
 
-def units_of(layer: Layer) -> Units:
-    from ....core.space.units import Units
-
-    names = list(layer.names)
-    return Units.of(layer.geometries, lonlat=layer.lonlat, names=names, progress=layer.progress)
-
-
 class Measured(Tool):
     group = Group.MEASURES
 

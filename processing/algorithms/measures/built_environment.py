@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ....core.i18n import tr
 from ...framework.outputs import Result
-from .base import UnitTool, units_of
+from .base import UnitTool
 from .layers import MapLayers
 
 
@@ -23,6 +23,7 @@ class BuiltEnvironment(UnitTool, MapLayers):
     variables: Result[str] = Result("VARIABLES", tr("Variables for a model"), "text")
 
     def run(self) -> None:
+        from ....core.layers.stations import units_of
         from ....core.measures.survey import model_variables
 
         units = units_of(self.units)

@@ -15,7 +15,6 @@ from .base import (
     poi_preset,
     prefix_text,
     road_preset,
-    units_of,
 )
 
 
@@ -50,6 +49,7 @@ class MeasurePoints(UnitTool):
     absent_is_zero = absent_is_zero()
 
     def run(self) -> None:
+        from ....core.layers.stations import units_of
         from ....core.measures.presets import poi_grouping
         from ...framework.measuring import point_measure, scan_points
 
@@ -85,6 +85,7 @@ class MeasureLines(UnitTool):
     absent_is_zero = absent_is_zero()
 
     def run(self) -> None:
+        from ....core.layers.stations import units_of
         from ....core.measures.presets import road_grouping
         from ...framework.measuring import line_measure
         from ...framework.scanning import scan
@@ -128,9 +129,9 @@ class MeasureDistance(Measured):
     absent_is_zero = absent_is_zero(advanced=True)
 
     def run(self) -> None:
+        from ....core.layers.stations import stations_of
         from ...framework.measuring import distance_measure
         from ...framework.scanning import scan
-        from ..areas.base import stations_of
 
         if not (self.targets or self.point):
             raise InputError(tr("Choose a layer of targets, or a target point."))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,25 +16,6 @@ from .layers import PeopleLayers
 
 if TYPE_CHECKING:
     from ....core.network.tracks import Tracks
-    from ...read.layers import Layer
-
-_LINE_NAME = re.compile(
-    r"(line|route)?[ _]?(short_)?name|line|route|ref|线路?(名称?)?", re.IGNORECASE
-)
-
-
-def tracks_of(layer: Layer, field: str | None = None) -> Tracks:
-    """A layer of lines, with its fields ``mode`` and ``departures`` if it has them."""
-    from ....core.network.tracks import Tracks
-
-    field = field or next(filter(_LINE_NAME.fullmatch, layer.fields.names()), None)
-    return Tracks.of_lines(
-        layer.geometries,
-        names=layer.texts(field) if field else None,
-        modes=layer.texts("mode") if layer.has("mode") else None,
-        departures=layer.numbers("departures") if layer.has("departures") else None,
-        layer=layer.name,
-    )
 
 
 class NetworkLayers(Tool):
@@ -77,6 +57,7 @@ class NetworkLayers(Tool):
     )
 
     def read_tracks(self) -> Tracks | None:
+        from ....core.network.lines import tracks_of
         from ....core.network.tracks import Tracks
 
         if self.feed and self.lines:

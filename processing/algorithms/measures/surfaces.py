@@ -15,7 +15,6 @@ from .base import (
     category_field,
     groups_table,
     prefix_text,
-    units_of,
 )
 
 if TYPE_CHECKING:
@@ -61,6 +60,7 @@ class MeasureAreas(UnitTool):
     groups = groups_table("GROUPS", tr("Your own groups"))
 
     def run(self) -> None:
+        from ....core.layers.stations import units_of
         from ...framework.measuring import area_measure
         from ...framework.scanning import scan
 
@@ -103,6 +103,7 @@ class MeasureRaster(UnitTool):
     groups = groups_table("GROUPS", tr("Your own groups"), advanced=True)
 
     def run(self) -> None:
+        from ....core.layers.stations import units_of
         from ...framework.measuring import raster_measure
 
         units = units_of(self.units)

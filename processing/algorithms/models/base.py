@@ -106,10 +106,9 @@ class ModelTool(Scaling):
 
     def design(self, *, also_needs: str | None = None, **options: Any) -> Design:
         """``also_needs`` is a further field, such as an offset, that a row must have."""
-        from ...read.variables import variable_table
 
         further = [also_needs] if also_needs else []
-        table = variable_table(self.stations, self.variables)
+        table = self.stations.variables(self.variables)
         table |= self.stations.table([self.outcome, *further])
         return self.design_from(
             table, self.stations, self.outcome, self.variables, also_needs=further, **options

@@ -10,7 +10,6 @@ from ...framework.inputs import DATUMS, Field, Places, Points, Rows
 from ...framework.outputs import LayerOutput, ReportOutput
 from ...framework.parameters import Choice, Flag, Metres
 from ...framework.tool import Maybe, Tool
-from ..areas.base import ways_in
 from .base import FileColumn, RecordFiles, RecordOptions, encoding_option
 
 if TYPE_CHECKING:
@@ -137,6 +136,7 @@ class BikeTrips(_TripInputs, RecordOptions):
     def run(self) -> None:
         import numpy as np
 
+        from ....core.layers.stations import ways_in
         from ....core.records.table import Records
         from ....core.records.trip_scan import TripFormat, TripRules
         from ....core.records.trips import count_trips

@@ -20,7 +20,7 @@ from ...framework.parameters import Choice, Number, Text
 from ...framework.tool import Maybe, Parameter, Tool
 from ...read.sources import file_of, open_table
 from ..models.options import MaskOptions
-from ..study.stored import StoredStudy, StudyInput, station_table
+from ..study.stored import StoredStudy, StudyInput
 from .decisions import decision_panels
 
 if TYPE_CHECKING:
@@ -119,6 +119,7 @@ class MapContent(Tool):
     def chosen_backdrop(self, results: StoredResults) -> Backdrop:
         """The user's own layers take its place."""
         from ....core.space.backdrop import Backdrop
+        from ....core.study.stations import station_table
 
         if self.surroundings:
             return Backdrop()

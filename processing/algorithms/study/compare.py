@@ -5,7 +5,6 @@ from __future__ import annotations
 from ....core.i18n import tr
 from ..models.base import stations_input, variable_fields
 from .base import StudyTool
-from .stored import station_table
 
 
 class CompareModels(StudyTool):
@@ -27,6 +26,7 @@ class CompareModels(StudyTool):
     variables = variable_fields()
 
     def run(self) -> None:
+        from ....core.study.stations import station_table
         from ...write.output_layer import OutputLayer
 
         table = station_table(self.stations, [*self.outcomes, *self.with_kept(self.variables)])

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
-from qgis.core import Qgis, QgsProcessingParameterDefinition, QgsProcessingParameterString
+from qgis.core import QgsProcessingParameterDefinition, QgsProcessingParameterString
 
-from ....core.errors import InputError
 from ....core.i18n import listing, tr
+from ....core.study.areas import Area
 from ...framework.inputs import Places
 from ...framework.parameters import Choice, Metres
 from ...framework.tool import Maybe, Parameter, Tool
@@ -22,11 +21,7 @@ from ..measures.network import NetworkLayers
 if TYPE_CHECKING:
     from ....core.arrays import Geometries
     from ....core.progress import Progress
-    from ....core.space.units import Stations, Units
     from ....core.study.recipe import Draw, Recipe
-
-Area = Literal["thiessen", "buffer", "walkshed", "own"]
-USUAL_RADIUS: dict[Area, int] = {"thiessen": 2000, "buffer": 1000, "walkshed": 800}
 
 
 class Names(Parameter[list[str]]):
@@ -65,20 +60,11 @@ class Surroundings(Bounded, MapLayers, WalkingRules):
 
     def read_drawing(self, area: Area) -> Draw:
         """Read the layers once, to draw such areas at any stations and radius."""
-        from ....core.space.buffers import station_buffers, thiessen_units
+        from ....core.study.recipe import drawing_of
 
-        boundary = self._boundary_shapes
-        if area == "walkshed" and self.network is None:
-            raise InputError(tr("Walksheds need a layer of streets. Choose one, or other areas."))
-        walk = self.read_walking(self.value_of("INPUT")) if area == "walkshed" else None
-
-        def draw(stations: Stations, radius: float, progress: Progress) -> Units:
-            if walk:
-                return walk(stations, distance=radius, boundary=boundary, progress=progress)
-            around = thiessen_units if area == "thiessen" else station_buffers
-            return around(stations, radius=radius, boundary=boundary, progress=progress)
-
-        return draw
+        walks = area == "walkshed" and self.network
+        walk = self.read_walking(self.value_of("INPUT")) if walks else None
+        return drawing_of(area, self._boundary_shapes, walk)
 
 
 class _Areas(Tool):
@@ -116,33 +102,18 @@ class Measuring(_Areas, Surroundings, NetworkLayers):
     id = "study"
 
     def read_recipe(self, progress: Progress) -> Recipe:
-        from ....core.network.survey import NetworkSurvey
-        from ....core.space.units import Stations
         from ....core.study.recipe import Recipe
 
-        if self.area == "own" and self.stations.shape != Qgis.GeometryType.Polygon:
-            raise InputError(
-                tr(
-                    "Layer “{layer}” has no polygons of its own. Choose other station areas.",
-                    layer=self.stations.name,
-                )
-            )
-        survey = self.read_map_layers(progress) if self.has_map_layers else None
         only_centre = self.cbd.lonlat[0] if self.cbd and len(self.cbd) == 1 else None
-        network = NetworkSurvey.of(
-            Stations.at(self.stations.lonlat),
-            measures=survey.measures if survey else (),
+        walked = (self.network, self.entrances, self.barriers) if self.area == "walkshed" else ()
+        return Recipe.of(
+            self.stations,
+            self.area,
+            drawing=None if self.area == "own" else self.read_drawing(self.area),
+            radius=self.radius,
+            survey=self.read_map_layers(progress) if self.has_map_layers else None,
             tracks=self.read_tracks(),
             centre=self.cbd_point or only_centre,
-        )
-        lines = self.lines.name if self.lines else Path(self.feed or "").name
-        recipe = Recipe(survey=survey, network=network, line_layer=lines)
-        if self.area == "own":
-            return recipe
-        walked = (self.network, self.entrances, self.barriers) if self.area == "walkshed" else ()
-        return replace(
-            recipe,
-            drawing=self.read_drawing(self.area),
-            radius=self.radius or USUAL_RADIUS[self.area],
+            line_layer=self.lines.name if self.lines else Path(self.feed or "").name,
             area_layers=tuple(layer.name for layer in (self.boundary, *walked) if layer),
         )

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from qgis.core import (
-    Qgis,
     QgsCoordinateTransformContext,
     QgsProcessingContext,
     QgsProcessingParameterDefinition,
@@ -27,9 +26,7 @@ from .measuring import Measuring
 from .sources import restored_values
 
 if TYPE_CHECKING:
-    from ....core.arrays import Column
     from ....core.study.recipe import Recipe
-    from ....core.study.stations import StationTable
     from ....core.study.stored import Record
     from ....core.study.study import Study
     from ...read.layers import Layer
@@ -92,35 +89,6 @@ class StudyInput(Parameter[StoredStudy]):
         return value.path.name
 
 
-def station_table(
-    layer: Layer, fields: Sequence[str], measured: Sequence[Column] = (), also: Sequence[str] = ()
-) -> StationTable:
-    """Some fields of a layer. A measured column takes the place of a field of its name.
-
-    ``also`` are fields that no model reads, and are taken as they are.
-    """
-    from ....core.study.stations import CONTEXT, StationTable
-    from ....core.wording.labels import Labels
-    from ...read.variables import variable_table
-
-    new = {column.name: column.values for column in measured}
-    columns = variable_table(layer, [name for name in fields if name not in new]) | new
-    for name in (*also, *CONTEXT):
-        if name not in columns and layer.has(name):
-            is_number = layer.fields.field(layer.field(name)).isNumeric()
-            columns[name] = layer.numbers(name) if is_number else layer.texts(name)
-    return StationTable(
-        columns=columns,
-        lonlat=layer.lonlat,
-        names=layer.names,
-        labels=Labels(layer.labels | Labels.from_columns(measured)),
-        name=layer.name,
-        shapes=layer.geometries if layer.shape == Qgis.GeometryType.Polygon else None,
-        coordinates=layer.coordinates,
-        frame=layer.in_metres,
-    )
-
-
 def open_study(
     path: Path, context: QgsCoordinateTransformContext, progress: Progress = SILENT
 ) -> StoredStudy:
@@ -128,11 +96,13 @@ def open_study(
     import numpy as np
 
     from ....core.space.backdrop import Backdrop
+    from ....core.study.stations import station_table
     from ....core.study.stored import BOUNDARY, RAILS, STATIONS, damaged
     from ...read.layers import Layer
     from ...write.geopackage import study_layers
 
     def read(name: str, title: str) -> Layer:
+
         source = open_table(path, name, title)
         if not source.isValid() or not source.featureCount():
             raise damaged(path.name)

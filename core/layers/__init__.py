@@ -1,0 +1,1 @@
+"""A map layer as the tools read it, whether it comes from QGIS or from a data frame."""
