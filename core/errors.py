@@ -11,3 +11,7 @@ class InputError(StationLensError):
 
 class Cancelled(StationLensError):
     """The user stopped the run."""
+
+
+class StationLensWarning(UserWarning):
+    """In Python, what an algorithm's log would show as a warning, such as rows left out."""

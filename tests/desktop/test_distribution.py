@@ -13,6 +13,44 @@ import pytest
 
 from stationlens.tools.package import FILES, FOLDERS, ROOT, build, metadata, shipped
 
+OF_0_2_0 = """
+from pathlib import Path
+
+from stationlens.core.example.city import example_city
+from stationlens.core.measures.areas import AreaMeasure
+from stationlens.core.measures.points import PointMeasure
+from stationlens.core.measures.survey import Survey, model_variables
+from stationlens.core.regression.design import prepare
+from stationlens.core.report.maps import Basemap
+from stationlens.core.report.saving import save_report
+from stationlens.core.report.study.assembly import study_report
+from stationlens.core.space.buffers import thiessen_units
+from stationlens.core.space.ground import ground_coordinates
+from stationlens.core.space.units import Stations
+from stationlens.core.study.outcome import examined, fit_models
+
+city = example_city(stations=100).layers
+stations = Stations.of(city["stations"].geometries, names=city["stations"]["name"])
+units = thiessen_units(stations, radius=2000)
+
+columns = Survey(
+    [
+        AreaMeasure(city["census"].geometries, prefix="pop", values=city["census"]["population"]),
+        PointMeasure(city["bus_stops"].geometries, prefix="bus"),
+    ]
+).measure(units)
+table = {column.name: column.values for column in columns}
+table["ridership"] = city["stations"]["ridership"]
+
+design = prepare(table, "ridership", model_variables(columns), ground_coordinates(stations.lonlat))
+study = examined(fit_models(design))
+print({fit.model: round(fit.aicc, 1) for fit in study.fits})
+
+report = study_report([study], Basemap(stations.lonlat, units.shapes), title="Ridership")
+save_report(report, page=Path("report.html"))
+"""
+"""The notebook in the manual of 0.2.0, which must keep working."""
+
 
 def test_the_zip_meets_the_plugin_repositorys_rules(tmp_path):
     path = build(tmp_path)
@@ -62,8 +100,9 @@ def test_pip_installs_from_git_and_the_manuals_notebook_runs_without_qgis(tmp_pa
     wanted = (file.relative_to(ROOT) for file in shipped() if file.name not in FILES)
     assert [file for file in wanted if not (site / "stationlens" / file).is_file()] == []
 
-    manual = (ROOT / "docs" / "install.md").read_text(encoding="utf-8")
-    notebook = re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1]
+    manual = (ROOT / "docs" / "python.md").read_text(encoding="utf-8")
     variables["PYTHONPATH"] = str(site)
-    call(sys.executable, "-c", f"import sys; sys.modules['qgis'] = None\n{notebook}")
-    assert "MGWR" in (tmp_path / "report.html").read_text(encoding="utf-8")
+    for notebook in (re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1], OF_0_2_0):
+        call(sys.executable, "-c", f"import sys; sys.modules['qgis'] = None\n{notebook}")
+        assert "MGWR" in (tmp_path / "report.html").read_text(encoding="utf-8")
+        (tmp_path / "report.html").unlink()

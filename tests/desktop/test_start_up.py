@@ -38,7 +38,8 @@ def test_every_algorithm_is_listed_with_no_package_and_says_what_it_needs(plugin
 
 def test_the_packages_dialog_lists_exactly_what_is_imported():
     imported = set()
-    for file in (file for file in shipped() if file.suffix == ".py"):
+    # Whoever calls the Python functions has made GeoDataFrames already.
+    for file in (f for f in shipped() if f.suffix == ".py" and f.parent.name != "api"):
         for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
             if isinstance(node, ast.Import):
                 imported |= {alias.name.partition(".")[0] for alias in node.names}
