@@ -283,3 +283,16 @@ def test_a_wrong_setting_is_explained(tmp_path, change, message):
 )
 def test_types_of_day(labels, days):
     assert {f"{days_named(label) & 127:07b}"[::-1] for label in labels.split("|")} == {days}
+
+
+def test_the_layout_of_new_yorks_hourly_table(tmp_path):
+    header = "transit_timestamp,station_complex,payment_method,ridership,transfers,latitude"
+    rows = [
+        (f"{day}T{hour:02}:00:00.000", '"Alder (J,Z)"', fare, "7.0", f"{hour}.0", 40.72028)
+        for day in DAYS
+        for hour in range(24)
+        for fare in ("omny", "metrocard")
+    ]
+    form = {"station": "station_complex", "counts": "ridership", "date": "transit_timestamp"}
+    found = fields(count(tmp_path, header, rows, names=["Alder"], **form))
+    assert (found["ridership_weekday"], found["ridership_weekend_am"]) == ([336], [42])

@@ -200,3 +200,24 @@ def test_new_yorks_lines_are_counted_from_lists_with_spaces(data):
         cells = table.lines.str.replace(";", separator)
         lines = split_lines(cells)
         assert [len(lines[cell]) for cell in cells] == table.n_lines.tolist()
+
+
+def test_new_yorks_namesakes_go_by_their_lines(data):
+    table = pd.read_csv(data / "cities/new_york/stations.csv")
+    lines = [sorted(cell.split(";")) for cell in table.lines]
+    written = [f"{name} ({','.join(own)})" for name, own in zip(table.name, lines, strict=True)]
+    stations = StationFinder(texts(written[::2]), table[["lon", "lat"]].to_numpy()[::2])
+    names = [
+        f"{name.upper()} [{' '.join(own[::-1])}]"
+        for name, own in zip(table.name, lines, strict=True)
+    ]
+    review = NameReview(stations, dict.fromkeys(names, 1))
+    found = [
+        (row, 2 * own)
+        for row, name in enumerate(names)
+        if (place := review.places[name]) >= 0
+        for own in stations.places[place]
+        if own not in review.doubts
+    ]
+    assert [(written[a], written[b]) for a, b in found if written[a] != written[b]] == []
+    assert len(found) > 0.95 * len(stations.names)

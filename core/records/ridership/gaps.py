@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -63,16 +63,15 @@ def short_of_a_part(slot: Ints, part: Ints, riders: Floats, classes: Sequence[In
 class Hours:
     """Tells the hours that were not counted from those in which nobody came."""
 
-    def __init__(self, riders: Sequence[Floats], slots: Slots) -> None:
+    def __init__(self, riders: Iterable[Floats], slots: Slots) -> None:
         """Each station's `riders` are (slots, bands): negative for no row, NaN for no number."""
         self._classes = slots.classes()
         self._is_dated = slots.is_dated
-        holding, total = np.zeros(riders[0].shape), np.zeros(riders[0].shape)
-        counting = np.zeros((len(slots), 1))
+        holding = total = counting = np.zeros((len(slots), 1))
         for station in riders:
-            holding += station >= 0
-            counting += (station >= 0).any(axis=1, keepdims=True)
-            total += np.fmax(station, 0)
+            holding = holding + (station >= 0)
+            counting = counting + (station >= 0).any(axis=1, keepdims=True)
+            total = total + np.fmax(station, 0)
         self.share = total.sum(axis=0) / (total.sum() or 1)
         """Each band's share of all riders."""
         self._is_rule = (holding >= 0.9 * counting) & (self.share > 0.05)

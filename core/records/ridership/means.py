@@ -97,10 +97,9 @@ def _group(
 ) -> list[Means]:
     days = slots.day_counts()
     scale = 1 / np.where(days > 0, days, np.inf) if are_totals else np.ones(len(days))
-    riders = [_together(own.values, counts) for own in stations]
-    hours = Hours(riders, slots)
-    gaps, found = zip(*map(hours.gaps, riders), strict=True)
-    del riders
+    # Added up twice rather than kept, which would take as much memory as another count.
+    hours = Hours((_together(own.values, counts) for own in stations), slots)
+    gaps, found = zip(*(hours.gaps(_together(own.values, counts)) for own in stations), strict=True)
     levels = np.array(found) * scale
     is_short = np.array([own.is_short for own in stations]) & ~np.isnan(levels)
     left_out = is_short | closures(np.where(is_short, np.nan, levels), slots, are_totals=are_totals)
@@ -136,6 +135,9 @@ def _together(values: Floats, counts: list[int]) -> Floats:
     """The sum of the counts that a station has at all."""
     if len(counts) == 1:
         return np.asarray(values[counts[0]])
+    own = values if len(counts) == len(values) else values[counts]
+    if own.min() >= 0:
+        return np.asarray(own.sum(axis=0))
     own = values[[count for count in counts if (values[count] >= 0).any()] or counts]
     total = np.fmax(own, 0).sum(axis=0)
     return np.where(
