@@ -46,7 +46,8 @@ def masked(fit: LocalFit, rule: Rule | None = None, *, progress: Progress = SILE
         for j, name in enumerate(fit.design.terms)
     ]
     notes = [*fit.notes, *tests.notes]
-    if confounded := [term.name for term in terms if term.confounded]:
+    shown = tuple(MaskedTerm(term, rule or Rule()) for term in terms)
+    if confounded := [each.term.name for each in shown if each.term.confounded and each.share]:
         notes.append(
             tr(
                 "{variables} cannot be told apart from location: it changes so smoothly across the "
@@ -58,7 +59,7 @@ def masked(fit: LocalFit, rule: Rule | None = None, *, progress: Progress = SILE
     return LocalResult(
         fit=fit,
         tests=tests,
-        terms=tuple(MaskedTerm(term, rule or Rule()) for term in terms),
+        terms=shown,
         notes=tuple(notes),
     )
 

@@ -13,6 +13,7 @@ import numpy as np
 from scipy import special
 
 from ...arrays import Floats, Ints
+from .levels import USUAL_LEVEL, WITHOUT_ONE
 from .posterior import CHUNK, Posterior
 from .solution import Solution
 from .variances import FREEDOM
@@ -31,6 +32,15 @@ class Test:
     """The largest p when any one row is left out."""
     row: int
     """That row."""
+
+    def adjusted(self, level: float) -> float:
+        """A p-value that is under `USUAL_LEVEL` if the test `holds` at ``level``."""
+        if np.isnan(self.p):
+            return 1.0
+        return min(USUAL_LEVEL * max(self.p / level, self.weakest / WITHOUT_ONE), 1.0)
+
+    def holds(self, level: float) -> bool:
+        return self.adjusted(level) < USUAL_LEVEL
 
 
 UNTESTED = Test(np.nan, np.nan, 0)
@@ -171,11 +181,3 @@ class Evidence:
         chi = np.maximum((q - c1) * np.sqrt(freedom / c2) + freedom, 0)
         p, weakest = special.chdtrc(freedom, chi).tolist()
         return Test(p, weakest, int(squares.argmin()))
-
-
-def false_sign_rate(t: Floats) -> Floats:
-    """For each row, the expected share of wrong signs among those as sure (Stephens, 2017)."""
-    wrong = special.ndtr(-np.abs(t))
-    ordered = np.sort(wrong)
-    means = np.cumsum(ordered) / np.arange(1, len(t) + 1)
-    return np.asarray(means[np.searchsorted(ordered, wrong, side="right") - 1])

@@ -15,11 +15,12 @@ from ...progress import SILENT, Progress
 from ..design import Design
 from ..engine.checks import require_few_rows
 from ..engine.threads import one_blas_thread
-from ..inference.records import LocalTests, Variability
 from ..inference.residuals import MORAN_DRAWS, sampled_moran
+from ..inference.records import CONFOUNDED_SHARE, LocalTests, Variability
 from ..results import Coefficients, Estimate, LocalFit, Model
 from ..settings import DEFAULT_SETTINGS, LocalSettings
-from .evidence import Evidence, false_sign_rate
+from .evidence import Evidence
+from .levels import FURTHER_LEVEL, LEVEL, false_sign_rate
 from .posterior import CHUNK, Posterior
 from .space import tree_order
 from .surface import MOST_EXACT_ROWS
@@ -27,8 +28,6 @@ from .surface import MOST_EXACT_ROWS
 MOST_ROWS = 100_000
 MOST_CELLS = 2_500_000
 """Rows times terms. The limits keep a fit under 2 GB."""
-VARYING_ALLOWANCE = 10.0
-"""So that at the mask's 5%, an effect with no citywide sign must vary at 0.5%."""
 CALIBRATION_ROWS = 100
 """With this many stations, their own errors and Student's t count equally in an interval."""
 NEIGHBOURS = 40
@@ -194,15 +193,24 @@ class SvcFit(LocalFit):
         return [terms, *(Column(name, values) for name, values in numbers.items())]
 
     def tests(self, progress: Progress = SILENT) -> LocalTests:
-        gate = np.r_[0, np.fmin(self.citywide.p, VARYING_ALLOWANCE * self.p_varies)[1:]]
-        signs = np.column_stack([false_sign_rate(t) for t in self.t.T])
+        evidence, t = self.evidence, self.t
+        p = np.column_stack([false_sign_rate(column) for column in t.T])
+        for j, along in enumerate(np.eye(evidence.terms)[1:], start=1):
+            progress.check()
+            citywide, varies = evidence.contrast(evidence.between(along)), evidence.varies(along)
+            if not varies.holds(FURTHER_LEVEL) or self.location_share[j] >= CONFOUNDED_SHARE:
+                p[:, j] = np.where(
+                    t[:, j] * citywide.estimate > 0, citywide.test.adjusted(LEVEL), 1
+                )
+            else:
+                p[:, j] = np.maximum(p[:, j], varies.adjusted(FURTHER_LEVEL))
         method = tr(
-            "An SVC effect is mapped only if its citywide interval excludes zero or it is shown to "
-            "vary, and then at the stations where its sign is surest, so that the expected share "
-            "of wrong signs among them is below the significance level."
+            "An SVC effect that is shown to vary is mapped where its sign is surest, so that the "
+            "expected share of wrong signs there is below the significance level. Any other is "
+            "mapped if its citywide effect is clear, at the stations that share its sign."
         )
         return LocalTests(
-            p=np.maximum(signs, gate),
+            p=p,
             location_share=self.location_share,
             method=method,
             is_adjusted=True,

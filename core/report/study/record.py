@@ -6,7 +6,6 @@ from collections.abc import Sequence
 
 from ...i18n import listing, sentences, tr
 from ...study import differences
-from ...study.findings import evidence
 from ...study.local import LocalResult
 from ...study.outcome import OutcomeStudy
 from ...version import version
@@ -143,13 +142,15 @@ def _findings(study: OutcomeStudy) -> str:
     return tr(
         "The findings come from one spatially varying coefficient model of all the variables, "
         "with none selected. A link holds between neighbours if p < {level:g} once the district's "
-        "part of the variable is allowed for. One that shows only with the district, for a group "
-        "of variables, as a curve or as variation over space needs p < {further:g}. Each must keep "
+        "part of the variable is allowed for. One that shows only for a group of variables, as a "
+        "curve or as variation over space needs p < {further:g}, and one that shows only with the "
+        "district p < {district:g}. Each must keep "
         "p < {without:g} with any one station left out. Effects are for a step from a typical "
         "value, with the other variables held equal.",
-        level=evidence.LEVEL,
-        further=evidence.FURTHER_LEVEL,
-        without=evidence.WITHOUT_ONE,
+        level=levels.LEVEL,
+        district=levels.DISTRICT_LEVEL,
+        further=levels.FURTHER_LEVEL,
+        without=levels.WITHOUT_ONE,
     )
 
 

@@ -14,7 +14,14 @@ from ...regression.design import Design
 from ...regression.engine.threads import one_blas_thread
 from ...regression.inference.records import CONFOUNDED_SHARE
 from ...regression.results import Fit
-from ...regression.svc.evidence import Contrast, Test, false_sign_rate
+from ...regression.svc.evidence import Contrast, Test
+from ...regression.svc.levels import (
+    DISTRICT_LEVEL,
+    FURTHER_LEVEL,
+    LEVEL,
+    USUAL_LEVEL,
+    false_sign_rate,
+)
 from ...regression.svc.model import SVC, SvcFit, fit_svc
 from ...wording.labels import Labels
 from ...wording.steps import in_outcome_terms
@@ -22,19 +29,6 @@ from ..effects import Effects
 from .curves import Hinge, hinge
 from .finding import Curve, Direction, Effect, Finding, Group, Strength, Variation
 from .groups import central_first, inseparable, joined
-
-LEVEL = 0.04
-"""For the citywide effect between neighbours."""
-FURTHER_LEVEL = 0.005
-"""For each further way to a finding: as a group, varying, and curved."""
-DISTRICT_LEVEL = 0.001
-"""For an effect that goes only with the district, which chance gives more easily."""
-WRONG_SIGNS = 0.05
-"""Their expected share among the stations where a varying effect is said to be felt."""
-FEWEST_STATIONS = 0.05
-"""As a share of them all."""
-WITHOUT_ONE = 0.1
-"""The level that each must still reach with any one station left out."""
 
 
 @one_blas_thread()
@@ -55,15 +49,11 @@ def findings(
         judge.correlations,
         inseparable(judge.correlations, design.n),
         lambda group: judge.between(group).p < LEVEL,
-        lambda group: _holds(judge.between(group), FURTHER_LEVEL),
+        lambda group: judge.between(group).holds(FURTHER_LEVEL),
     )
     found = [judge.finding(j, group) for group, _ in progress.over(groups) for j in group]
     rank = {"between neighbours": 0, "with the district": 1, None: 2}
     return tuple(sorted(found, key=lambda f: (rank[f.strength], float(f"{f.p:.6g}"), f.variable)))
-
-
-def _holds(test: Test, level: float) -> bool:
-    return test.p < level and test.weakest < WITHOUT_ONE
 
 
 @dataclass(frozen=True)
@@ -95,9 +85,9 @@ class _Judge:
         citywide = evidence.contrast(slope)
         strength: Strength = "between neighbours"
         signs, hangs_on = set(), None
-        if _holds(citywide.test, LEVEL):
+        if citywide.test.holds(LEVEL):
             signs = {np.sign(citywide.estimate)}
-        elif _holds((overall := evidence.contrast(evidence.overall(along))).test, DISTRICT_LEVEL):
+        elif (overall := evidence.contrast(evidence.overall(along))).test.holds(DISTRICT_LEVEL):
             citywide, signs, strength = overall, {np.sign(overall.estimate)}, "with the district"
             slope = evidence.overall(along)
         elif citywide.test.p < LEVEL:
@@ -109,9 +99,9 @@ class _Judge:
             # Its curve or its local effects would be the map of the outcome under another name.
             strength = "with the district"
         else:
-            if _holds(bends, FURTHER_LEVEL) and (bent := hinge(evidence, j + 1, slope)).signs:
+            if bends.holds(FURTHER_LEVEL) and (bent := hinge(evidence, j + 1, slope)).signs:
                 curve, signs = self._curve(term, bent), signs | bent.signs
-            if _holds(varies, FURTHER_LEVEL) and (variation := self._variation(term, along)):
+            if varies.holds(FURTHER_LEVEL) and (variation := self._variation(term, along)):
                 sides = {1.0: variation.higher, -1.0: variation.lower}
                 signs |= {sign for sign, side in sides.items() if side.any()}
         encoding = design.encoding_of(term)
@@ -175,13 +165,10 @@ class _Judge:
         evidence = self.fit.evidence
         surfaces = evidence.basis.surfaces.at(self.fit.design.coordinates)
         slopes, errors = evidence.local(along, surfaces)
-        higher, lower = slopes > 0, slopes < 0
-        # Each sign is a claim of its own, so the many sure stations of one cannot carry the other.
-        for side in (higher, lower):
-            side[side] = false_sign_rate((slopes / errors)[side]) < WRONG_SIGNS
-            side &= side.mean() >= FEWEST_STATIONS
-        if not (higher | lower).any():
+        sure = false_sign_rate(slopes / errors) < USUAL_LEVEL
+        if not sure.any():
             return None
+        higher, lower = sure & (slopes > 0), sure & (slopes < 0)
         return Variation(effect=self._of_step(term, slopes), higher=higher, lower=lower)
 
 
