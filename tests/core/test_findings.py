@@ -46,10 +46,11 @@ def test_every_variable_gets_an_interval_that_holds_its_true_effect():
 
 def test_a_threshold_is_a_curve_and_not_a_place():
     _, places, jobs, noise = city(1)
+    noise = 1.5 * noise
     each = found(places, noise + np.log(np.minimum(jobs, 4000)), jobs=jobs)["jobs"]
     assert (each.direction, each.curve.shape, each.varies) == ("higher", "levels off", False)
     assert 2500 < each.curve.threshold < 6000
-    assert each.curve.below.estimate == pytest.approx(0.1, abs=0.02)
+    assert each.curve.below.estimate == pytest.approx(0.1, abs=0.03)
     true = np.minimum(each.curve.values, 4000) / min(np.median(jobs), 4000) - 1
     assert np.mean((each.curve.lower - 0.02 <= true) & (true <= each.curve.upper + 0.02)) > 0.8
 
@@ -69,10 +70,10 @@ def test_what_only_goes_with_the_district_is_not_said_to_hold_between_neighbours
     strengths = []
     for seed in range(20):
         rng, places, _, noise = city(seed, 120)
-        district = random_surface(places, 0.3, rng)
+        district = random_surface(places, 0.5, rng)
         shops = district + 0.8 * rng.normal(size=120)
         strengths.append(found(places, noise + 0.5 * district, shops=shops)["shops"].strength)
-    assert strengths.count("between neighbours") <= 3
+    assert strengths.count("between neighbours") <= 3 < strengths.count("with the district")
 
 
 def test_twins_and_a_sum_are_groups_with_the_effect_of_moving_together():

@@ -1,7 +1,7 @@
 """The model's columns: slopes, district terms, variation over space, and curves.
 
 y = Σ columns × weights + a short-range surface + noise. Each weight has a normal prior, whose
-variance is fixed or is a sum of fitted components.
+variance is a sum of fitted components.
 """
 
 from __future__ import annotations
@@ -13,6 +13,7 @@ import numpy as np
 from ...arrays import Bools, Floats, Ints
 from .space import Districts, Layout, Surfaces, matern, principal_surfaces
 
+INTERCEPT_VARIANCE = 4.0
 SLOPE = 0.25
 """The prior size of a slope, in standard deviations of the outcome and the variable."""
 DISTRICT = 0.3
@@ -89,10 +90,6 @@ class Basis:
         self.varying = {j: self._add(len(shares)) for j in varying}
         self.curved = {j: self._add(bend.weights.shape[1]) for j, bend in self.bends.items()}
 
-        self._fixed = np.zeros(self.size)
-        self._fixed[0] = 4
-        for columns in self.district.values():
-            self._fixed[columns] = (DISTRICT * spread) ** 2
         self.spectra = np.array([s / (s.sum() or 1) for s in (shares, shares**SMOOTH)])
         """A rough and a smooth way to share variance among the surfaces."""
         room = min(1, USUAL_VARIABLES / max(count, 1)) ** 0.5
@@ -103,6 +100,7 @@ class Basis:
         ]
         parts += [(columns, np.ones(1), CURVE * room) for columns in self.curved.values()]
         parts += [(slice(j, j + 1), np.ones(1), SLOPE * room / spread) for j in range(1, count + 1)]
+        parts += [(columns, np.ones(1), DISTRICT) for columns in self.district.values()]
         self.components = np.zeros((self.size, len(parts)))
         """(columns, components) what each fitted variance adds to each weight's."""
         for index, (columns, spectrum, _) in enumerate(parts):
@@ -116,7 +114,9 @@ class Basis:
 
     def prior(self, components: Floats) -> Floats:
         """Each weight's variance."""
-        return self._fixed + self.components @ components
+        variances: Floats = self.components @ components
+        variances[0] = INTERCEPT_VARIANCE
+        return variances
 
     def owners(self) -> Ints:
         """The term that each column belongs to."""

@@ -15,7 +15,7 @@ USUAL_LEVEL = 0.05
 LEVEL = 0.04
 """For the citywide effect between neighbours."""
 FURTHER_LEVEL = 0.005
-"""For each further way to a finding: as a group, varying, and curved."""
+"""For each further way to a finding, varying and curved, and to stand apart from a group."""
 DISTRICT_LEVEL = 0.001
 """For an effect that goes only with the district, which chance gives more easily."""
 WITHOUT_ONE = 0.1
@@ -27,7 +27,8 @@ FEWEST_STATIONS = 0.05
 def false_sign_rate(t: Floats) -> Floats:
     """For each station, the expected share of wrong signs among those as sure (Stephens, 2017).
 
-    Each sign is a claim of its own, so the many sure stations of one cannot carry the other.
+    So that many sure stations cannot carry doubtful ones, each sign is a claim of its own, and a
+    station's rate is at least half its own chance of being wrong.
     """
     rates, fewest = np.ones(len(t)), max(round(FEWEST_STATIONS * len(t)), 1)
     for side in (t > 0, t < 0):
@@ -35,5 +36,6 @@ def false_sign_rate(t: Floats) -> Floats:
             wrong = special.ndtr(-np.abs(t[side]))
             ordered = np.sort(wrong)
             means = np.cumsum(ordered) / np.arange(1, len(ordered) + 1)
-            rates[side] = means[np.searchsorted(ordered, wrong, side="right").clip(fewest) - 1]
+            ranks = np.searchsorted(ordered, wrong, side="right").clip(fewest) - 1
+            rates[side] = np.maximum(means, ordered / 2)[ranks]
     return rates

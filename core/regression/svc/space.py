@@ -126,7 +126,7 @@ class Districts:
     def of(cls, z: Floats, places: Floats, layout: Layout) -> tuple[Districts, Floats]:
         """Also the surfaces' values R (R + λI)⁻¹ z at the stations.
 
-        λ is the likeliest among those whose smoother has a trace of at most n/4.
+        λ is the likeliest among those whose smoother has a trace of at most n/3.
         """
         n = len(z)
         surfaces, shares, kernels = principal_surfaces(places, layout.knots, layout.district, n)
@@ -135,7 +135,7 @@ class Districts:
         kept = n * shares / (n * shares + ratios[:, None])
         misfit = n * np.log(np.maximum(1 - kept @ scores**2, 1e-12))
         misfit -= np.log1p(-kept).sum(axis=1, keepdims=True)
-        misfit[:-1][kept.sum(axis=1)[:-1] > n / 4] = np.inf
+        misfit[:-1][kept.sum(axis=1)[:-1] > n / 3] = np.inf
         best = misfit.argmin(axis=0)
         kept = kept[best].T
         lost = 2 * kept - kept**2

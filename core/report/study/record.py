@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ...i18n import listing, sentences, tr
+from ...regression.svc import levels
 from ...study import differences
 from ...study.local import LocalResult
 from ...study.outcome import OutcomeStudy

@@ -48,7 +48,6 @@ def findings(
     groups = joined(
         judge.correlations,
         inseparable(judge.correlations, design.n),
-        lambda group: judge.between(group).p < LEVEL,
         lambda group: judge.between(group).holds(FURTHER_LEVEL),
     )
     found = [judge.finding(j, group) for group, _ in progress.over(groups) for j in group]

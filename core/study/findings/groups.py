@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from itertools import combinations
 
 import numpy as np
 
@@ -14,14 +13,12 @@ TWINS = 0.9
 DETERMINED = 0.9
 """The share of a variable's variance that those outside its group may explain: a VIF of 10."""
 ALIKE = 0.7
-"""The correlation from which two unclear variables may share a finding."""
+"""The correlation from which variables share a finding, unless the outcome tells them apart."""
 
 
 def inseparable(correlations: Floats, rows: int) -> list[list[int]]:
     """Groups of variables that depend on the variables alone, and so hold for every outcome."""
-    groups = [[j] for j in range(len(correlations))]
-    while (pairs := _closest(correlations, groups)) and pairs[0][0] >= TWINS:
-        groups = _merged(groups, *pairs[0][1:])
+    groups = _clustered(correlations, [[j] for j in range(len(correlations))], TWINS)
     # With few rows any variable can be fitted by the rest, and only twins are worth naming.
     while len(groups) > 1 and rows > 2 * len(correlations):
         shares = [_explained(correlations, group, rows) for group in groups]
@@ -34,18 +31,11 @@ def inseparable(correlations: Floats, rows: int) -> list[list[int]]:
 
 
 def joined(
-    correlations: Floats,
-    groups: list[list[int]],
-    is_clear: Callable[[list[int]], bool],
-    is_certain: Callable[[list[int]], bool],
+    correlations: Floats, groups: list[list[int]], stands_alone: Callable[[list[int]], bool]
 ) -> list[list[int]]:
-    """Join alike groups that hide each other: none is clear alone, yet together they are."""
-    unclear = [group for group in groups if not is_clear(group)]
-    while (pairs := _closest(correlations, unclear)) and pairs[0][0] >= ALIKE:
-        unclear = _merged(unclear, *pairs[0][1:])
-        if is_certain(new := unclear[-1]):
-            groups = [*(group for group in groups if group[0] not in new), unclear.pop()]
-    return groups
+    """Join alike groups, except those whose own effect is certain with the others held still."""
+    certain = [group for group in groups if stands_alone(group)]
+    return certain + _clustered(correlations, [g for g in groups if g not in certain], ALIKE)
 
 
 def central_first(correlations: Floats, group: list[int]) -> list[int]:
@@ -53,16 +43,18 @@ def central_first(correlations: Floats, group: list[int]) -> list[int]:
     return [group[index] for index in np.argsort(-closeness, kind="stable")]
 
 
-def _closest(
-    correlations: Floats, groups: list[list[int]]
-) -> list[tuple[float, list[int], list[int]]]:
-    """Pairs of groups by their members' mean absolute correlation, falling."""
-    members = np.zeros((len(groups), len(correlations)))
-    for row, group in zip(members, groups, strict=True):
-        row[group] = 1 / len(group)
-    means = (members @ np.abs(correlations) @ members.T).round(9)
-    pairs = combinations(range(len(groups)), 2)
-    return sorted(((means[a, b], groups[a], groups[b]) for a, b in pairs), key=lambda p: -p[0])
+def _clustered(correlations: Floats, groups: list[list[int]], least: float) -> list[list[int]]:
+    """Merge the closest two, while their members' mean absolute correlation is ``least``."""
+    while len(groups) > 1:
+        members = np.zeros((len(groups), len(correlations)))
+        for row, group in zip(members, groups, strict=True):
+            row[group] = 1 / len(group)
+        means = np.triu(members @ np.abs(correlations) @ members.T, 1).round(9)
+        if means.max() < least:
+            break
+        one, other = divmod(int(means.argmax()), len(groups))
+        groups = _merged(groups, groups[one], groups[other])
+    return groups
 
 
 def _merged(groups: list[list[int]], one: list[int], other: list[int]) -> list[list[int]]:
