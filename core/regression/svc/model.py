@@ -15,8 +15,8 @@ from ...progress import SILENT, Progress
 from ..design import Design
 from ..engine.checks import require_few_rows
 from ..engine.threads import one_blas_thread
-from ..inference.residuals import MORAN_DRAWS, sampled_moran
 from ..inference.records import CONFOUNDED_SHARE, LocalTests, Variability
+from ..inference.residuals import MORAN_DRAWS, sampled_moran
 from ..results import Coefficients, Estimate, LocalFit, Model
 from ..settings import DEFAULT_SETTINGS, LocalSettings
 from .evidence import Evidence

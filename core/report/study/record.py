@@ -143,7 +143,7 @@ def _findings(study: OutcomeStudy) -> str:
     return tr(
         "The findings come from one spatially varying coefficient model of all the variables, "
         "with none selected. A link holds between neighbours if p < {level:g} once the district's "
-        "part of the variable is allowed for. One that shows only for a group of variables, as a "
+        "part of the variable is allowed for. One that shows only as a "
         "curve or as variation over space needs p < {further:g}, and one that shows only with the "
         "district p < {district:g}. Each must keep "
         "p < {without:g} with any one station left out. Effects are for a step from a typical "

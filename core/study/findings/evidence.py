@@ -28,7 +28,7 @@ from ...wording.steps import in_outcome_terms
 from ..effects import Effects
 from .curves import Hinge, hinge
 from .finding import Curve, Direction, Effect, Finding, Group, Strength, Variation
-from .groups import central_first, inseparable, joined
+from .groups import central_first, inseparable, joined, moving_with
 
 
 @one_blas_thread()
@@ -45,11 +45,7 @@ def findings(
     fitted = (fit for fit in fits if isinstance(fit, SvcFit) and fit.design.terms == design.terms)
     fit = next(fitted, None) or fit_svc(design, progress=progress.quiet())
     judge = _Judge(fit, Effects(design, labels or Labels()))
-    groups = joined(
-        judge.correlations,
-        inseparable(judge.correlations, design.n),
-        lambda group: judge.between(group).holds(FURTHER_LEVEL),
-    )
+    groups = joined(judge.correlations, inseparable(judge.correlations, design.n), judge.between)
     found = [judge.finding(j, group) for group, _ in progress.over(groups) for j in group]
     rank = {"between neighbours": 0, "with the district": 1, None: 2}
     return tuple(sorted(found, key=lambda f: (rank[f.strength], float(f"{f.p:.6g}"), f.variable)))
@@ -68,10 +64,7 @@ class _Judge:
         return np.asarray(z.T @ z / len(z))
 
     def _along(self, j: int, group: list[int]) -> Floats:
-        """How far the group's members move, on average, with one of them."""
-        along = np.zeros(len(self.correlations) + 1)
-        along[np.add(group, 1)] = self.correlations[j, group]
-        return along
+        return np.pad(moving_with(self.correlations, j, group), (1, 0))
 
     def between(self, group: list[int]) -> Test:
         evidence, central = self.fit.evidence, central_first(self.correlations, group)[0]
@@ -80,7 +73,7 @@ class _Judge:
     def finding(self, j: int, group: list[int]) -> Finding:
         fit, evidence, along = self.fit, self.fit.evidence, self._along(j, group)
         design, term = fit.design, fit.design.variables[j]
-        slope, share = evidence.between(along), float(fit.location_share[j + 1])
+        slope, share = evidence.between(along), float(fit.location_share[1:][group].mean())
         citywide = evidence.contrast(slope)
         strength: Strength = "between neighbours"
         signs, hangs_on = set(), None

@@ -89,7 +89,7 @@ class Finding:
     """NaN if the variable is too rare or the city too small for it to be tested."""
     p_curved: float
     location_share: float
-    """How much of the variable's variance position alone explains."""
+    """How much of the variable's variance position alone explains; in a group, the mean."""
     group: Group | None = None
     curve: Curve | None = None
     variation: Variation | None = None

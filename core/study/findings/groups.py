@@ -7,6 +7,8 @@ from collections.abc import Callable
 import numpy as np
 
 from ...arrays import Floats
+from ...regression.svc.evidence import Test
+from ...regression.svc.levels import FURTHER_LEVEL, LEVEL
 
 TWINS = 0.9
 """The correlation from which two variables are one measure."""
@@ -14,6 +16,8 @@ DETERMINED = 0.9
 """The share of a variable's variance that those outside its group may explain: a VIF of 10."""
 ALIKE = 0.7
 """The correlation from which variables share a finding, unless the outcome tells them apart."""
+ONE_FACTOR = 0.8
+"""The correlation with their first principal component from which members follow it."""
 
 
 def inseparable(correlations: Floats, rows: int) -> list[list[int]]:
@@ -31,11 +35,30 @@ def inseparable(correlations: Floats, rows: int) -> list[list[int]]:
 
 
 def joined(
-    correlations: Floats, groups: list[list[int]], stands_alone: Callable[[list[int]], bool]
+    correlations: Floats, groups: list[list[int]], test: Callable[[list[int]], Test]
 ) -> list[list[int]]:
-    """Join alike groups, except those whose own effect is certain with the others held still."""
-    certain = [group for group in groups if stands_alone(group)]
-    return certain + _clustered(correlations, [g for g in groups if g not in certain], ALIKE)
+    """Join alike groups, unless one is certain on its own, or is clear and would be hidden."""
+    found = [group for group in groups if test(group).holds(FURTHER_LEVEL)]
+    for cluster in _clustered(correlations, [g for g in groups if g not in found], ALIKE):
+        parts = [group for group in groups if group[0] in cluster]
+        if len(parts) > 1 and not test(cluster).holds(LEVEL):
+            clear = [part for part in parts if test(part).holds(LEVEL)]
+            found += clear + _clustered(correlations, [p for p in parts if p not in clear], ALIKE)
+        else:
+            found.append(cluster)
+    return found
+
+
+def moving_with(correlations: Floats, variable: int, group: list[int]) -> Floats:
+    """How far each variable moves, on average, when this one rises by 1; 0 outside its group.
+
+    Members that all follow one common factor move along it, and so share one test.
+    """
+    moves, among = np.zeros(len(correlations)), correlations[np.ix_(group, group)]
+    sizes, axes = np.linalg.eigh(among)
+    loadings, own = axes[:, -1] * np.sqrt(sizes[-1]), group.index(variable)
+    moves[group] = loadings / loadings[own] if np.abs(loadings).min() >= ONE_FACTOR else among[own]
+    return moves
 
 
 def central_first(correlations: Floats, group: list[int]) -> list[int]:
