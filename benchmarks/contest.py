@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import subprocess
 import sys
 import time
@@ -42,14 +43,29 @@ def serve(jobs: Mapping[str, Job]) -> bool:
     numbers = jobs[name](folder)
     seconds, cpu = time.perf_counter() - started, time.process_time() - used
     result = {"seconds": seconds, "cpu": cpu, "megabytes": peak_megabytes(), **numbers}
+    if "--twice" in sys.argv:
+        used = time.process_time()
+        jobs[name](folder)
+        result["again"] = time.process_time() - used
     (folder / f"{name}.json").write_text(json.dumps(result))
     return True
 
 
-def timed(module: str, name: str, folder: Path) -> dict[str, Any]:
+def keep_bytecode(folder: Path) -> None:
+    """As an installed plugin does. The first job of each kind then compiles for the later ones."""
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    os.environ["PYTHONPYCACHEPREFIX"] = str(folder / "compiled")
+
+
+def timed(
+    module: str, name: str, folder: Path, *, twice: bool = False, checkout: str = ""
+) -> dict[str, Any]:
+    """With `twice`, ``again`` is the CPU time of a second run. `checkout` is of another version."""
     command = [sys.executable, "-m", f"stationlens.benchmarks.{module}", "--job", name, str(folder)]
-    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+    if checkout:
+        command[:1] = [sys.executable, "-E", f"{checkout}/tools/dev.py", "run", "python"]
+    subprocess.run(command + ["--twice"] * twice, check=True, stdout=subprocess.DEVNULL)
     result: dict[str, Any] = json.loads((folder / f"{name}.json").read_text())
     line = "  {name:<14}{seconds:8.2f} s elapsed{cpu:8.2f} s CPU{megabytes:7.0f} MB"
-    print(line.format(name=name, **result), flush=True)
+    print(line.format(name=Path(checkout).name or name, **result), flush=True)
     return result

@@ -1,12 +1,14 @@
-"""Walksheds beside QGIS's service areas in Chicago, and their memory on 500,000 segments.
+"""Walksheds in synthetic cities and a real one, beside QGIS's service areas and an earlier version.
 
-Argument: a GeoPackage with the layers ``stations`` and ``roads``; without it, only the memory.
+See ``--help``.
 """
 
 from __future__ import annotations
 
-import sys
+import argparse
 import tempfile
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from .contest import column, serve, step, timed
@@ -70,21 +72,43 @@ def service_areas(folder: Path) -> dict[str, list[float]]:
 JOBS = {"qgis": service_areas, "stationlens": stationlens, "split": split}
 
 
-def main(city: str = "") -> None:
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        if city:
-            print(Path(city).name, flush=True)
-            copy_in_metres(city, folder / "city.gpkg")
-            theirs, *ours = (timed("walksheds", job, folder)["cpu"] for job in JOBS)
-            ratios = [theirs / seconds for seconds in ours]
-            print("  speed-up in CPU time: {:.1f}x, and {:.1f}x when split".format(*ratios))
-            (folder / "city.gpkg").unlink()
-        print("400 stations, 501,000 synthetic street segments", flush=True)
-        write_grid(folder / "city.gpkg")
-        for job in ("stationlens", "split"):
-            timed("walksheds", job, folder)
+def write_example(path: Path, stations: int) -> None:
+    import geopandas
+
+    from ..core.example.city import example_city
+
+    layers = example_city(stations=stations).layers
+    for name, source in (("stations", "stations"), ("roads", "streets")):
+        geopandas.GeoSeries(layers[source].geometries, crs=4326).to_file(path, layer=name)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("city", nargs="?", help="a GeoPackage with the layers stations and roads")
+    parser.add_argument("--earlier", default="", help="a checkout of an earlier version")
+    parser.add_argument("--qgis", action="store_true", help="time QGIS's service areas in the city")
+    parser.add_argument("--stations", type=int, nargs="*", default=[300, 3000])
+    options = parser.parse_args()
+    inputs: dict[str, Callable[[Path], None]] = {
+        f"example city, {count:,} stations": partial(write_example, stations=count)
+        for count in options.stations
+    }
+    inputs["400 stations, 501,000 synthetic street segments"] = write_grid
+    if options.city:
+        inputs[options.city] = partial(copy_in_metres, options.city)
+    for title, write in inputs.items():
+        print(title, flush=True)
+        with tempfile.TemporaryDirectory() as name:
+            write((folder := Path(name)) / "city.gpkg")
+            cpu = {job: timed("walksheds", job, folder)["cpu"] for job in ("stationlens", "split")}
+            if options.earlier:
+                for job, seconds in cpu.items():
+                    before = timed("walksheds", job, folder, checkout=options.earlier)["cpu"]
+                    print(f"  {job}: {before / seconds:.1f}x the earlier version's speed")
+            if options.qgis and title == options.city:
+                theirs = timed("walksheds", "qgis", folder)["cpu"]
+                print(f"  {theirs / cpu['stationlens']:.1f}x the speed of QGIS's service areas")
 
 
 if __name__ == "__main__" and not serve(JOBS):
-    main(*sys.argv[1:])
+    main()
