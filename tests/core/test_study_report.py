@@ -183,8 +183,8 @@ def test_a_link_that_shows_only_with_another_variable_held_equal_names_it():
 def test_outcomes_stand_side_by_side_and_the_planted_difference_is_named():
     report = report_of(study(0, ("riders", "evening")))
     table = next(blocks(report.sections, Table))
-    assert table.header[2:4] == ["Weekday entries", "evening"] and len(table.rows) == 5
-    assert [row[0] for row in table.rows if row[-1].value < 0.001] == ["Population"]
+    assert table.header[3:5] == ["Weekday entries", "evening"] and len(table.rows) == 5
+    assert [row[0] for row in table.rows if row[2].value < 0.001] == ["Population"]
     gap = figures("ratio of weekday entries to evening higher by #%", said(report)["Population"])
     assert gap == [pytest.approx(100 * (1.1**0.2 - 1), abs=0.2)]
 

@@ -36,6 +36,8 @@ def report_of(
 ) -> Report:
     stations = study.stations
     outcomes = listing((stations.labels[outcome].in_sentence for outcome in study.outcomes), 4)
+    if len(study.outcomes) > 3:
+        outcomes = tr("{count} outcomes", count=len(study.outcomes))
     basemap = Basemap(stations.lonlat, stations.shapes, stations.names, stations.shown_backdrop)
     subjects = [Subject.of(each, stations, basemap) for each in study.complete(progress).results]
     title = tr("What goes with {outcomes}, and where", outcomes=outcomes)

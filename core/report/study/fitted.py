@@ -112,7 +112,7 @@ def _local(subject: Subject, result: LocalResult, effects: Effects, term: int) -
     local = Variation(effect=effect, higher=clear & (effect > 0), lower=clear & (effect < 0))
     parts = [
         tr(
-            "{variable}, {step}, is linked with {outcome}.",
+            "{variable}: a local link with {outcome}, given here for {step}.",
             variable=effects.label(name).text,
             step=effects.step(name).text,
             outcome=effects.outcome.in_sentence,

@@ -40,11 +40,14 @@ def local_blocks(result: LocalResult, subject: Subject) -> list[Block]:
     # The findings have already mapped those effects of their own model that are shown to vary.
     if not gave_findings:
         blocks += [*term_maps(result, subject, order), *_unmapped(result, effects)]
-    checks: list[Block] = [*fit_maps(fit, global_layer(fit), subject), influence_table(fit)]
+    checks: list[Block] = [*fit_maps(fit, global_layer(fit), subject)]
+    if fit is subject.study.best_fit or not subject.findings:
+        checks.append(influence_table(fit))
     if result.collinearity:
         found = collinearity_blocks(result.collinearity, subject.basemap, effects.name)
         # It is no warning if the findings do not rest on this model.
-        checks += [Text(result.collinearity.sentence), *found[1:]] if subject.findings else found
+        checks += [Text(result.collinearity.sentence)] if subject.findings else found[:1]
+        checks += found[1:] if result.collinearity.affected.any() or not subject.findings else []
     if result.cross_check:
         checks.insert(0, Text(result.cross_check.sentence))
     return [*blocks, Section(tr("{model}: diagnostics", model=fit.model), checks)]

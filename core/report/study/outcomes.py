@@ -17,7 +17,7 @@ from ...wording.steps import effect_text
 from ..decisions.validation import error_text
 from ..document import Block, Bullets, Cell, Chart, Lead, Section, Table, Text
 from .chart import Mark, Row, effects_chart
-from .opening import MOST_CHARTED, cautions, mark_of, variable_list
+from .opening import MOST_CHARTED, MOST_NAMED, cautions, mark_of, variable_list
 from .subject import Subject
 
 _COLOURS = [DISTINCT[i] for i in (0, 5, 2, 4, 7, 1, 3, 6)]
@@ -77,18 +77,16 @@ def _answer(
 
 
 def _trust(subjects: Sequence[Subject]) -> str:
-    errors = [
-        tr(
-            "{error} for {outcome}",
-            error=error_text(s.study.typical_error),
-            outcome=s.effects.outcome.in_sentence,
-        )
-        for s in subjects
-    ]
+    typical = {s.effects.outcome.in_sentence: s.study.typical_error for s in subjects}
+    each = (tr("{error} for {outcome}", error=error_text(e), outcome=o) for o, e in typical.items())
+    errors = listing(each, 8)
+    if len(typical) > MOST_NAMED and np.isfinite([error.share for error in typical.values()]).all():
+        low, *_, high = map(error_text, sorted(typical.values(), key=lambda error: error.share))
+        errors = tr("{low} to {high}", low=low, high=high)
     return tr(
         "How far to trust it: at stations that they had not seen, the best models were typically "
         "within {errors}.",
-        errors=listing(errors, 8),
+        errors=errors,
     )
 
 
@@ -143,8 +141,8 @@ def _table(subjects: Sequence[Subject], across: Across, tests: Mapping[str, Diff
             cells.append(Number(f.effect.estimate, text, f.is_clear))
         test = tests.get(variable)
         p = replace(p_value(test.p), marked=test.differs) if test else None
-        rows.append([name, first.step.text, *cells, p])
-    header = [tr("Variable"), tr("For"), *(s.outcome for s in subjects), tr("Differs, p")]
+        rows.append([name, first.step.text, p, *cells])
+    header = [tr("Variable"), tr("For"), tr("Differs, p"), *(s.outcome for s in subjects)]
     note = tr(
         "Each effect stands above its 95% interval; clear ones are marked. The test allows for "
         "the outcomes being counted at the same stations, so it can tell effects apart whose "
