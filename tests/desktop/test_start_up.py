@@ -66,3 +66,33 @@ def test_every_algorithm_has_an_icon_that_draws(plugin):
 def test_the_algorithm_reference_is_current(plugin):
     current = PAGE.read_text(encoding="utf-8") == reference(plugin.provider)
     assert current, "run: python3 tools/dev.py reference"
+
+
+ON_WINDOWS = """
+import json, sys
+from pathlib import Path
+sys.modules.update(dict.fromkeys(sys.argv[1:]))
+from stationlens.benchmarks import calls, headless
+headless.start_qgis()
+from stationlens.tests.support import run
+city, fitted = run("examplecity", STATIONS=60, OUTPUT="city"), str(Path("fitted.gpkg").resolve())
+run("gwr", **calls.inputs(city, fitted)["gwr"], OUTPUT=fitted)
+failures = {}
+for name, inputs in calls.inputs(city, fitted).items():
+    outputs = calls.outputs(name, Path("out", name).resolve()) | {"WEIGHTS_OUTPUT": None}
+    try:
+        run(name, **inputs, **outputs)
+    except Exception as error:
+        failures[name] = str(error)
+print(json.dumps(failures))
+"""
+
+
+def test_every_tool_runs_with_what_the_windows_installer_ships_or_names_the_package(tmp_path):
+    absent = ["esda", "libpysal", "mgwr", "spreg", "spglm", "sklearn", "threadpoolctl"]
+    command = [sys.executable, "-c", ON_WINDOWS, *absent]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stderr[-3000:]
+    failures = json.loads(done.stdout.splitlines()[-1])
+    assert list(failures) == ["hotspots"], failures
+    assert "package “libpysal”" in failures["hotspots"] or "“esda”" in failures["hotspots"]

@@ -23,9 +23,10 @@ def dialog_for(algorithm: Algorithm, parent: Any) -> Any:
     from .columns import add_columns, insert_below
     from .names import NameTable
 
-    panel = dialog.mainWidget()
-    # QGIS 4.4 has a method in place of the dictionary.
-    wrapper = getattr(panel, "wrapper", None) or panel.wrappers.get
+    # Processing's dialog is no stable interface, and the tool works without the additions.
+    if not (wrappers := getattr(dialog.mainWidget(), "wrappers", None)):
+        return dialog
+    wrapper = wrappers.get
     if files:
         add_columns(
             wrapper,

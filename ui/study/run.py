@@ -7,9 +7,7 @@ from typing import Any
 from qgis.core import (
     QgsApplication,
     QgsMapLayer,
-    QgsProcessingAlgorithm,
     QgsProcessingAlgRunnerTask,
-    QgsProcessingContext,
     QgsProcessingFeatureSourceDefinition,
     QgsProcessingFeedback,
     QgsTask,
@@ -99,7 +97,9 @@ class Run(QObject):
             self.cancelled |= task.algorithmCanceled()
             self._end(False)
             return
-        _open_results(self._step.algorithm, task.uses[1], results)
+        from processing.gui.Postprocessing import handleAlgorithmResults
+
+        handleAlgorithmResults(self._step.algorithm, task.uses[1])
         self.results = results
         try:
             step = next(self.steps)
@@ -129,15 +129,3 @@ def _layers_in(parameters: Settings) -> list[QgsMapLayer]:
     )
     layers = (project().mapLayer(value) for value in given if isinstance(value, str))
     return [layer for layer in layers if layer is not None]
-
-
-def _open_results(
-    algorithm: QgsProcessingAlgorithm, context: QgsProcessingContext, results: Settings
-) -> None:
-    """QGIS 4.4 moved this from Python to the registry."""
-    if handle := getattr(QgsApplication.processingRegistry(), "handleAlgorithmResults", None):
-        handle(algorithm, context, results, QgsProcessingFeedback())
-    else:
-        from processing.gui.Postprocessing import handleAlgorithmResults
-
-        handleAlgorithmResults(algorithm, context)
