@@ -100,7 +100,7 @@ def try_catchments(
     """
     check_plan(list(drawings), radii)
     stations = Stations.at(table.lonlat, names=list(table.names), progress=progress)
-    plan, tables, usual = list(product(drawings, radii)), [], []
+    plan, tables, usual = list(product(drawings, radii)), list[StationTable](), list[str]()
 
     def about(part: Progress, kind: str, radius: float) -> Progress:
         lead = f"{(titles or {}).get(kind, kind)}, {radius:g} m: "
@@ -155,7 +155,7 @@ def _signs(
     screener = settings.screening
     study = fit_models(
         design, models=settings.models, settings=settings.local, rule=settings.rule,
-        screening=screener and screener.screen(design, settings.local, progress.quiet()),
+        screening=screener.screen(design, settings.local, progress.quiet()) if screener else None,
         progress=progress,
     )  # fmt: skip
     return study.best_fit, {v: _of_mask(study, v, settings.rule.alpha) for v in design.variables}

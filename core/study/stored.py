@@ -62,6 +62,7 @@ class Record:
 
     def columns(self) -> list[Column]:
         stored = {"format": FORMAT, **asdict(self)}
+        stored["checksum"] = _checksum(stored)
         texts = [json.dumps(value, ensure_ascii=False) for value in stored.values()]
         return [
             Column("key", np.array(list(stored), dtype=object)),
@@ -72,7 +73,7 @@ class Record:
     def from_rows(cls, rows: Rows, file: str) -> Record:
         with refusing_damage(file):
             texts = {row["key"]: row["value"] for row in rows}
-            if (version := json.loads(texts.pop("format"))) > FORMAT:
+            if (version := json.loads(texts["format"])) > FORMAT:
                 raise InputError(
                     tr(
                         "“{file}” was stored by a newer StationLens, in format {version}; this one "
@@ -83,12 +84,12 @@ class Record:
                     )
                 )
             stored = {key: json.loads(text) for key, text in texts.items()}
+            if stored.pop("checksum") != _checksum(stored):
+                raise damaged(file)
+            del stored["format"]
             stored["settings"] = StudySettings.from_json(stored["settings"])
             stored["choices"] = {name: Choice(**c) for name, c in stored["choices"].items()}
-            record = cls(**stored)
-            if not (record.choices and record.digest and isinstance(record.recipe, dict)):
-                raise damaged(file)
-            return record
+            return cls(**stored)
 
     @classmethod
     def from_results(cls, comparison: Rows, terms: Rows, file: str) -> Record:
@@ -162,5 +163,8 @@ def _digest(stations: StationTable, fields: Sequence[str]) -> str:
             return values.tolist()
         return np.where(np.isfinite(values), values + 0.0, np.nan).tolist()
 
-    text = json.dumps([plain(stations.columns[name]) for name in fields])
-    return hashlib.sha256(text.encode()).hexdigest()
+    return _checksum([plain(stations.columns[name]) for name in fields])
+
+
+def _checksum(values: Any) -> str:
+    return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()

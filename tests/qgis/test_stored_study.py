@@ -9,6 +9,7 @@ import pytest
 import shapely
 from qgis.core import (
     QgsCoordinateTransformContext,
+    QgsProcessingException,
     QgsProcessingFeatureSourceDefinition,
     QgsProject,
     QgsVectorFileWriter,
@@ -192,6 +193,8 @@ def test_walksheds_rasters_and_a_feed_are_measured_again(example_city, tmp_path)
         ("UPDATE study_record SET value = '{' WHERE key = 'settings'", "is damaged"),
         ("UPDATE study_record SET value = '[]' WHERE key = 'choices'", "is damaged"),
         ("DELETE FROM study_record WHERE key = 'variables'", "is damaged"),
+        ("UPDATE study_record SET value = replace(value, 'mgwr', 'new')", "is damaged"),
+        ("UPDATE study_record SET value = replace(value, '600', '900')", "is damaged"),
         ("DELETE FROM study_record", "is damaged"),
         ("DROP TABLE study_stations", "is damaged"),
         ("UPDATE study_stations SET riders = riders + 1 WHERE fid = 3", "was edited"),
@@ -239,3 +242,13 @@ def test_a_study_that_finishes_first_leaves_nothing_in_one_that_finishes_later(
     study(tmp_path)
     assert not [name for name in layer_names(tmp_path / "study.gpkg") if "other" in name]
     assert reopen(tmp_path / "study.gpkg").study.outcomes == ("riders",)
+
+
+@pytest.mark.parametrize("percent", [10, 40, 85])
+def test_a_cancelled_study_leaves_the_earlier_one_whole(copied, percent):
+    before, log = layer_names(copied / "study.gpkg"), Log()
+    log.progressChanged.connect(lambda done: done >= percent and log.cancel())
+    with pytest.raises(QgsProcessingException, match="Cancelled"):
+        study(copied, log, DEPENDENT=["other"], PARKING=shops())
+    assert layer_names(copied / "study.gpkg") == before
+    assert reopen(copied / "study.gpkg").study.outcomes == ("riders",)

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from pathlib import Path
+from typing import cast
 
-from qgis.gui import QgisInterface, QgsDockWidget
+from qgis.gui import QgisInterface, QgsDockWidget, QgsMapCanvas
 from qgis.PyQt.QtCore import QTimer
 from qgis.PyQt.QtWidgets import QGroupBox, QVBoxLayout, QWidget
 
@@ -26,7 +27,7 @@ class Explorer(QgsDockWidget):
         super().__init__(tr("StationLens results"))
         self.setObjectName("stationlens_explorer_panel")
         self.iface = iface
-        self.canvas = iface.mapCanvas()
+        self.canvas = cast(QgsMapCanvas, iface.mapCanvas())
         self.marks = Marks(self.canvas)
         self.tool = PickTool(self.canvas)
         self.choices, self.summary, self.riders = Choices(), note(), note()

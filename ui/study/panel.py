@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import html
 from pathlib import Path
+from typing import cast
 
-from qgis.gui import QgisInterface, QgsDockWidget
+from qgis.gui import QgisInterface, QgsDockWidget, QgsMapCanvas
 from qgis.PyQt.QtCore import pyqtSignal
 from qgis.PyQt.QtWidgets import (
     QDockWidget,
@@ -53,7 +54,7 @@ class StudyPanel(QgsDockWidget):
         self._warnings = 0
         self._known: Settings | None = None
         """What the project holds; None while one project gives way to another."""
-        self.form = StudyForm(iface.mapCanvas())
+        self.form = StudyForm(cast(QgsMapCanvas, iface.mapCanvas()))
         self.example = button(tr("Try the example city"), self._try_example)
         self.example.setIcon(algorithm("examplecity").icon())
         self.example.setToolTip(tr("Makes a synthetic city, fills in the steps and runs them."))

@@ -48,7 +48,10 @@ def stored_values(tool: Tool, parameters: Iterable[Parameter[Any]], package: Pac
         if isinstance(parameter, Rows):
             stored[name] = _vector(name, value, tool.job.opened[name], package)
         elif isinstance(parameter, Several):
-            stored[name] = [_vector(f"{name}_{n}", *each, package) for n, each in enumerate(value)]
+            stored[name] = [
+                _vector(f"{name}_{number}", layer, opened, package)
+                for number, (layer, opened) in enumerate(value)
+            ]
         elif isinstance(parameter, Raster):
             stored[name] = _raster(value, package.path)
         elif isinstance(parameter, File):
