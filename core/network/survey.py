@@ -16,13 +16,15 @@ from ..progress import SILENT, Progress
 from ..space.ground import geocentric
 from ..space.places import tree_of
 from ..space.units import Stations
-from .served import served
+from .served import CHOICE, served
 from .tracks import Tracks
 
 COMMUTE = 30.0
 """Minutes."""
 _MAPPED = 800.0
 """Metres from a station within which a layer must have data."""
+_NO_SHARE = 10 * CHOICE
+"""Metres of extra walk at which a station's share of a dot is under 1 in 20,000."""
 _FOR_MODELS = (
     "spacing_km", "n_lines", "terminus", "mode", "departures", "centre_minutes", "jobs_30min",
     "pop_served", "pop_wider", "job_served", "job_wider",
@@ -36,6 +38,8 @@ class NetworkSurvey:
     centre: Floats
     tracks: Tracks | None = None
     dots: Mapping[str, Dots] = field(default_factory=dict)
+    gaps: Mapping[str, Floats] = field(default_factory=dict)
+    """Metres from each dot to the nearest of the stations that the survey was made for."""
 
     @classmethod
     def of(
@@ -50,7 +54,11 @@ class NetworkSurvey:
         lonlat = stations.lonlat[stations.placed]
         dots = {m.prefix: m.dots(lonlat) for m in measures if m.prefix in {"pop", "job"}}
         middle = _hub(geocentric(lonlat)) if centre is None else geocentric(np.array([centre]))[0]
-        return cls(middle, tracks, {key: d for key, d in dots.items() if d is not None})
+        found, tree = (
+            {key: d for key, d in dots.items() if d is not None},
+            tree_of(geocentric(lonlat)),
+        )
+        return cls(middle, tracks, found, {key: tree.query(d.xyz)[0] for key, d in found.items()})
 
     def measure(self, stations: Stations, progress: Progress = SILENT) -> list[Column]:
         xyz = geocentric(stations.lonlat[stations.placed])
@@ -63,6 +71,25 @@ class NetworkSurvey:
             unserved[stations.placed] = np.isnan(lines)
             _report_unserved(stations, unserved, progress)
         return [replace(c, values=_on_all_rows(c, stations)) for c in columns]
+
+    def served_again(
+        self, prefix: str, xyz: Floats, was: Bools, now: Bools, totals: Floats
+    ) -> Floats:
+        """From the (2, rows) totals of the stations that the survey `was` made for, to those `now`.
+
+        Only the dots that a changed station could have a share of are shared out again.
+        """
+        dots, added, totals = self.dots[prefix], now & ~was, totals.copy()
+        if (was != now).any():
+            near = dots[
+                tree_of(xyz[was != now]).query(dots.xyz)[0] <= self.gaps[prefix] + _NO_SHARE
+            ]
+            totals[:, added] = (
+                _mapped(np.zeros((2, added.sum())), near, xyz[added]) if len(near.xyz) else np.nan
+            )
+            totals[:, was] -= served(near, xyz[was])
+            totals[:, now] += served(near, xyz[now])
+        return np.asarray(totals[:, now].clip(min=0))
 
     def columns(self, xyz: Floats, totals: Mapping[str, Floats]) -> list[Column]:
         """For earth-centred stations, given what `served` gives for each of the `dots`."""

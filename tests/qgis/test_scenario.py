@@ -41,7 +41,7 @@ def city(tmp_path_factory):
     processing.run("native:savefeatures", {"INPUT": homes, "OUTPUT": census})
     common = {"INPUT": stations, "MODELS": [0, 3], "FOLDS": 3}
     layers = {"POPULATION": census, "POPULATION_FIELD": "n", "RADIUS": 900}
-    found = {"xy": xy, "riders": riders, "people": people}
+    found = {"xy": xy, "riders": riders, "people": people, "census": census}
     found["layers"] = run(
         "study", **common, **layers, DEPENDENT="riders", STATION_FIELDS=["exits"],
         OUTPUT=str(folder / "layers.gpkg"),
@@ -95,6 +95,10 @@ def test_only_nearby_areas_are_redrawn_yet_all_match_a_whole_new_study(city):
     whole = run("thiessenunits", INPUT=points(xy), RADIUS=900)["OUTPUT"]
     areas = np.delete(numbers(layer, "area_km2"), 10)
     np.testing.assert_allclose(areas, numbers(whole, "area_km2"), rtol=1e-3)
+    homes = {"POPULATION": city["census"], "POPULATION_FIELD": "n"}
+    whole = run("measurenetwork", INPUT=points(xy), **homes)["OUTPUT"]
+    for name in ("pop_served", "pop_wider"):
+        np.testing.assert_allclose(np.delete(numbers(layer, name), 10), numbers(whole, name), 1e-3)
     assert "exits" in values(layer, "note")[-1]
 
 
@@ -147,7 +151,7 @@ def test_a_rate_is_not_drawn_from_neighbours(city):
     planned = points([city["xy"][MIDDLE] + 600], pop_500m=[8000], exits=[2])
     result = run("scenario", STUDY=city["fields"], OUTCOME="Share", PLANNED=planned)
     assert numbers(result["OUTPUT"], "predicted")[-1] == pytest.approx(0.0655, rel=0.1)
-    assert result["NET_NEW"] is None
+    assert result["NET_NEW"] is None and values(result["OUTPUT"], "change")[MIDDLE] is None
 
 
 def test_an_overtaken_terminus_loses_more_than_its_distance_suggests(tmp_path):

@@ -10,6 +10,7 @@ import numpy as np
 
 from ...arrays import Bools, Floats, Texts
 from ...i18n import listing, tr
+from ...network.service import LINE_REACH
 from ...space.places import tree_of
 from .effects import Shift
 from .land_use import Reach, things_seen
@@ -25,15 +26,29 @@ class Doubts:
     shifts: Sequence[tuple[Reach | None, Shift]]
     """That of the lines has no reach."""
     planned_outside: Sequence[Sequence[str]]
+    is_count: bool
 
     @cached_property
     def _hidden(self) -> dict[str, Bools]:
-        """By thing added: the stations nearest to it whose variables it does not move."""
-        return {
+        """By change: the stations beside it on which its effect cannot be told."""
+        future, lines = self.future, self.plan.lines
+        hidden = {
             reach.what: reach.stations & ~shift.moves
             for reach, shift in self.shifts
             if reach and ((reach.stations & ~shift.moves).any() or not shift.moves.any())
         }
+        if lines is not None and not self.shifts[0][1].moves.any():
+            hidden[tr("the new lines")] = self._within(LINE_REACH, lines.xyz) & future.was_open
+        if not self.is_count and (changed := future.was_open != future.is_open).any():
+            rivals = self._within(2 * WALKABLE, future.xyz[changed]) & future.was_open
+            hidden[tr("competition between stations")] = rivals
+        return hidden
+
+    def _within(self, metres: float, places: Floats) -> Bools:
+        near, is_open = np.zeros(len(self.future.names), bool), self.future.is_open
+        if len(places):
+            near[is_open] = tree_of(places).query(self.future.xyz[is_open])[0] <= metres
+        return near
 
     @property
     def unseen(self) -> Bools:
@@ -71,7 +86,7 @@ class Doubts:
             notes[row] = " ".join(parts) or None
         return notes
 
-    def cautions(self, before: Floats, is_count: bool) -> Iterator[str]:
+    def cautions(self, before: Floats) -> Iterator[str]:
         future, names = self.future, self.future.names
         yield from self._blind_spots()
         if future.guessed:
@@ -93,21 +108,16 @@ class Doubts:
                 "These stations have no count to start from, so their change is NULL: {names}.",
                 names=listing(names[uncounted]),
             )
-        if not is_count and (future.is_planned | future.is_closed).any():
+        if not self.is_count and (future.is_planned | future.is_closed).any():
             yield tr(
                 "The outcome is not a count of riders, so the model cannot see what an opening or "
                 "a closure does to the neighbours, and there is no total."
             )
 
     def _near_a_change(self) -> Bools:
-        future, xyz = self.future, self.future.xyz
-        changed = np.any(
-            [future.is_planned, future.is_closed, *(s.moves for _, s in self.shifts)], axis=0
-        ) & np.isfinite(xyz[:, 0])
-        near = np.zeros(len(xyz), bool)
-        if changed.any():
-            near[future.is_open] = tree_of(xyz[changed]).query(xyz[future.is_open])[0] <= WALKABLE
-        return np.asarray(near | changed)
+        future = self.future
+        changed = np.any([future.was_open != future.is_open, *(s.moves for _, s in self.shifts)], 0)
+        return np.asarray(changed | self._within(WALKABLE, future.xyz[changed]))
 
     def _blind_spots(self) -> Iterator[str]:
         for reach, shift in self.shifts:
@@ -135,8 +145,8 @@ class Doubts:
                     thing=reach.what,
                     things=listing(things_seen(fields), 40),
                 )
-        if self.plan.lines is not None and self.future.network.tracks is None:
+        if self.plan.lines is not None and not self.shifts[0][1].moves.any():
             yield tr(
-                "The model cannot see the new lines, as the study was given no feed or lines. "
-                "Their effect on today's stations is unknown, not 0."
+                "The model cannot see what the new lines do for today's stations: the study has no "
+                "feed or lines, or no variable that they change. That effect is unknown, not 0."
             )

@@ -16,7 +16,7 @@ from ...network.served import CHOICE, WALK, Choice
 from ...space.ground import geocentric, offset_from
 from ...space.places import tree_of
 from .network import Future
-from .openings import INFILL, Calibration, termini
+from .openings import INFILL, Calibration
 from .result import Account
 
 EXTRA_WALK = 800.0
@@ -82,7 +82,7 @@ def flows(
 ) -> Flows:
     """``start`` is (3, rows): today's counts, and the planned stations' forecasts with limits."""
     xyz, new, closed, is_open = future.xyz, future.is_planned, future.is_closed, future.is_open
-    old = np.isfinite(xyz[:, 0]) & ~new
+    old = future.was_open
     riders = np.nan_to_num(start[0])
     drawn, moved = np.zeros((2, 3, len(new)))
     errors = np.array([1, 1 / SHARE_ERROR, SHARE_ERROR])[:, None]
@@ -90,7 +90,7 @@ def flows(
         shares = calibration.drawn * exchange(
             future.lonlat[new], xyz[is_open], xyz[old], riders[old]
         )
-        overtaken = was_end & ~termini(xyz, is_open, future.network)
+        overtaken = was_end & ~future.is_end
         beyond = beyond_termini(xyz[new], xyz[old], overtaken[old], kinds == INFILL)
         beyond *= 1 - shares.sum(axis=1, keepdims=True)
         arriving = start[:, new]

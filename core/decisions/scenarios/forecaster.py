@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from ...arrays import Floats, Texts
+from ...arrays import Bools, Floats, Texts
 from ...errors import InputError
 from ...i18n import tr
 from ...prediction.predictor import Predictor
 from ...progress import SILENT, Progress
 from ...regression.models import MODELS
 from ...regression.results import Fit
+from ...space.ground import geocentric
 from ...study.recipe import Recipe
 from ...study.study import Study
 from .cautions import Doubts
@@ -22,7 +23,7 @@ from .effects import Z95, Shift
 from .land_use import Reach, add_to
 from .network import Future, Table, measured_again
 from .openings import CALIBRATION, Calibration, kinds_of, termini
-from .plan import OPENING_FACTOR, Plan
+from .plan import OPENING_FACTOR, Addition, Plan
 from .result import Forecast
 
 BETWEEN_NEIGHBOURS = "svc"
@@ -76,9 +77,7 @@ class Forecaster:
         design = self.fit.design
         first = {name: values[:1] for name, values in design.values.items()}
         Predictor(self.fit).at(first, design.coordinates[:1])
-        Shift.between(
-            self.effects, dict(self.study.stations.columns), dict(self.study.stations.columns)
-        )
+        self.forecast(Plan(additions=[Addition("", np.empty(0, object), np.empty(0))]))
         return self
 
     def forecast(self, plan: Plan, progress: Progress = SILENT) -> Forecast:
@@ -105,8 +104,13 @@ class Forecaster:
             errors.append((gains[0] - gains[1], gains[2] - gains[0]))
             found = shift.within(found, relative=new & self.is_count)
 
-        doubts = Doubts(future, plan, shifts, opening.outside)
-        blind = doubts.unseen & ~new & (np.abs(found[0] - before) <= 1e-4 * np.abs(before))
+        doubts = Doubts(future, plan, shifts, opening.outside, self.is_count)
+        blind = (
+            doubts.unseen
+            & future.is_open
+            & ~new
+            & (np.abs(found[0] - before) <= 1e-4 * np.abs(before))
+        )
         predicted, lower, upper = np.where(blind, np.nan, found)
         account = None
         if self.is_count and not doubts.sees_nothing:
@@ -129,7 +133,7 @@ class Forecaster:
             outside=doubts.outside,
             notes=doubts.notes(before),
             account=account,
-            cautions=tuple(doubts.cautions(before, self.is_count)),
+            cautions=tuple(doubts.cautions(before)),
             rests_on_effects=any(shift.moves.any() for _, shift in shifts),
         )
 
@@ -161,10 +165,7 @@ class Forecaster:
             + [design.encoding_of(term).field for term in terms[found.unseen[row]]]
             for row in range(new.sum())
         ]
-        xyz, old = future.xyz, np.isfinite(future.lonlat[:, 0]) & ~new
-        kind = kinds_of(
-            xyz[new], xyz[old], termini(future.xyz, future.is_open, future.network)[new]
-        )
+        kind = kinds_of(future.xyz[new], future.xyz[future.was_open], future.is_end[new])
         if not self.is_count:
             ones = np.ones(len(kind))
             return _Opening(found.predicted, found.lower, found.upper, kind, ones, outside)
@@ -181,9 +182,13 @@ class Forecaster:
     def _flows(self, future: Future, start: Floats, opening: _Opening) -> Flows:
         if not self.is_count:
             return Flows.none(future.is_closed, np.nan)
-        old = np.isfinite(future.lonlat[:, 0]) & ~future.is_planned
-        today = self.recipe.network or replace(future.network, tracks=None)
-        return flows(future, start, opening.kind, termini(future.xyz, old, today), self.calibration)
+        was_end = np.append(self._termini, np.zeros(future.is_planned.sum(), bool))
+        return flows(future, start, opening.kind, was_end, self.calibration)
+
+    @cached_property
+    def _termini(self) -> Bools:
+        xyz = geocentric(self.study.stations.lonlat)
+        return termini(xyz, np.isfinite(xyz[:, 0]), self.recipe.network)
 
     def _shifts(self, future: Future, plan: Plan) -> tuple[Table, list[tuple[Reach | None, Shift]]]:
         """The last variables; and the effect of the lines and of each addition, in turn.

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,7 @@ from ...space.places import tree_of
 from ...space.units import Stations, Units
 from ...study.recipe import Recipe
 from ...study.stations import StationTable
+from .openings import termini
 from .plan import Plan
 
 Table = dict[str, NDArray[Any]]
@@ -45,6 +47,14 @@ class Future:
         return np.asarray(np.isfinite(self.lonlat[:, 0]) & ~self.is_closed)
 
     @property
+    def was_open(self) -> Bools:
+        return np.asarray(np.isfinite(self.lonlat[:, 0]) & ~self.is_planned)
+
+    @cached_property
+    def is_end(self) -> Bools:
+        return termini(self.xyz, self.is_open, self.network)
+
+    @cached_property
     def xyz(self) -> Floats:
         return geocentric(self.lonlat)
 
@@ -61,10 +71,7 @@ def measured_again(
     if changed.any():
         _measure_areas(future, changed, recipe, progress.part(0, 0.7).quiet())
     if changed.any() or plan.lines is not None:
-        rows = np.flatnonzero(future.is_open)
-        for column in future.network.measure(future.stations(rows), progress.quiet()):
-            if column.name in future.columns:
-                future.columns[column.name][rows] = column.values
+        _measure_network(future)
     if plan.planned is not None:
         _complete(future, plan.planned, variables)
     return future
@@ -124,6 +131,16 @@ def _measure_areas(future: Future, changed: Bools, recipe: Recipe, progress: Pro
     ]:
         if column.name in future.columns:
             future.columns[column.name][redrawn] = column.values[np.searchsorted(rows, redrawn)]
+
+
+def _measure_network(future: Future) -> None:
+    network, columns, xyz, totals = future.network, future.columns, future.xyz, {}
+    for prefix in network.dots:
+        stored = np.array([columns[f"{prefix}_served"], columns[f"{prefix}_wider"]])
+        totals[prefix] = network.served_again(prefix, xyz, future.was_open, future.is_open, stored)
+    for column in network.columns(xyz[future.is_open], totals):
+        if column.name in columns:
+            columns[column.name][future.is_open] = column.values
 
 
 def _anchors(future: Future, recipe: Recipe) -> Ints:

@@ -74,11 +74,11 @@ def kinds_of(planned: Floats, old: Floats, is_end: Bools) -> Texts:
     return np.select([is_infill, is_end], [INFILL, TERMINUS], EXTENSION).astype(object)
 
 
-def termini(xyz: Floats, running: Bools, network: NetworkSurvey) -> Bools:
+def termini(xyz: Floats, running: Bools, network: NetworkSurvey | None) -> Bools:
     """Which of the running stations end a line: by the lines, or else by where they lie."""
     from ...network.service import Service
 
-    ends, tracks = np.zeros(len(xyz), bool), network.tracks
+    ends, tracks = np.zeros(len(xyz), bool), network.tracks if network else None
     ends[running] = Service.of(tracks, xyz[running]).terminus if tracks else line_ends(xyz[running])
     return ends
 
