@@ -10,7 +10,7 @@ from ..regression.design import Design, prepare
 from ..wording.labels import Labels
 from .findings.evidence import findings
 from .local import cross_checked
-from .log import fit_summary, warnings_of
+from .log import best_summary, fit_summary, warnings_of
 from .outcome import OutcomeStudy, examined, fit_models, validated
 from .settings import StudySettings
 from .stations import StationTable
@@ -65,6 +65,7 @@ def analyse(
         study = replace(study, local=tuple(checked))
     for fit in study.fits:
         progress.info(fit_summary(fit))
+    progress.info(best_summary(study))
     for warning in warnings_of(study):
         progress.warn(warning)
     return study

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 
+from ..formatting import number_text
 from ..i18n import listing, tr
 from ..regression.results import Fit
 from .outcome import OutcomeStudy
@@ -23,6 +25,16 @@ def fit_summary(fit: Fit) -> str:
     if wide := [t for t, b in zip(fit.design.terms, fit.bandwidths, strict=False) if b.is_global]:
         summary += " " + tr("These terms are global: {terms}.", terms=listing(wide))
     return summary
+
+
+def best_summary(study: OutcomeStudy) -> str:
+    error = study.typical_error
+    return tr(
+        "{outcome}: {model} predicts left-out stations best, typically within {error}.",
+        outcome=study.design.outcome,
+        model=study.best_fit.model,
+        error=number_text(error.amount) if math.isnan(error.share) else f"{error.share:.0%}",
+    )
 
 
 def warnings_of(study: OutcomeStudy) -> Sequence[str]:

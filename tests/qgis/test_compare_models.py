@@ -99,6 +99,29 @@ def test_an_outcome_with_no_variable_left_still_gets_its_models(tmp_path):
     assert "No variable passed the screening for “luck”" in html
 
 
+def test_an_untidy_table_gives_the_study_of_the_tidy_one(tmp_path):
+    rng = np.random.default_rng(4)
+    xy, jobs = rng.uniform(0, 9e3, (60, 2)) + 5e5, rng.lognormal(7, 1, 60).round()
+    tidy = {"riders": (jobs * rng.lognormal(0, 0.3, 60)).round(), "jobs": jobs}
+    untidy = {
+        "riders": np.r_[tidy["riders"], tidy["riders"], 500],
+        "jobs": np.r_[jobs, jobs, -99999],
+        "parking": np.zeros(121),
+        "cycling": np.full(121, np.nan),
+    }
+    found, log = [], Log()
+    for places, columns in ((xy, tidy), (np.r_[xy, xy, xy[:1] + 900], untidy)):
+        table = run(
+            "comparemodels", log, INPUT=make_layer(places, "EPSG:32632", columns=columns),
+            DEPENDENT="riders", EXPLANATORY=list(columns)[1:], FOLDS=3,
+            OUTPUT=str(tmp_path / f"{len(places)}.gpkg"), REPORT=str(tmp_path / "r.html"),
+        )["COMPARISON"]  # fmt: skip
+        found.append([numbers(table, name) for name in ("n", "r2", "rmse_random", "preferred")])
+    np.testing.assert_allclose(*found, rtol=1e-5)
+    for said in ("60 of 121 rows repeat", "jobs (coded -99999)", "parking, cycling", "within 2"):
+        assert said in log.textLog()
+
+
 def test_the_tools_chain_in_a_graphical_model(example_city, tmp_path):
     source = QgsProcessingModelChildParameterSource
     model = QgsProcessingModelAlgorithm("chain")
