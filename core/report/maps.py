@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -26,6 +26,9 @@ MOST_AREAS = 1_500
 MOST_EDGED = 2_000
 MOST_TIPS = 10_000
 _LEGEND_WIDTH = 132
+
+Members: TypeAlias = Sequence[tuple[MapClass, Ints]]
+"""Each class that has rows, with them."""
 
 
 @dataclass(frozen=True)
@@ -56,6 +59,27 @@ class Basemap:
         draw = partial(self._draw, style, heading, table, list(named), tips)
         return Chart(title, draw, SIZE, note, is_map=True)
 
+    def side_by_side(
+        self, title: str, style: Symbology, tables: Mapping[str, Mapping[str, Any]], note: str = ""
+    ) -> Chart:
+        """A small map of each table under its caption, with one legend and one frame."""
+        columns = min(len(tables), 4)
+        rows = -(-len(tables) // columns)
+
+        def draw(canvas: Canvas) -> None:
+            drawn = [_members(style, table) for table in tables.values()]
+            every = [pair for members in drawn for pair in members]
+            used = {each.label for each, _ in every}
+            keys = [(each.label, each.colour) for each in style.classes if each.label in used]
+            cells = _beside_legend(canvas, style.heading, keys).cells(columns, rows)
+            for (caption, table), members, cell in zip(tables.items(), drawn, cells, strict=False):
+                cell.text(6, 8, caption, room=cell.width - 12)
+                inner = cell.part(0, 16, cell.width - 10, cell.height - 20)
+                self._paint(View(inner, self._plane, self._extent(every)), members, table, (), None)
+
+        width = min(3.2 * columns + 1.4, 11.8)
+        return Chart(title, draw, (width, 3.1 * rows), note, is_map=True)
+
     @cached_property
     def _plane(self) -> Plane:
         return Plane.around(self.lonlat)
@@ -79,7 +103,7 @@ class Basemap:
             return None
         return np.asarray(shapely.simplify(shapes, span / 800))
 
-    def _extent(self, members: Sequence[tuple[MapClass, Ints]]) -> Floats:
+    def _extent(self, members: Members) -> Floats:
         """A distant station without a value is not worth shrinking the map for."""
         if self._shapes is None:
             rows = [row for each, rows in members if each.colour != NO_DATA for row in rows]
@@ -112,9 +136,20 @@ class Basemap:
         tips: Sequence[str] | None,
         canvas: Canvas,
     ) -> None:
-        members = [(each, np.flatnonzero(each.members(table))) for each in style.classes]
-        keys = [(each.label, each.colour) for each, rows in members if len(rows)]
+        members = _members(style, table)
+        keys = [(each.label, each.colour) for each, _ in members]
         view = View(_beside_legend(canvas, heading, keys), self._plane, self._extent(members))
+        self._paint(view, members, table, named, tips)
+
+    def _paint(
+        self,
+        view: View,
+        members: Members,
+        table: Mapping[str, Any],
+        named: Sequence[int],
+        tips: Sequence[str] | None,
+    ) -> None:
+        canvas = view.canvas
         seen = view.holds(self.points) | (self._shapes is not None)
         members = [(each, rows[seen[rows]]) for each, rows in members if seen[rows].any()]
         hovers = canvas.has_tips and len(self.points) <= MOST_TIPS
@@ -171,6 +206,11 @@ class Basemap:
                 i: f'<path id="{i}" d="{d}"/>' for i, d in zip(ids, data, strict=True)
             }
         return self._outlines[place]
+
+
+def _members(style: Symbology, table: Mapping[str, Any]) -> Members:
+    found = ((each, np.flatnonzero(each.members(table))) for each in style.classes)
+    return [(each, rows) for each, rows in found if len(rows)]
 
 
 def _beside_legend(canvas: Canvas, heading: str, keys: Sequence[tuple[str, str]]) -> Canvas:

@@ -189,6 +189,23 @@ def test_outcomes_stand_side_by_side_and_the_planted_difference_is_named():
     assert gap == [pytest.approx(100 * (1.1**0.2 - 1), abs=0.2)]
 
 
+def test_a_papers_tables_and_maps_span_the_outcomes():
+    found = study(0, ("riders", "evening"))
+    report = report_of(found)
+    tables = {table.title: table for table in blocks(report.sections, Table)}
+    x = np.column_stack([np.ones(220), found.results[1].design.x[:, 1:]])
+    expected = np.linalg.lstsq(x, found.results[1].design.y, rcond=None)[0]
+    stated = [row[1].value for row in tables["OLS before selection"].rows]
+    assert stated == pytest.approx(expected, abs=1e-9)
+    means = {row[0]: row[1] for row in tables["The outcomes and the variables"].rows}
+    assert means["evening"] == pytest.approx(found.stations.columns["evening"].mean())
+    (row,) = (row for row in tables["OLS of each outcome"].rows if row[0] == "Population")
+    assert row[1].value > row[4].value > 0 and row[1].text.endswith("***")
+    chart = next(c for c in blocks(report.sections[-4:], Chart) if c.title == "GWR: Population")
+    words = [each.text for each in drawing_of(chart).words]
+    assert words.count("Coefficient") == 1 and {"Weekday entries", "evening"} <= set(words)
+
+
 def test_the_test_of_a_difference_holds_its_level_and_finds_a_small_one():
     shares = rates(25, stations=100)
     assert shares["white"] + shares["clustered"] <= 0.24 and shares["differing"] >= 0.7

@@ -6,6 +6,8 @@ from collections.abc import Mapping, Sequence
 
 from ...i18n import listing, tr
 from ...progress import SILENT, Progress
+from ...regression.independence import independent
+from ...regression.ols import fit_ols
 from ...study.differences import Difference, differences
 from ...study.layers import global_layer
 from ...study.outcome import OutcomeStudy
@@ -13,10 +15,20 @@ from ...study.study import Study
 from ...wording.labels import Labels
 from ...wording.places import Places
 from ..decisions.validation import validation_table
-from ..document import MOST_BYTES, Block, Report, Section, Text, about_layer, associations_caution
+from ..document import (
+    MOST_BYTES,
+    Block,
+    Bullets,
+    Report,
+    Section,
+    Text,
+    about_layer,
+    associations_caution,
+)
 from ..maps import Basemap
 from ..screening import screening_blocks
 from .bandwidths import bandwidth_blocks
+from .fitted import local_sentences
 from .global_model import (
     citywide_table,
     comparison_table,
@@ -27,6 +39,7 @@ from .global_model import (
 from .local_model import fit_maps, influence_table, local_blocks
 from .opening import opening
 from .outcomes import side_by_side
+from .paper import paper_blocks
 from .record import record_sections
 from .subject import Subject
 
@@ -82,6 +95,7 @@ def _report(
             for index, each in enumerate(subjects)
         ]
     sections = [Section("", [*first, associations_caution()]), *folded]
+    sections.append(Section(tr("For a paper"), paper_blocks(subjects), folded=True))
     sections += record_sections(subjects, settings, recipe, compares_outcomes=bool(tested))
     return Report(title, sections, about_layer(layer), MOST_BYTES * len(subjects))
 
@@ -97,6 +111,12 @@ def _evidence(subject: Subject) -> list[Section]:
     parts = {tr("Model fit"): [*fit, comparison_table(study)], tr("Data and transforms"): data}
     if screening := study.screening:
         steps = parts[tr("Screening")] = screening_blocks(screening, subject.effects.name)
+        everything = independent(study.design)
+        if (
+            everything.n >= len(everything.terms) + 3
+            and everything.terms != screening.fit.design.terms
+        ):
+            steps.append(ols_table(fit_ols(everything), tr("OLS before selection"), labels))
         if screening.stepwise != screening.selected:
             steps.append(ols_table(screening.fit, tr("OLS after the last step"), labels))
     if ols := study.ols:
@@ -110,6 +130,9 @@ def _evidence(subject: Subject) -> list[Section]:
     for result in study.local:
         title = tr("{model}: local coefficients", model=result.fit.model)
         parts[title] = local_blocks(result, subject)
+        if subject.findings and all(each.fit.bandwidths for each in study.local):
+            # A study of the papers' models alone also says what they would say.
+            parts[title].insert(1, Bullets(local_sentences(subject, result)))
     if with_kernel := [result for result in study.local if result.fit.bandwidths]:
         parts[tr("Scale of the effects")] = bandwidth_blocks(with_kernel, subject.effects.name)
     return [Section(title, blocks, folded=True) for title, blocks in parts.items()]

@@ -36,12 +36,8 @@ def fitted_opening(subject: Subject, trust: str) -> list[Block]:
     figures: list[Block] = [subject.outcome_map()]
     said: list[str] = []
     if result:
-        order = sorted(
-            range(1, len(result.terms)),
-            key=lambda j: (result.terms[j].term.confounded, -result.terms[j].share),
-        )
-        said = [_local(subject, result, effects, j) for j in order]
-        figures = [*term_maps(result, subject, order)[:1], *figures]
+        said = local_sentences(subject, result)
+        figures = [*term_maps(result, subject, _by_reach(result))[:1], *figures]
     elif fit.citywide:
         rows, said = _citywide(subject, fit.citywide, effects)
         title = tr("What goes with {outcome}", outcome=effects.outcome.in_sentence)
@@ -54,6 +50,16 @@ def fitted_opening(subject: Subject, trust: str) -> list[Block]:
         *figures,
         Section(tr("Findings"), [Bullets(said), *_dominated(fit)]),
     ]
+
+
+def local_sentences(subject: Subject, result: LocalResult) -> list[str]:
+    effects = Effects.of(result.fit, subject.labels)
+    return [_local(subject, result, effects, term) for term in _by_reach(result)]
+
+
+def _by_reach(result: LocalResult) -> list[int]:
+    terms = result.terms
+    return sorted(range(1, len(terms)), key=lambda j: (terms[j].term.confounded, -terms[j].share))
 
 
 def _verdict(subject: Subject, fit: Fit) -> str:
