@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+import resource
+import signal
 import subprocess
 import time
 import timeit
@@ -21,8 +23,10 @@ from .cities import City, Result
 from .large import synthetic
 
 HERE = Path(__file__).resolve().parent
-PATIENCE = 15
-"""Seconds for each peer and table, times the size."""
+PATIENCE = 10
+"""CPU seconds for each peer and table, times the size."""
+START_UP = 3
+"""CPU seconds more, for a peer to load."""
 
 
 def measure(cities: Sequence[City], size: int, seed: int) -> list[Result]:
@@ -44,19 +48,20 @@ def measure(cities: Sequence[City], size: int, seed: int) -> list[Result]:
             np.savetxt(path, table, delimiter=",")
             commands = [(*peers[0], path), *((*peers[1], path, d) for d in ("FALSE", "TRUE"))]
             theirs = [_seconds(command, PATIENCE * size) for command in commands]
-        ratios.append(f"{min(theirs) / ours:.0f}x at {design.n:,}")
+        bound = "over " * (min(theirs) == np.inf)
+        ratios.append(f"{bound}{min(*theirs, PATIENCE * size) / ours:.0f}x at {design.n:,}")
         write_row([name, design.n, *(f"{s:.3f}" for s in (ours, *theirs)), ratios[-1]])
     return [("Speed, beside the fastest peer", "10x", ", ".join(ratios))]
 
 
-def _seconds(command: Sequence[object], patience: float) -> float:
-    """Infinite for a peer that takes too long."""
+def _seconds(command: Sequence[object], patience: int) -> float:
+    """Infinite for a peer that runs out of time."""
     one = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
-    try:
-        done = subprocess.run(
-            list(map(str, command)), env=os.environ | one, check=True, stdout=subprocess.PIPE,
-            timeout=patience,
-        )  # fmt: skip
-    except subprocess.TimeoutExpired:
+    limit = partial(resource.setrlimit, resource.RLIMIT_CPU, (patience + START_UP,) * 2)
+    done = subprocess.run(
+        list(map(str, command)), env=os.environ | one, stdout=subprocess.PIPE, preexec_fn=limit
+    )
+    if done.returncode in (-signal.SIGKILL, -signal.SIGXCPU):
         return np.inf
+    done.check_returncode()
     return float(done.stdout.split()[-1])

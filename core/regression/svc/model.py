@@ -235,12 +235,14 @@ class SvcFit(LocalFit):
         """The root mean square and the 95% point of the standardised leave-one-out errors.
 
         In a small city their own quantile rests on a station or two, so it is averaged with t's.
+        The variances were fitted to these very stations, so new ones err about 1/√n more.
         """
         errors, variance = self.posterior.left_out()
-        sizes, n = np.abs(errors) / np.sqrt(variance), len(errors)
+        optimism = 1 + len(errors) ** -0.5
+        sizes, n = np.abs(errors) / np.sqrt(variance) * optimism, len(errors)
         measured = float(np.quantile(sizes, 0.95, method="weibull"))
         spread = max(float(np.sqrt(np.mean(np.minimum(sizes, 3 * measured) ** 2))), 1e-9)
-        expected = self.evidence.margin * max(spread, 1)
+        expected = self.evidence.margin * max(spread, optimism)
         return spread, float((n * measured + CALIBRATION_ROWS * expected) / (n + CALIBRATION_ROWS))
 
 
