@@ -243,7 +243,10 @@ class Fields(Parameter[list[str]]):
         layer = _parent(tool, self, self.of)
         # A model hands a step's text output over as a list of one.
         names = [name for text in texts for name in _listed(text, layer.fields.names())]
-        return list(dict.fromkeys(map(layer.field, names)))
+        return list(dict.fromkeys(self.among(layer, names, tool)))
+
+    def among(self, layer: Layer, names: list[str], tool: Tool) -> list[str]:
+        return [layer.field(name) for name in names]
 
     def shown(self, value: list[str]) -> str:
         return listing(value, most=len(value))

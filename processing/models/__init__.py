@@ -65,6 +65,9 @@ class ShippedModel(QgsProcessingModelAlgorithm):
             name.lower() if name.lower() in outputs else name: value
             for name, value in parameters.items()
         }
+        # Outside the dialog, QGIS gives a step its own default in place of the model's.
+        inputs = (p for p in self.parameterDefinitions() if not p.isDestination())
+        parameters = {p.name(): p.defaultValue() for p in inputs if p.defaultValue()} | parameters
         # QGIS sends the warnings about aliases to the context's feedback.
         usual, quieter = context.feedback(), _WithoutAliasWarnings(1, feedback)
         context.setFeedback(quieter)

@@ -4,6 +4,7 @@ import importlib
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from qgis.core import QgsApplication, QgsProcessingException
 
@@ -85,6 +86,39 @@ def test_the_beijing_study_recovers_the_planted_trips_and_effects(city, tmp_path
         planted = ["cbd_km", "poi_hotels_residences_density", "road_primary_density"]
         planted += ["pop_density"] * outcome.endswith("weekend")
         assert_recovered(layer(f"{outcome}_mgwr"), city["truth_beijing"], outcome, planted, 0.12)
+
+
+def test_the_studies_take_another_citys_records_and_do_without_layers(tmp_path):
+    made = run("examplecity", STATIONS=60, OUTPUT=str(tmp_path / "city"))
+    stations, census = (f"{made['CITY']}|layername={name}" for name in ("stations", "census"))
+    truth = f"{made['CITY']}|layername=truth_"
+    given = {"STATIONS": stations, "POPULATION": census, "POPULATION_FIELD": "population"}
+    given |= {"ENTRANCES": f"{made['CITY']}|layername=entrances", "report": None, "ledger": None}
+
+    header = ["card", "day", "clock", "stop", "mode", "paid", "discount"]
+    days = sorted(Path(made["TAPS"]).glob("*.csv"))
+    taps = pd.concat(pd.read_csv(day, names=header, encoding="gbk", dtype=str) for day in days)
+    taps = taps.replace({"mode": {"公交": "bus", "地铁": "rail"}})
+    taps[header[::-1]].to_csv(tmp_path / "taps.csv", sep=";", index=False)
+    log, results = Log(), tmp_path / "shanghai.gpkg"
+    run(
+        "shanghai_study", log, **given, NAME_FIELD="name_zh", TAPS=str(tmp_path / "taps.csv"),
+        CARD="card", TIME="day,clock", STATION="stop", KIND="mode", FARE="paid", BUS_VALUE="bus",
+        ENTRY_VALUE="rail", EXIT_VALUE="rail", ENCODING="UTF-8", results=str(results),
+    )  # fmt: skip
+    rates = numbers(f"{results}|layername=rate_bus_to_metro_gwr", "rate_bus_to_metro")
+    assert rates == pytest.approx(numbers(truth + "shanghai", "rate_bus_to_metro"))
+    assert "Left out for lack of data: bus_km, bus_density, parking_density" in log
+
+    names = {"starttime": "at", "geohashed_start_loc": "from", "geohashed_end_loc": "to"}
+    pd.read_csv(made["TRIPS"]).rename(columns=names).to_csv(tmp_path / "trips.csv", index=False)
+    results = tmp_path / "beijing.gpkg"
+    run(
+        "beijing_study", **given, NAME_FIELD="name", TRIPS=str(tmp_path / "trips.csv"),
+        START_TIME="at", ORIGIN="from", DESTINATION="to", results=str(results),
+    )  # fmt: skip
+    trips = numbers(f"{results}|layername=access_weekday_mgwr", "access_weekday")
+    assert trips == pytest.approx(numbers(truth + "beijing", "access_weekday"))
 
 
 @pytest.mark.parametrize("name", STUDIES)

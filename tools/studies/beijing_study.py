@@ -6,7 +6,7 @@ from __future__ import annotations
 from stationlens.core.i18n import tr
 
 from .builder import Ask, Keep, Study
-from .stations import compare, datum, merge, shared_layers
+from .stations import compare, datum, merge, record_format, shared_layers
 
 GCJ_02, BEIJING_POI_GROUPS, BEIJING_ROAD_GROUPS = 1, 3, 2
 VARIABLES = [
@@ -27,9 +27,9 @@ def build() -> Study:
             "the paper's 11 variables in Thiessen units of 2 km, screens them, and compares OLS, "
             "GWR and MGWR. Coefficients are masked by plain pseudo-t, which shows more false "
             "effects than the default of Compare models.\n\n"
-            "Trips are read in Mobike's format: starttime, geohashed_start_loc and "
-            "geohashed_end_loc, in GCJ-02. For another format, open the model in the Model "
-            "Designer and change its second step. Create example city makes every input."
+            "The trips' columns start as Mobike's; change them under Advanced Parameters. The "
+            "variables of a layer that is left empty are left out. Create example city makes every "
+            "input."
         ),
     )
     stations = merge(
@@ -39,16 +39,17 @@ def build() -> Study:
         "trips",
         "biketrips",
         tr("Bike trips at the entrances"),
-        tr("Columns and datum are those of Mobike's files. Change them here for another city."),
         INPUT=stations,
         ENTRANCES=Ask("ENTRANCES", tr("Entrances")),
         ENTRANCES_DATUM=datum("ENTRANCES", tr("Entrances: datum")),
         TRIPS=Ask("TRIPS", tr("Bike trips")),
         HOLIDAYS=Ask("HOLIDAYS", tr("Holidays"), advanced=True),
-        START_TIME="starttime",
-        ORIGIN="geohashed_start_loc",
-        DESTINATION="geohashed_end_loc",
-        DATUM=GCJ_02,
+        **record_format(
+            START_TIME="starttime",
+            ORIGIN="geohashed_start_loc",
+            DESTINATION="geohashed_end_loc",
+            DATUM=GCJ_02,
+        ),
         RADIUS=150,
         MAX_DISTANCE=2000,
         SAME_STATION=True,
@@ -65,7 +66,6 @@ def build() -> Study:
             "ROAD_CATEGORY",
             tr("Road class"),
             tr("OpenStreetMap's highway values or Chinese road classes are recognised."),
-            required=True,
             of="ROADS",
             suggest="highway",
         ),
@@ -75,9 +75,12 @@ def build() -> Study:
             "POPULATION_RASTER",
             tr("Population raster"),
             tr("A grid such as WorldPop."),
-            required=True,
         ),
         POPULATION_CELLS=Ask("POPULATION_CELLS", tr("Each cell holds")),
+        POPULATION=Ask("POPULATION", tr("Population, in place of the raster"), advanced=True),
+        POPULATION_FIELD=Ask(
+            "POPULATION_FIELD", tr("Population field"), of="POPULATION", advanced=True
+        ),
     )
     compare(
         study,

@@ -30,13 +30,10 @@ BOX = QSizeF(230, 30)
 
 @dataclass(frozen=True)
 class Ask:
-    """A parameter that the model's user fills in. Its type, help and default are the tool's.
-
-    A model cannot have defaults of its own: outside the dialog, QGIS does not pass them on.
-    """
+    """A parameter that the model's user fills in. Its type, help and default are the tool's."""
 
     name: str
-    label: str
+    label: str = ""
     help: str | None = None
     required: bool = False
     """For a parameter that the tool can do without, but the study cannot."""
@@ -47,6 +44,8 @@ class Ask:
     """The field that the dialog starts with, if the layer has it."""
     like: str | None = None
     """An earlier input whose type this has, instead of the tool's."""
+    default: Any = None
+    """In place of the tool's."""
 
 
 @dataclass(frozen=True)
@@ -127,7 +126,7 @@ class Study:
     def _ask(self, ask: Ask, offered: Any, x: float, y: float) -> None:
         definition: Any = (self.model.parameterDefinition(ask.like) or offered).clone()
         definition.setName(ask.name)
-        definition.setDescription(ask.label)
+        definition.setDescription(ask.label or offered.description())
         definition.setHelp(ask.help or offered.help())
         flags = definition.flags() & ~Qgis.ProcessingParameterFlag.Advanced
         if ask.advanced:
@@ -135,6 +134,8 @@ class Study:
         if ask.required:
             flags &= ~Qgis.ProcessingParameterFlag.Optional
         definition.setFlags(Qgis.ProcessingParameterFlags(flags))
+        if ask.default is not None:
+            definition.setDefaultValue(ask.default)
         if ask.of:
             definition.setParentLayerParameterName(ask.of)
             definition.setGuiDefaultValueOverride(ask.suggest)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from stationlens.core.i18n import tr
 
 from .builder import Ask, Keep, Study
-from .stations import compare, datum, merge, shared_layers
+from .stations import compare, datum, merge, record_format, shared_layers
 
 SHANGHAI_POI_GROUPS = 4
 VARIABLES = [
@@ -25,9 +25,9 @@ def build() -> Study:
             "variables within 1 km of each station, screens them, and compares OLS with GWR. "
             "Coefficients are masked by plain pseudo-t, as published, which shows more false "
             "effects than the default of Compare models.\n\n"
-            "Taps are read in Shanghai's format: GBK, no header; card, date, time, station, mode "
-            "and fare. For another format, open the model in the Model Designer and change its "
-            "second step. Create example city makes every input.\n\n"
+            "The taps' columns start as Shanghai's; change them under Advanced Parameters. The "
+            "variables of a layer that is left empty are left out. Create example city makes every "
+            "input.\n\n"
             "After Li, Pang, Li and Han, doi:10.48130/dts-0026-0023."
         ),
     )
@@ -49,28 +49,30 @@ def build() -> Study:
             of="STATIONS",
             suggest="line",
         ),
-        ENTRANCES=Ask("ENTRANCES", tr("Entrances"), required=True),
+        ENTRANCES=Ask("ENTRANCES", tr("Entrances")),
         ENTRANCES_DATUM=datum("ENTRANCES", tr("Entrances: datum")),
     )
     rates = study.step(
         "transfers",
         "transferrates",
         tr("Transfer rates from card taps"),
-        tr("Columns and values are those of Shanghai's files. Change them here for another city."),
         INPUT=stations,
         NAME_FIELD=name,
         TAPS=Ask("TAPS", tr("Card taps")),
         BUS_TO_METRO=Ask("BUS_TO_METRO", tr("Bus to metro: minutes allowed")),
         METRO_TO_BUS=Ask("METRO_TO_BUS", tr("Metro to bus: minutes allowed")),
-        CARD="1",
-        TIME="2,3",
-        STATION="4",
-        KIND="5",
-        FARE="6",
-        BUS_VALUE="公交",
-        ENTRY_VALUE="地铁",
-        EXIT_VALUE="地铁",
-        ENCODING="GBK",
+        **record_format(
+            CARD="1",
+            TIME="2,3",
+            STATION="4",
+            KIND="5",
+            FARE="6",
+            BUS_VALUE="公交",
+            ENTRY_VALUE="地铁",
+            EXIT_VALUE="地铁",
+            ENCODING="GBK",
+            ALIASES=None,
+        ),
         REPORT=Keep(tr("Ledger"), tr("A report on what became of every tap.")),
     )
     buffers = study.step("units", "stationbuffers", tr("1 km buffers"), INPUT=rates, RADIUS=1000)
@@ -81,14 +83,14 @@ def build() -> Study:
         INPUT=buffers,
         **shared_layers(),
         POI_PRESET=SHANGHAI_POI_GROUPS,
-        BIKE_LANES=Ask("BIKE_LANES", tr("Bike lanes"), required=True),
-        PARKING=Ask("PARKING", tr("Car parks"), required=True),
+        BIKE_LANES=Ask("BIKE_LANES", tr("Bike lanes")),
+        PARKING=Ask("PARKING", tr("Car parks")),
         PARKING_DATUM=datum("PARKING", tr("Car parks: datum")),
-        POPULATION=Ask("POPULATION", tr("Population"), required=True),
+        POPULATION=Ask("POPULATION", tr("Population")),
         POPULATION_FIELD=Ask(
             "POPULATION_FIELD", tr("Population field"), of="POPULATION", suggest="population"
         ),
-        JOBS=Ask("JOBS", tr("Jobs"), required=True),
+        JOBS=Ask("JOBS", tr("Jobs")),
         JOBS_FIELD=Ask("JOBS_FIELD", tr("Jobs field"), of="JOBS", suggest="jobs"),
     )
     compare(

@@ -16,6 +16,12 @@ def datum(name: str, label: str) -> Ask:
     return Ask(f"{name}_DATUM", label, advanced=True)
 
 
+def record_format(**defaults: Any) -> dict[str, Ask]:
+    """The records' columns and values, which start as those of the paper's city."""
+    named = {"ENCODING": None, **defaults, "DATE_ORDER": None}
+    return {name: Ask(name, default=value, advanced=True) for name, value in named.items()}
+
+
 def merge(study: Study, **parameters: Any) -> From:
     return study.step(
         "stations",
@@ -34,20 +40,19 @@ def merge(study: Study, **parameters: Any) -> From:
 def shared_layers() -> dict[str, Ask]:
     """Inputs of the built environment step."""
     return {
-        "POIS": Ask("POIS", tr("Points of interest"), required=True),
+        "POIS": Ask("POIS", tr("Points of interest")),
         "POI_CATEGORY": Ask(
             "POI_CATEGORY",
             tr("POI category"),
             tr("Amap types, OpenStreetMap values or plain English words are recognised."),
-            required=True,
             of="POIS",
             suggest="category",
         ),
         "POIS_DATUM": datum("POIS", tr("Points of interest: datum")),
-        "BUS_STOPS": Ask("BUS_STOPS", tr("Bus stops"), required=True),
+        "BUS_STOPS": Ask("BUS_STOPS", tr("Bus stops")),
         "BUS_STOPS_DATUM": datum("BUS_STOPS", tr("Bus stops: datum")),
-        "CBD": Ask("CBD", tr("Central business district"), required=True),
-        "ROADS": Ask("ROADS", tr("Roads"), required=True),
+        "CBD": Ask("CBD", tr("Central business district")),
+        "ROADS": Ask("ROADS", tr("Roads")),
     }
 
 
@@ -61,6 +66,7 @@ def compare(study: Study, title: str, units: From, **parameters: Any) -> None:
             "the false discovery rate."
         ),
         INPUT=units,
+        SKIP_ABSENT=True,
         TRANSFORM=AS_THEY_ARE,
         MODELS=PAPERS_MODELS,
         STANDARDIZE=True,

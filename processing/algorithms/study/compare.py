@@ -2,9 +2,31 @@
 
 from __future__ import annotations
 
-from ....core.i18n import tr
+from typing import TYPE_CHECKING
+
+from ....core.i18n import listing, tr
+from ...framework.inputs import Fields
+from ...framework.parameters import Flag
+from ...framework.tool import Tool
 from ..models.base import stations_input, variable_fields
 from .base import StudyTool
+
+if TYPE_CHECKING:
+    from ...read.layers import Layer
+
+
+class _SkippableFields(Fields):
+    def __init__(self, usual: Fields) -> None:
+        super().__init__(usual.name, usual.label, help=usual.help)
+
+    def among(self, layer: Layer, names: list[str], tool: Tool) -> list[str]:
+        if tool.value_of("SKIP_ABSENT"):
+            there = [name for name in names if layer.has(name) and any(layer.texts(name))]
+            if there and (absent := [name for name in names if name not in there]):
+                message = tr("Left out for lack of data: {fields}.", fields=listing(absent, 99))
+                tool.progress.warn(message)
+                names = there
+        return super().among(layer, names, tool)
 
 
 class CompareModels(StudyTool):
@@ -23,7 +45,14 @@ class CompareModels(StudyTool):
     first = ("INPUT", "DEPENDENT", "EXPLANATORY", "SCREEN")
 
     stations = stations_input()
-    variables = variable_fields()
+    outcomes = _SkippableFields(StudyTool.outcomes)
+    variables = _SkippableFields(variable_fields())
+    skips_absent = Flag(
+        "SKIP_ABSENT",
+        tr("Leave out fields that are absent or empty"),
+        advanced=True,
+        help=tr("For a model whose earlier steps may lack a layer. The log names them."),
+    )
 
     def run(self) -> None:
         from ....core.study.stations import station_table
