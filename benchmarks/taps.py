@@ -42,8 +42,10 @@ def write_taps(folder: Path, day_count: int, encoding: str) -> None:
     fares = pa.array(["0.00,非优惠\n", "4.00,优惠\n", "2.00,非优惠\n"])
     random = np.random.default_rng(1)
     journeys = int(DAY_TAPS / 2.6)
-    cards = 10**9 + 97 * random.integers(0, DAY_TAPS // 2, journeys)
-    entry = random.integers(7 * 3600, 20 * 3600, journeys)
+    # A card makes one journey in the morning and one later.
+    cards, is_later = divmod(np.arange(journeys, dtype=np.int64), 2)
+    cards = 10**9 + 97 * cards
+    entry = random.integers(7 * 3600, 13 * 3600, journeys) + 7 * 3600 * is_later
     leave = entry + random.integers(300, 3600, journeys)
     gap = random.gamma(2, 900, (2, journeys)).astype(int).clip(max=3 * 3600 - 1)
     station = random.integers(0, STATIONS, (2, journeys))

@@ -73,6 +73,8 @@ def split_times(column: pa.Array, *, dated: bool) -> Written:
         place = by_row([plan.places[index] for plan in plans])
         if (place == _NONE).all():
             return np.zeros(1, dtype=np.int32)
+        if len(plans) == 1:
+            return digits[int(place[0]) : -1 : edges[1]].astype(np.int32)
         return digits.take(edges[:-1] + place).astype(np.int32) * (place != _NONE)
 
     hour, minute, second, zone_hour, zone_minute = (

@@ -14,7 +14,6 @@ from ..errors import InputError
 from ..i18n import tr
 
 _LOW_BYTES = np.array([(1 << 8 * count) - 1 for count in range(9)], dtype=np.uint64)
-_ALL_NINES = bytes.maketrans(b"012345678", b"9" * 9)
 
 
 def texts(column: pa.Array) -> pa.Array:
@@ -38,7 +37,9 @@ def texts(column: pa.Array) -> pa.Array:
 
 
 def trimmed(column: pa.Array) -> pa.Array:
-    return pc.ascii_trim(texts(column), " \t\r\n\0")
+    column = texts(column)
+    has_spaces = characters(column)[0].min(initial=255) <= ord(" ")
+    return pc.ascii_trim(column, " \t\r\n\0") if has_spaces else column
 
 
 def flags(column: pa.Array) -> Bools:
@@ -56,7 +57,10 @@ def is_blank(column: pa.Array) -> Bools:
 
 def categories(column: pa.Array) -> tuple[pa.Array, Ints]:
     """The distinct texts, and each row's place among them, so that each is worked on once."""
-    encoded = texts(column).dictionary_encode()
+    column = texts(column)
+    if len(column) and _is_constant(column):
+        return column[:1], np.zeros(len(column), dtype=np.int64)
+    encoded = column.dictionary_encode()
     return encoded.dictionary, encoded.indices.to_numpy().astype(np.int64)
 
 
@@ -80,7 +84,7 @@ def characters(column: pa.Array) -> tuple[NDArray[np.uint8], NDArray[np.int32]]:
     """All the texts' bytes, and where each text starts and the last one ends."""
     edges = _edges(column)
     stored = np.frombuffer(column.buffers()[2] or b"", np.uint8)
-    return stored[edges[0] : edges[-1]], edges - edges[0]
+    return stored[edges[0] : edges[-1]], edges - edges[0] if edges[0] else edges
 
 
 def shapes(column: pa.Array) -> tuple[list[str], Ints]:
@@ -90,7 +94,8 @@ def shapes(column: pa.Array) -> tuple[list[str], Ints]:
     work on those. pyarrow's own are missing from the QGIS installer for Windows.
     """
     stored, edges = characters(column)
-    found, rows = categories(_from_bytes(stored.tobytes().translate(_ALL_NINES), edges))
+    is_digit = stored - np.uint8(ord("0")) < 10
+    found, rows = categories(_from_bytes(np.maximum(stored, is_digit * np.uint8(ord("9"))), edges))
     return found.to_pylist(), rows
 
 
@@ -99,6 +104,14 @@ def prefixes(column: pa.Array, sizes: NDArray[np.int32]) -> pa.Array:
     stored, edges = characters(column)
     cuts = np.column_stack([edges[:-1], edges[:-1] + sizes]).ravel()
     return _from_bytes(stored, cuts).take(np.arange(0, len(cuts), 2))
+
+
+def _is_constant(column: pa.Array) -> bool:
+    """As a day's file's dates are, and most shapes; far quicker to see than to hash each."""
+    if not column[:1].equals(column[-1:]) or np.ptp(lengths(column)):
+        return False
+    stored, edges = characters(column)
+    return np.array_equal(stored[edges[1] :], stored[: edges[-2]])
 
 
 def _from_bytes(stored: object, edges: NDArray[np.int32]) -> pa.Array:

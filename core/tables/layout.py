@@ -133,8 +133,11 @@ def find_layout(head: bytes, named: Sequence[str] = (), *, ragged: bool = False)
     if len(head) >= HEAD_BYTES and not head.endswith(b"\n"):
         raw_lines = raw_lines[:-1]
     lines = [line.decode().replace("\0", "") for line in raw_lines[: 4 * _TOP_ROWS]]
-    readings = {separator: _read(lines, separator) for separator in _SEPARATORS}
-    separator = max(readings, key=lambda candidate: _plausibility(readings[candidate][0]))
+    text = "".join(lines)
+    readings = {mark: _read(lines, mark) for mark in _SEPARATORS if mark in text + ","}
+    separator = ","
+    if len(readings) > 1:
+        separator = max(readings, key=lambda candidate: _plausibility(readings[candidate][0]))
     rows, line_ends = readings[separator]
     _, width = _regularity(rows)
 

@@ -10,6 +10,7 @@ import re
 import string
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import groupby
 
 from ..i18n import listing, tr
 
@@ -46,9 +47,8 @@ class CardForms:
     """What a column's values look like: their lengths, and the alphabets used at each length."""
 
     def __init__(self, cards: Iterable[str] = ()) -> None:
-        self._alphabets: dict[int, set[str]] = {}
-        for card in cards:
-            self._alphabets.setdefault(len(card), set()).update(_alphabets_in(card))
+        by_length = groupby(sorted(cards, key=len), len)
+        self._alphabets = {length: _alphabets_in("".join(own)) for length, own in by_length}
 
     def update(self, other: CardForms) -> None:
         for length, alphabets in other._alphabets.items():

@@ -38,18 +38,17 @@ def with_header(
     names = source.fields().names()
     if named and {name.casefold() for name in named} <= {name.casefold() for name in names}:
         return source
-    is_made_up = any(map(_MADE_UP.fullmatch, names))
     if file:
         path, layout = file
-        is_missed = len(names) < layout.width or (is_made_up and layout.header[1:] != names[1:])
-        if not (layout.header and is_missed):
+        differs = not set(layout.header) <= {"", *names}
+        if not (differs and (layout.lines_above > 1 or len(names) != layout.width)):
             return source
         from ...core.records.table import Records
         from ...core.records.whole_table import read_cells
 
         header, columns = read_cells(Records.at(path, encoding=encoding))
         return _table(header, list(zip(*(column.to_pylist() for column in columns), strict=True)))
-    if not is_made_up:
+    if not any(map(_MADE_UP.fullmatch, names)):
         return source
     from ...core.tables.layout import likeliest_start
 

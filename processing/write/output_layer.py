@@ -98,11 +98,11 @@ class OutputLayer:
 
     @cached_property
     def wkb_type(self) -> Qgis.WkbType:
-        if self._new_wkb is None:
+        if self.new_wkb is None:
             return self.source.source.wkbType() if self.source else Qgis.WkbType.NoGeometry
         if self.shape is not None:
             return self.shape
-        one_of_each = {wkb[:5]: wkb for wkb in self._new_wkb if wkb}.values()
+        one_of_each = {wkb[:5]: wkb for wkb in self.new_wkb if wkb}.values()
         types = {_geometry(wkb).wkbType() for wkb in one_of_each}
         if len(types) > 1:
             types = set(map(QgsWkbTypes.multiType, types))
@@ -112,7 +112,7 @@ class OutputLayer:
         self, converters: Mapping[int, Callable[[Any], Any]] | None = None
     ) -> Iterator[list[QgsFeature]]:
         """``converters`` change the values of the fields at their indexes."""
-        source, new, fields = self.source, self._new_wkb, self.fields
+        source, new, fields = self.source, self.new_wkb, self.fields
         origins = range(len(self)) if self.rows is None else self.rows
         names = source.fields.names() if source else []
         kept = [index for index, name in enumerate(names) if name not in self.replaced]
@@ -141,7 +141,7 @@ class OutputLayer:
             yield batch
 
     @cached_property
-    def _new_wkb(self) -> list[bytes | None] | None:
+    def new_wkb(self) -> list[bytes | None] | None:
         shapes, source = self.geometries, self.source
         if shapes is None and source is not None and source.datum != "wgs84":
             # Corrected positions go out, so that later steps need no datum option.

@@ -23,7 +23,7 @@ from ...core.i18n import listing, tr
 from ...core.progress import Progress
 from ..read.sources import is_geopackage
 from ..styling.renderers import renderer, style_xml
-from . import geopackage
+from . import bulk, geopackage
 from .formats import StoredFields
 from .output_layer import OutputLayer
 from .staging import Stage
@@ -65,22 +65,35 @@ def write_file(
         )
     draft, fitted = job.stage.draft(path), StoredFields(content.fields, path, job.progress)
     options = _options(content, draft, layer, description)
+    if bulk.suits(content, draft):
+        bulk.write_columns(content, draft, layer, options.layerOptions, job.progress)
+    else:
+        _write_features(content, draft, fitted, options, job)
+    confirm_written(draft, path.name)
+    _save_styles(content, draft, layer, fitted.stored_as)
+    return fitted.stored_as
+
+
+def _write_features(
+    content: OutputLayer,
+    draft: Path,
+    fitted: StoredFields,
+    options: QgsVectorFileWriter.SaveVectorOptions,
+    job: Run,
+) -> None:
     writer = QgsVectorFileWriter.create(
         str(draft), fitted.fields, content.wkb_type, content.output_crs,
         job.context.transformContext(), options,
     )  # fmt: skip
-    with _heeding_gdal(path.name, job):
+    with _heeding_gdal(draft.name, job):
         try:
             written = writer.hasError() == QgsVectorFileWriter.WriterError.NoError
             for batch in batches(content, job, fitted.converters):
                 written = written and writer.addFeatures(batch, QgsFeatureSink.Flag.FastInsert)
             if not written:
-                raise not_written(path.name, writer.errorMessage())
+                raise not_written(draft.name, writer.errorMessage())
         finally:
             del writer  # closes the file
-    confirm_written(draft, path.name)
-    _save_styles(content, draft, layer, fitted.stored_as)
-    return fitted.stored_as
 
 
 @contextmanager

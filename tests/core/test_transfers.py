@@ -93,6 +93,7 @@ def test_any_taps_in_any_order_give_the_definitions_counts(tmp_path_factory, tap
         patch.setattr(table, "BLOCK_BYTES", 600)
         for name in ("IN_MEMORY_BYTES", "_RUN_ROWS", "_PART_ROWS"):
             patch.setattr(piles, name, 10)
+        patch.setattr(chains, "_SORT_BITS", 63 * (len(taps) % 2))
         result = count(tmp_path_factory.mktemp("taps"), rows, max_dropped=1)
     assert_counts(result, by_the_definition(taps))
     assert result.ledger.total() == len(rows) + 1

@@ -3,6 +3,7 @@ import pytest
 from qgis.core import Qgis, QgsProcessingException
 
 from stationlens.processing.algorithms.prepare import import_osm
+from stationlens.processing.write import bulk
 from stationlens.tests.support import Log, make_layer, numbers, opened, run, values
 
 STATIONS = "name,code,lng,lat,entries\n莘庄,0111,121.38,31.11,50\n外环路,0112,121.39,31.12,\n"
@@ -254,3 +255,59 @@ def test_units_beyond_a_population_grid_have_no_value_rather_than_none_living_th
 def test_a_point_that_may_mark_thousands_is_not_read_as_a_decimal(tmp_path):
     text = "name;lon;lat;entries\nA;121,38;31,11;12.766\nB;121,39;31,12;950\n"
     assert values(imported(tmp_path, text), "entries") == [12_766, 950]
+
+
+@pytest.mark.parametrize("crs", ["EPSG:4326", "EPSG:4490", None])
+def test_a_large_table_is_written_by_columns_to_the_same_layer(tmp_path, monkeypatch, crs):
+    rows = "A 站,7,0.5,117.25,31.5\n,,,,1\nC,5000000000,-2,117.75,32\n"
+    text = ("name,n,share,x,y\n" if crs else "name,n,share,a,b\n") + rows
+    found = []
+    for fewest in (1, 10):
+        monkeypatch.setattr(bulk, "FEWEST_ROWS", fewest)
+        (folder := tmp_path / str(fewest)).mkdir()
+        layer = opened(imported(folder, text, CRS=crs or "EPSG:4326"))
+        fields = [(field.name(), field.type()) for field in layer.fields()]
+        features = [(row.attributes(), row.geometry().asWkt(4)) for row in layer.getFeatures()]
+        found.append((fields, features, layer.crs().authid(), layer.hasSpatialIndex()))
+        assert values(layer, "n") == [7, None, 5_000_000_000]
+    assert found[0] == found[1]
+
+
+def workbook(path, rows):
+    import openpyxl
+
+    book = openpyxl.Workbook()
+    for row in rows:
+        book.active.append(row)
+    book.save(path)
+    return str(path)
+
+
+TITLED = {
+    "a title": "Riders in 2019\n\nstation,riders\nAlder,1427\nBirch,595\n",
+    "a padded title": "Riders in 2019;\n;\nstation;riders\nAlder;1427\nBirch;595\n",
+    "a workbook's title": [["Riders"], [], ["station", "riders"], ["Alder", 1427], ["Birch", 595]],
+    "a workbook of text": [["station", "riders"], ["Alder", "1427"], ["Birch", "595"]],
+    "thousands": 'station,riders\nAlder,"1,427"\nBirch,595\n',
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("table", TITLED.values(), ids=TITLED)
+def test_a_table_is_joined_under_its_real_header(tmp_path, table):
+    if isinstance(table, str):
+        (path := tmp_path / "t.csv").write_text(table, encoding="utf-8")
+    else:
+        path = workbook(tmp_path / "t.xlsx", table)
+    stations = make_layer([(10, 50), (10.1, 50)], stop=["Alder", "Birch"])
+    fields = {"NAME_FIELD": "stop", "TABLE_NAME_FIELD": "station", "FIELDS": ["riders"]}
+    joined = run("jointable", INPUT=stations, TABLE=str(path), **fields)["OUTPUT"]
+    assert values(joined, "riders") == [1427, 595]
+
+
+def test_a_structural_model_reads_a_table_under_a_title_in_the_stated_format(tmp_path):
+    rows = "".join(f"{x};{2 * x + x % 2}.000\n" for x in range(1, 41))
+    (path := tmp_path / "t.csv").write_text("Yearly figures\n\nx;y\n" + rows, encoding="utf-8")
+    with pytest.raises(QgsProcessingException, match="NUMBER_FORMAT"):
+        run("sem", INPUT=str(path), MODEL="y ~ x")
+    found = run("sem", INPUT=str(path), MODEL="y ~ x", NUMBER_FORMAT=2)["OUTPUT"]
+    assert values(found, "estimate")[0] == pytest.approx(2000, rel=0.01)

@@ -32,6 +32,7 @@ NOWHERE = (1 << _PLACE_BITS) - 1
 
 LONGEST_CARD = 256
 MOST_TAPS_A_DAY = 100
+_SORT_BITS = 63
 _LONGEST_RIDE = 3 * 3600
 _TAP = np.dtype([("key", "u8"), ("event", "i8")])
 
@@ -105,13 +106,24 @@ def in_order(taps: Rows, ledger: Ledger) -> Taps:
 def _sort(cards: Hashes, events: Ints) -> tuple[Ints, Bools]:
     """The events by card, and for each whether the one before is the same card's.
 
-    A card's number and an event's rank make one integer, which sorts faster than a pair.
+    A card's number and its event make one integer, which sorts much faster than a pair. Where
+    they are too long for that, the event's rank stands in.
     """
-    by_event = events.argsort()
-    numbers = pa.array(cards[by_event]).dictionary_encode().indices.to_numpy().astype(np.int64)
-    order = np.sort(numbers << 32 | np.arange(len(cards)))
-    follows = np.append(False, np.diff(order >> 32) == 0)
-    return events[by_event[order & np.int64(0xFFFFFFFF)]], follows
+    numbers = pa.array(cards).dictionary_encode().indices.to_numpy().astype(np.int64)
+    first, places = events.min() >> _PLACE_BITS, (events + 1) & NOWHERE
+    place_bits = int(places.max()).bit_length()
+    short = ((events >> _PLACE_BITS) - first) << place_bits | places
+    bits = int(short.max()).bit_length()
+    if bits + int(numbers.max()).bit_length() <= _SORT_BITS:
+        order = np.sort(numbers << bits | short)
+        short = order & np.int64((1 << bits) - 1)
+        places = (short & (1 << place_bits) - 1) - 1
+        events = ((short >> place_bits) + first) << _PLACE_BITS | places & NOWHERE
+    else:
+        distinct, ranks = np.unique(events, return_inverse=True)
+        order, bits = np.sort(numbers << 32 | ranks), 32
+        events = distinct[order & np.int64(0xFFFFFFFF)]
+    return events, np.append(False, np.diff(order >> bits) == 0)
 
 
 def _placeholders(seconds: Ints, follows: Bools) -> Bools:
