@@ -98,12 +98,14 @@ class Feed:
     encoding: str = "utf-8"
 
     def table(self, name: str, required: Sequence[str], optional: Sequence[str] = ()) -> Table:
-        return _joined(name, [*required, *optional], self.parts(name, required, optional))
+        rows = pd.concat(part.rows for part in self.parts(name, required, optional))
+        # Lines repeat across the feeds of an archive.
+        return Table(name, rows if rows.index.is_unique else rows.reset_index(drop=True))
 
     def optional_table(self, name: str, required: Sequence[str]) -> Table:
         """With no rows if the file is absent or empty."""
         is_there = any(name in files for files in self.files.values())
-        return _joined(name, required, self.parts(name, required) if is_there else iter(()))
+        return self.table(name, required) if is_there else _empty(name, required)
 
     def parts(
         self,
@@ -126,7 +128,7 @@ class Feed:
                     limit=limit / 10**9,
                 )
             )
-        columns = [*required, *optional]
+        columns, is_empty = [*required, *optional], True
         for (feed, source), share in progress.over(list(sources.items())):
             records = Records([source], self.encoding, "strict")
             layout = records.layout(source, required)
@@ -143,6 +145,9 @@ class Feed:
                 line += len(rows)
                 is_filled = (rows[list(required)].to_numpy() != "").any(axis=1)
                 yield Table(name, rows if is_filled.all() else rows[is_filled])
+                is_empty = False
+        if is_empty:
+            yield _empty(name, columns)
 
 
 def open_feed(path: Path, encoding: str = "UTF-8") -> Feed:
@@ -182,11 +187,8 @@ def _contents(files: dict[str, Source]) -> Iterator[tuple[str, int]]:
     return ((name, source.checksum) for name, source in files.items())
 
 
-def _joined(name: str, columns: Sequence[str], parts: Iterator[Table]) -> Table:
-    frames = [part.rows for part in parts] or [pd.DataFrame(columns=list(columns), dtype=object)]
-    rows = pd.concat(frames)
-    # Lines repeat across the feeds of an archive.
-    return Table(name, rows if rows.index.is_unique else rows.reset_index(drop=True))
+def _empty(name: str, columns: Sequence[str]) -> Table:
+    return Table(name, pd.DataFrame(columns=list(columns), dtype=object))
 
 
 def _rows(columns: Sequence[str], prefix: str, batch: Batch) -> pd.DataFrame:

@@ -15,7 +15,7 @@ from ..tables.missing import is_missing_mark
 from ..tables.numbers import Mark, Surroundings, decimal_mark, readings, sure_mark
 from .numbers import read_numbers, refuse_misfits
 
-_BARE_NUMBER = re.compile(r"[-−]?9[9.,'’\s]*")
+_BARE_NUMBER = re.compile(r"[-−]?9[9.,'’\s]*|-?9(\.9+)?[eE][-+]99")
 _POINT_ALONE = re.compile(r"-?9+(\.9+)?")
 _TWO_READINGS = re.compile(r"-?9{1,3}\.999")
 _MOST_DIGITS = 15
@@ -41,7 +41,8 @@ def typed(
         if around.stated != "auto":
             refuse_misfits(column, values, name)
         return np.asarray(column.to_numpy(zero_copy_only=False))
-    if pc.match_substring(present, "." if mark == "point" else ",").true_count:
+    has_decimals = pc.match_substring(present, "." if mark == "point" else ",").true_count
+    if has_decimals or (values % 1 > 0).any() or (np.abs(values) >= 10**_MOST_DIGITS).any():
         return values
     whole = np.where(is_known, values, 0).astype(np.int64)
     return whole if is_known.all() else np.where(is_known, whole.astype(object), np.array(None))

@@ -126,9 +126,9 @@ def _by_grammar(column: pa.Array, mark: Mark | None) -> Floats:
 def _proven_mark(column: pa.Array) -> Mark | None:
     """The first cells settle most batches."""
     for cells in (column[:_FIRST_CELLS], column):
-        proofs = (readings(text).proves for text in cells.unique().to_pylist())
-        if mark := next(filter(None, proofs), None):
-            return mark
+        for text in cells.unique().to_pylist():
+            if mark := readings(text).proves:
+                return mark
     return None
 
 

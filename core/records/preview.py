@@ -15,8 +15,9 @@ from ..stations.matching import StationFinder
 from ..tables.cells import categories, trimmed
 from ..tables.layout import Layout, split_columns
 from ..tables.names import plain_name
-from ..tables.privacy import commonest, quotable, shown_rows
+from ..tables.privacy import CardForms, commonest, quotable, shown_rows
 from ..tables.totals import is_total_label
+from .cards.taps import card_forms
 from .table import Columns, Records
 
 _MOST_VALUES = 30
@@ -70,26 +71,29 @@ def station_names(
     encoding: str,
     column: str,
     stations: StationFinder,
-    buses: tuple[str, str] | None,
+    buses: tuple[str, str, str] | None,
     progress: Progress,
 ) -> Counter[str]:
     """The rows of each name in a column.
 
-    For taps, `buses` are the column and the values that mark a bus boarding. Only their first
-    batches are read, and no name is given that might be a card number.
+    For taps, `buses` are the column and the values that mark a bus boarding, and the card column.
+    Only their first batches are read, and no name is given that might be a card number.
     """
     records = replace(Records.at(location, encoding=encoding), private=buses is not None)
     skipped = set(map(plain_name, split_columns(buses[1]))) if buses else set()
 
+    cards = CardForms()
+
     def count(columns: Columns) -> Counter[str]:
         names, rows = categories(trimmed(columns[0]))
         if buses:
+            cards.update(card_forms(trimmed(columns[2])))
             kinds, kind = categories(columns[1])
             rows = rows[np.array([plain_name(k) not in skipped for k in kinds.to_pylist()])[kind]]
         return +Counter(dict(zip(names.to_pylist(), np.bincount(rows).tolist(), strict=False)))
 
     found: Counter[str] = Counter()
-    columns = [column, buses[0]] if buses else [column]
+    columns = [column, buses[0], buses[2]] if buses else [column]
     with closing(records.scan(columns, count, Counter(), progress=progress)) as batches:
         for batch in islice(batches, _TAP_BATCHES if buses else None):
             found.update(batch)
@@ -99,4 +103,4 @@ def station_names(
     if not buses:
         return found
     matched = Counter({name: rows for name, rows in found.items() if stations.find(name) >= 0})
-    return quotable(found) | matched
+    return quotable(found, cards) | matched

@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from ..arrays import Floats
 from ..tables.cells import characters, prefixes, shapes, trimmed
@@ -65,17 +66,17 @@ def split_times(column: pa.Array, *, dated: bool) -> Written:
     stored, edges = characters(column)
     digits = np.append(stored - np.uint8(ord("0")), np.uint8(0))
 
-    def by_row(values: list[int]) -> np.ndarray:
+    def by_row(values: list[int]) -> NDArray[np.int32]:
         table = np.array(values, dtype=np.int32)
         return table[:1] if len(set(values)) == 1 else table[rows]
 
-    def digit(index: int) -> np.ndarray:
+    def digit(index: int) -> NDArray[np.int32]:
         place = by_row([plan.places[index] for plan in plans])
         if (place == _NONE).all():
             return np.zeros(1, dtype=np.int32)
         if len(plans) == 1:
             return digits[int(place[0]) : -1 : edges[1]].astype(np.int32)
-        return digits.take(edges[:-1] + place).astype(np.int32) * (place != _NONE)
+        return np.asarray(digits.take(edges[:-1] + place) * (place != _NONE), dtype=np.int32)
 
     hour, minute, second, zone_hour, zone_minute = (
         10 * digit(2 * n) + digit(2 * n + 1) for n in range(len(_NUMBERS))

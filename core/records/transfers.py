@@ -51,7 +51,7 @@ class Transfers:
         is_unknown = np.isin(np.arange(len(self.names)), self.unknown)
 
         def values(side: Direction | None) -> Sequence[NDArray[Any]]:
-            whole = side and StationCounts(side.taps, side.transfers, side.rates)
+            whole = StationCounts(side.taps, side.transfers, side.rates) if side else None
             counts = side.in_parts[part] if side and part else whole
             if counts is None:
                 return [np.full(len(self.names), np.nan)] * 3

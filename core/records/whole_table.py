@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -19,6 +20,7 @@ from ..tables.cells import flags, shapes, texts, trimmed
 from ..tables.coordinates import PairOrder, coordinate_columns, known_positions, read_pairs
 from ..tables.layout import Layout, field_names
 from ..tables.ledger import Ledger, RowStatus, data_rows
+from ..tables.missing import is_missing_mark
 from ..tables.numbers import Surroundings
 from ..tables.totals import is_total_label, total_rows
 from .column_types import typed
@@ -28,6 +30,7 @@ from .table import Columns, Records
 MOST_ROWS, MOST_CELLS = 5_000_000, 50_000_000
 MOST_COLUMNS = 1900
 """A GeoPackage holds just under 2,000."""
+_UNIT = re.compile(r"[(\[（]\D*[)\]）]")
 
 
 @dataclass(frozen=True)
@@ -113,7 +116,12 @@ def read_cells(
     if lost := data_rows(ledger):
         progress.warn(tr("Dropped: {rows:,} ({fate}).", rows=lost, fate=RowStatus.MALFORMED.label))
     joined = (pa.concat_arrays(parts) for parts in zip(*batches, strict=True))
-    return header, [pc.if_else(pc.equal(column, ""), None, column) for column in joined]
+    cells = [pc.if_else(pc.equal(column, ""), None, column) for column in joined]
+    first = [cell for column in cells if (cell := column[0].as_py())]
+    if any(header) and rows > 1 and all(_UNIT.fullmatch(c) or is_missing_mark(c) for c in first):
+        progress.info(tr("The row under the header gives units, and is left out."))
+        return header, [column[1:] for column in cells]
+    return header, cells
 
 
 def _all_columns(layouts: Sequence[Layout]) -> tuple[list[str], list[str], set[str]]:

@@ -43,7 +43,7 @@ def decode_bytes(stored: NDArray[np.uint8], edges: NDArray[Any]) -> Floats:
         valid &= digit != _INVALID
         corner += _STEPS[place].take(digit, axis=0)
     halves = cell_size(np.arange(LONGEST + 1)).take(lengths, axis=0, mode="clip") / 2
-    centres = (corner - 0.5) * _GLOBE + halves
+    centres: Floats = (corner - 0.5) * _GLOBE + halves
     centres[~valid] = np.nan
     return centres
 

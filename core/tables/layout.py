@@ -66,7 +66,8 @@ class Layout:
 
         ``old|new`` gives several names. Operators' usual renamings need none.
         """
-        for key, name in product((str.strip, column_key), (column, *column.split("|"))):
+        keys: list[Callable[[str], str]] = [str.strip, column_key]
+        for key, name in product(keys, (column, *column.split("|"))):
             if found := [n for n, own in enumerate(self._keys(key)) if own == key(name)]:
                 return found
         if column.isdecimal() and len(column) < 20 and 1 <= int(column) <= self.width:

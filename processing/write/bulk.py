@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -41,7 +41,7 @@ def suits(content: OutputLayer, draft: Path) -> bool:
 
 
 def write_columns(
-    content: OutputLayer, draft: Path, layer: str, options: Sequence[str], progress: Progress
+    content: OutputLayer, draft: Path, layer: str, options: Iterable[str | None], progress: Progress
 ) -> None:
     driver = gdal.GetDriverByName("GPKG")
     try:
@@ -61,7 +61,7 @@ def write_columns(
         raise not_written(draft.name, str(error)) from None
 
 
-def _new_layer(dataset: Any, content: OutputLayer, name: str, options: Sequence[str]) -> Any:
+def _new_layer(dataset: Any, content: OutputLayer, name: str, options: Iterable[str | None]) -> Any:
     crs, shape = None, ogr.wkbNone
     if QgsWkbTypes.geometryType(content.wkb_type) != Qgis.GeometryType.Null:
         crs, shape = osr.SpatialReference(), ogr.wkbPoint

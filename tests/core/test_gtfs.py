@@ -236,6 +236,11 @@ def test_another_encoding_and_an_optional_table_of_only_a_newline(tmp_path):
     assert counts(network)[0][0] == "Müller"
 
 
+def test_a_timetable_without_rows_is_refused(tmp_path):
+    with pytest.raises(InputError):
+        import_gtfs(write(tmp_path, stop_times="trip_id,stop_id,stop_sequence\n"))
+
+
 def test_an_archive_of_feeds_is_read_as_one_and_a_copy_once(tmp_path):
     elsewhere = FEED | {"stops": FEED["stops"].replace(",10.", ",11.")}
     with zipfile.ZipFile(tmp_path / "all.zip", "w") as outer:

@@ -316,7 +316,12 @@ def test_shenzhens_taps_as_published(data):
     expected = by_the_definition(
         (r[0], datetime.fromisoformat(r[1]), kinds[r[2]], r[6].removesuffix("站")) for r in rows
     )
-    expected.update({(field, name): np.nan for field in FIELDS for name in ("深大", "马安山")})
+    # 1,535 taps name no station, and the busy interchange 车公庙 is among those that have none.
+    idle = {
+        name for name in stations["name"] if not expected["entries", name] + expected["exits", name]
+    }
+    assert {"深大", "马安山", "车公庙"} <= idle
+    expected.update({(field, name): np.nan for field in FIELDS for name in idle})
     assert_counts(result, expected)
     assert result.bus_to_metro.transfers.any()
     assert (result.ledger.total(), result.ledger[RowStatus.NO_NAME]) == (37_001, 1535)

@@ -79,6 +79,7 @@ def test_a_table_past_the_limits_is_refused(tmp_path, monkeypatch):
         (['"1,234"', '"12,500.5"'], [1234, 12500.5]),
         (["15.497", "950", "1.200"], [15497, 950, 1200]),
         (["15.497", "1.204"], [15.497, 1.204]),
+        (["5.7E-01", "1e-05"], [0.57, 0.00001]),
         (["7", "NA", "-"], [7, None, None]),
         (['"1,2"', "3"], ["1,2", "3"]),
         (["1.1", "1.10", "1.2"], ["1.1", "1.10", "1.2"]),
@@ -103,6 +104,10 @@ def test_a_column_that_only_later_files_have_is_kept(tmp_path):
     (tmp_path / "u.csv").write_text("N,note,name\n2,new,B\n")
     found = read(tmp_path, "name,n\nA,1\n")
     assert found == {"name": ["A", "B"], "n": [1, 2], "note": [None, "new"]}
+
+
+def test_a_row_of_units_is_no_station(tmp_path):
+    assert read(tmp_path, "name,lon,lat,n\n,(°),(°),(per day)\n" + ROWS) == read(tmp_path, CLEAN)
 
 
 def test_the_header_decides_the_separator(tmp_path):

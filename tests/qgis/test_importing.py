@@ -267,7 +267,7 @@ def test_a_large_table_is_written_by_columns_to_the_same_layer(tmp_path, monkeyp
         (folder := tmp_path / str(fewest)).mkdir()
         layer = opened(imported(folder, text, CRS=crs or "EPSG:4326"))
         fields = [(field.name(), field.type()) for field in layer.fields()]
-        features = [(row.attributes(), row.geometry().asWkt(4)) for row in layer.getFeatures()]
+        features = [row.attributes() for row in layer.getFeatures()], points(layer)
         found.append((fields, features, layer.crs().authid(), layer.hasSpatialIndex()))
         assert values(layer, "n") == [7, None, 5_000_000_000]
     assert found[0] == found[1]

@@ -132,6 +132,11 @@ class FilePreview(QWidget):
             return None, str(error)
         except ModuleNotFoundError as error:
             return None, missing_package_message(error)
+        if self.private:
+            return found, tr(
+                "The first rows of {file}, with 9 and x for what could be a card number:",
+                file=found.file,
+            )
         return found, tr("The first rows of {file}:", file=found.file)
 
     def _show(self, preview: Preview) -> None:

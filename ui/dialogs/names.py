@@ -116,9 +116,8 @@ class NameTable(QWidget):
         asked = self._text(self._files), self._text("ENCODING"), self._text("STATION")
         if self._files != "TAPS":
             return partial(station_names, *asked, stations, None)
-        return partial(
-            station_names, *asked, stations, (self._text("KIND"), self._text("BUS_VALUE"))
-        )
+        buses = self._text("KIND"), self._text("BUS_VALUE"), self._text("CARD")
+        return partial(station_names, *asked, stations, buses)
 
     def _text(self, name: str) -> str:
         if not (value := str(self._wrapper(name).parameterValue() or "").strip()):

@@ -128,7 +128,7 @@ class Locator:
         keys = next(words(column)) if is_short else text_hashes(column)
         known, ends = self._known
         places = known.get_indexer(keys)
-        found = ends.take(places)
+        found: Rows = ends.take(places)
         if len(new := np.flatnonzero(places < 0)):
             rows, distinct = pd.factorize(keys[new])
             examples = np.zeros(len(distinct), dtype=np.int64)

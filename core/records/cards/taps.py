@@ -184,7 +184,7 @@ class TapReader:
             whole.compress(kept & ~metro),
             whole.compress(metro),
             sieve.ledger,
-            Seen(kind_values, names, _forms(card_texts)),
+            Seen(kind_values, names, card_forms(card_texts)),
         )
 
     def _kind(self, value: str) -> int:
@@ -244,7 +244,7 @@ def _intact_cards(column: pa.Array) -> pa.Array:
     return cards
 
 
-def _forms(cards: pa.Array) -> CardForms:
+def card_forms(cards: pa.Array) -> CardForms:
     """From an even sample, and one card of each length."""
     sizes = lengths(cards)
     of_length = np.zeros(sizes.max() + 1, dtype=np.int64)

@@ -7,12 +7,14 @@ from dataclasses import dataclass
 
 from ...i18n import listing, tr
 from ...progress import Progress
-from ...stations.matching import AMBIGUOUS, UNMATCHED, StationFinder
+from ...stations.matching import AMBIGUOUS, NO_NAME, UNMATCHED, StationFinder
 from ...stations.review import NameReview
 from ...tables.ledger import RowStatus
 from ...tables.privacy import commonest, digits_in, quotable, quote
 from .chains import MOST_TAPS_A_DAY
 from .taps import Seen
+
+_FEWEST_NAMELESS = 20
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,12 @@ class NameAudit:
             else UnmatchedName(name, taps, False, similar.get(name, ""))
             for name, taps in safe
         ]
-        self._unnamed = [row for row in self._idle if row in self._review.sought]
+        nameless = sum(taps for name, taps in seen.names.items() if self._places[name] == NO_NAME)
+        # So many taps without a name could be those of any station that has none.
+        is_any = nameless >= max(
+            _FEWEST_NAMELESS, seen.names.total() / max(len(stations.names), 1) / 10
+        )
+        self._unnamed = [row for row in self._idle if is_any or row in self._review.sought]
         self.unknown = [*self._unnamed, *self._review.doubts]
         """The rows of the layer whose taps may bear a name that is unmatched, or not theirs."""
 
@@ -85,8 +92,8 @@ class NameAudit:
         if self._unnamed:
             progress.warn(
                 tr(
-                    "The taps of these stations seem to be among the unmatched, so their results "
-                    "are NULL: {names}.",
+                    "The taps of these stations may be among the unmatched or unnamed, so their "
+                    "results are NULL: {names}.",
                     names=self._stations.listed(self._unnamed),
                 )
             )
