@@ -16,7 +16,7 @@ from ..space.backdrop import Backdrop
 from ..space.ground import Plane
 from ..symbology import GREY, NO_DATA, MapClass, Symbology
 from .document import Chart
-from .drawing import SOFT_INK
+from .drawing import INK, SOFT_INK
 from .drawing.canvas import Canvas, paint, path_data, tip_element
 from .drawing.plot import keys_above, keys_down
 from .drawing.view import View
@@ -39,6 +39,8 @@ class Basemap:
     areas: Geometries | None = None
     names: Texts | None = None
     backdrop: Backdrop | None = None
+    marks_stations: bool = False
+    """Whether areas get a dot at their station."""
 
     def chart(
         self,
@@ -161,6 +163,8 @@ class Basemap:
             self._fill(view, each, rows, self._tips(each, rows, table, tips) if hovers else None)
         if self._shapes is not None:
             canvas.parts.extend(rails)
+        if self._shapes is not None and self.marks_stations:
+            canvas.dots(view.pixels(self.points[view.holds(self.points)]), INK, 3)
         if self.names is not None:
             view.names(self.points[list(named)], self.names[list(named)], self.points)
         view.scale_bar()

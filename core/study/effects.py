@@ -13,7 +13,7 @@ from ..i18n import tr
 from ..regression.design import INTERCEPT, Design
 from ..regression.results import Fit
 from ..regression.transforms import NO, YES
-from ..wording.labels import Label, Labels
+from ..wording.labels import SHARE, Label, Labels
 from ..wording.steps import (
     Step,
     category_step,
@@ -71,8 +71,22 @@ class Effects:
         return natural_step(np.array([0.0, 1.0]), self.label(term))
 
     @property
+    def in_points(self) -> bool:
+        """Whether effects are differences of a share, and so stated in percentage points."""
+        return not self.relative and self.outcome.unit in (SHARE, "%")
+
+    @property
+    def factor(self) -> int:
+        """From what `of_step` gives to the `unit` that readers see."""
+        return 100 if self.relative or self.outcome.unit == SHARE else 1
+
+    @property
+    def unit(self) -> str:
+        return "%" if self.relative else tr("% points") if self.in_points else self.outcome.unit
+
+    @property
     def title(self) -> str:
-        return change_title(self.outcome, relative=self.relative)
+        return change_title(Label(self.outcome.text, self.unit), relative=self.relative)
 
     def of_step(self, term: str, coefficients: ArrayLike) -> Floats:
         """What the term's step goes with: a fraction if `relative`, else in outcome units."""
@@ -82,18 +96,19 @@ class Effects:
         return in_outcome_terms(shift * np.asarray(coefficients), relative=self.relative)
 
     def column(self, term: str, effects: Floats) -> Column:
-        """The term's ``effects``, in per cent if `relative`."""
-        unit = tr("points") if self.outcome.unit == "%" else self.outcome.unit
-        factor, unit = (100, "%") if self.relative else (1, unit)
+        """The term's ``effects``, in their `unit`."""
         label = tr(
             "{variable}, {step}: difference in {outcome}",
             variable=self.label(term).text,
             step=self.step(term).text,
             outcome=self.outcome.in_sentence,
         )
-        return Column(f"effect_{term}", factor * effects, unit, label)
+        return Column(f"effect_{term}", self.factor * effects, self.unit, label)
 
     def text(self, effect: float, *, signed: bool = True) -> str:
+        if self.in_points:
+            size = effect_text(self.factor * effect, relative=False, signed=signed)
+            return tr("{size} points", size=size)
         return effect_text(effect, relative=self.relative, signed=signed)
 
     def cell(self, term: str, coefficient: float) -> Number | None:

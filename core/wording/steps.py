@@ -104,6 +104,10 @@ def _more(size: float, label: Label) -> str:
         if math.isclose(points, 1):
             return tr("1 point more")
         return tr("{count} points more", count=_plain(points))
+    noun, per, rest = label.unit.partition(" per ")
+    if size == 1 and noun.endswith("s"):
+        # Not "1 stops per km²": the label already says what is counted.
+        label = Label(label.text, (per + rest).strip())
     return tr("{amount} more", amount=amount_text(size, label))
 
 

@@ -180,6 +180,21 @@ def test_a_link_that_shows_only_with_another_variable_held_equal_names_it():
     assert "with Jobs held equal" in sentences["Population"] and "equal" not in sentences["Jobs"]
 
 
+def test_an_effect_on_a_share_is_in_points_in_the_sentence_the_chart_and_the_table():
+    table = study(0).stations
+    rate = 0.4 + 0.12 * table.columns["lrt"] + np.random.default_rng(2).normal(0, 0.002, 220)
+    labels = Labels.from_aliases({**ALIASES, "rate": "Transfer rate (0–1)"})
+    table = replace(table, columns={**table.columns, "rate": rate}, labels=labels)
+    settings = StudySettings(models=("ols",), folds=2, transform=False)
+    found = compare_models(table, ["rate"], ["lrt"], settings)
+    report = report_of(found)
+    assert "transfer rate higher by 12 points" in said(report)["Light rail"]
+    words = {each.text for each in drawing_of(next(blocks(report.sections, Chart))).words}
+    assert {"+12", "Difference in transfer rate (% points)"} <= words
+    columns = {column.name: column.values[0] for column in found.findings}
+    assert (columns["effect"], columns["unit"]) == (pytest.approx(12, abs=0.2), "% points")
+
+
 def test_outcomes_stand_side_by_side_and_the_planted_difference_is_named():
     report = report_of(study(0, ("riders", "evening")))
     table = next(blocks(report.sections, Table))

@@ -92,8 +92,9 @@ def _effect(
 
     about, finding, citywide = model.terms.get(name, {}), model.findings.get(name), None
     if finding and effects:
-        unit = 100 if effects.relative else 1
-        citywide = Interval(*(finding[end] / unit for end in ("effect", "lower", "upper")))
+        citywide = Interval(
+            *(finding[end] / effects.factor for end in ("effect", "lower", "upper"))
+        )
     elif about.get("ols_se") is not None:
         citywide = interval(about["ols_estimate"], about["ols_se"], fitted - len(model.terms))
     error = rows.numbers(f"se_{name}")[row] if rows.has(f"se_{name}") else estimate / term.t[row]

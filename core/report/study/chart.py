@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -32,6 +32,13 @@ class Mark:
     colour: str
     tip: str
     is_hollow: bool = False
+
+    def scaled(self, factor: float) -> Mark:
+        return replace(self, effect=Effect(*(factor * end for end in astuple(self.effect))))
+
+    def for_axis(self, effects: Effects) -> Mark:
+        """A relative effect stays a fraction, as its axis is logarithmic."""
+        return self if effects.relative else self.scaled(effects.factor)
 
 
 @dataclass(frozen=True)
@@ -139,8 +146,11 @@ def _ticks(axis: Axis, relative: bool, pixels: float) -> Mapping[float, str]:
 
 def _draw_curve(finding: Finding, curve: Curve, effects: Effects, canvas: Canvas) -> None:
     label, relative = effects.label(finding.variable), finding.relative
+    factor = 1 if relative else effects.factor
     forward = effects.design.encoding_of(finding.variable).transform.forward
-    lower, middle, upper = (_scaled(v, relative) for v in (curve.lower, curve.effect, curve.upper))
+    lower, middle, upper = (
+        _scaled(factor * v, relative) for v in (curve.lower, curve.effect, curve.upper)
+    )
     x, y = forward(curve.values), Axis.around([lower, upper])
     ticks = _ticks(y, relative, 1.8 * canvas.height)
     ticks = {float(_scaled(np.array(value), relative)): text for value, text in ticks.items()}

@@ -97,7 +97,9 @@ def _citywide(
         is_clear, step = bool(found.p[j] < LEVEL), effects.step(term)
         said.append(subject.narrator.citywide(term, step, effect, is_clear=is_clear))
         colour = (REDS if effect.estimate > 0 else BLUES)[2] if is_clear else MUTED
-        rows.append(Row(effects.label(term).text, step, [Mark(effect, colour, said[-1])]))
+        rows.append(
+            Row(effects.label(term).text, step, [Mark(effect, colour, said[-1]).for_axis(effects)])
+        )
     return rows, said
 
 

@@ -169,7 +169,9 @@ def findings_chart(subject: Subject, most: int = MOST_CHARTED) -> Chart:
 
 
 def mark_of(subject: Subject, finding: Finding, colour: str, is_hollow: bool) -> Mark:
-    return Mark(finding.effect, colour, subject.narrator.headline(finding), is_hollow)
+    return Mark(finding.effect, colour, subject.narrator.headline(finding), is_hollow).for_axis(
+        subject.effects
+    )
 
 
 def cautions(subject: Subject) -> list[Block]:

@@ -10,7 +10,7 @@ import numpy as np
 from ...formatting import Number, p_value
 from ...i18n import listing, sentences, tr
 from ...study.differences import Difference
-from ...study.findings.finding import Effect, Finding
+from ...study.findings.finding import Finding
 from ...study.sentences import sign_of
 from ...symbology import DISTINCT
 from ...wording.steps import effect_text
@@ -100,6 +100,7 @@ def _chart(subjects: Sequence[Subject], across: Across) -> Chart:
             for subject, f, colour in zip(shown, found, _COLOURS, strict=False)
         ]
         rows += [Row(name, first.step, marks)] if any(marks) else []
+    units = listing(filter(None, dict.fromkeys(subject.effects.unit for subject in shown)))
     notes = [tr("Lines are 95% intervals. A hollow dot is no clear link.")]
     if relative and not all(subject.effects.relative for subject in shown):
         notes.append(tr("An outcome without a logarithm is in per cent of its mean."))
@@ -108,7 +109,9 @@ def _chart(subjects: Sequence[Subject], across: Across) -> Chart:
     return effects_chart(
         tr("What goes with each outcome"),
         rows,
-        tr("Difference in the outcome (%)") if relative else tr("Difference in the outcome"),
+        tr("Difference in the outcome (%)")
+        if relative
+        else tr("Difference in the outcome") + f" ({units})" * bool(units),
         [(subject.outcome, colour) for subject, colour in zip(shown, _COLOURS, strict=False)],
         relative=relative,
         note=sentences(notes),
@@ -119,10 +122,7 @@ def _mark(subject: Subject, finding: Finding, colour: str, relative: bool) -> Ma
     mark = mark_of(subject, finding, colour, not finding.is_clear)
     if finding.relative or not relative:
         return mark
-    effect, mean = finding.effect, float(np.abs(subject.study.design.observed).mean())
-    return replace(
-        mark, effect=Effect(effect.estimate / mean, effect.lower / mean, effect.upper / mean)
-    )
+    return mark.scaled(1 / subject.effects.factor / np.abs(subject.study.design.observed).mean())
 
 
 def _table(subjects: Sequence[Subject], across: Across, tests: Mapping[str, Difference]) -> Table:
@@ -160,6 +160,8 @@ def _sentence(subjects: Sequence[Subject], across: Across, difference: Differenc
         "one": labels[difference.highest].in_sentence,
         "other": labels[difference.lowest].in_sentence,
     }
+    if not difference.relative and all(subject.effects.in_points for subject in subjects):
+        words["size"] = subjects[0].effects.text(difference.gap, signed=False)
     if difference.relative:
         return tr(
             "{variable}: {step} goes with a ratio of {one} to {other} higher by {size}.", **words

@@ -33,7 +33,7 @@ def _study_area(subject: Subject) -> Chart:
     used = Column("used", subject.study.design.used.astype(float))
     kinds = {1: (tr("Stations in the models"), BLUES[0]), 0: (tr("Left out"), GREY)}
     classes = [MapClass(*look, used.name, equals=value) for value, look in kinds.items()]
-    style, basemap = Symbology("", "", classes), subject.basemap
+    style, basemap = Symbology("", "", classes), replace(subject.basemap, marks_stations=True)
     is_sketch = basemap.backdrop is not None and basemap.backdrop.is_sketch
     note = tr("Rail lines are sketched from station to station.") * is_sketch
     chart = basemap.chart(tr("Study area"), style, [used], note, named=subject.landmarks)
@@ -55,7 +55,7 @@ def _regressions(subjects: Sequence[Subject]) -> list[Table]:
         header += [subject.outcome, "p", "VIF"]
         for row, term in zip(rows, names, strict=True):
             if term not in fit.design.terms:
-                row += ["–", None, None]
+                row += [fixed(np.nan), None, None]
                 continue
             j = fit.design.terms.index(term)
             coefficient = fixed(fit.coefficients[j])

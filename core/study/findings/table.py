@@ -23,13 +23,13 @@ def finding_rows(study: OutcomeStudy, stations: StationTable) -> list[Row]:
     narrator = Narrator(effects, stations.places.rows(design.used))
     rows: list[Row] = []
     for finding in study.findings:
-        factor, effect = 100 if finding.relative else 1, finding.effect
+        factor, effect = effects.factor, finding.effect
         rows.append({
             "variable": finding.field, "term": finding.variable, "direction": finding.direction,
             "strength": finding.strength, "step": finding.step.text,
             "effect": factor * effect.estimate, "lower": factor * effect.lower,
             "upper": factor * effect.upper, "p": finding.p, "varies": finding.varies,
-            "unit": "%" if finding.relative else effects.outcome.unit or None,
+            "unit": effects.unit or None,
             "threshold": finding.curve and finding.curve.threshold,
             "group": finding.group and ";".join(finding.group.variables),
             "sentence": narrator.sentence(finding),
