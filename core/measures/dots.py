@@ -85,7 +85,8 @@ class Dots:
 
 
 def _in_region(xyz: Floats, near: Floats) -> Bools:
-    return np.isfinite(tree_of(geocentric(near)).query(xyz, distance_upper_bound=REGION)[0])
+    apart = tree_of(geocentric(near)).query(xyz, distance_upper_bound=REGION)[0]
+    return np.asarray(np.isfinite(apart))
 
 
 def _tile(raster: Raster, corner: Floats, per_km2: bool) -> tuple[Floats, Floats]:

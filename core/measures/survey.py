@@ -37,10 +37,10 @@ class Survey:
         found = {}
         for measure, part in progress.over(sorted(self.measures, key=lambda m: m is not ground)):
             found[measure] = measure.measure(units, part)
-            if measure is ground and tallies:
+            if ground and measure is ground and tallies:
                 cover = found[measure][-1].values
                 known = np.isfinite(found[measure][0].values)
-                land = _land(units, np.where(known, cover, 1), measure, tallies)
+                land = _land(units, np.where(known, cover, 1), ground, tallies)
                 units = replace(units, land=land) if (land < 1).any() else units
         return [
             replace(column, name=_RENAMED.get(column.name, column.name))
@@ -50,7 +50,9 @@ class Survey:
         ]
 
 
-def _land(units: Units, cover: Floats, ground: Measure, tallies: Sequence[TallyMeasure]) -> Floats:
+def _land(
+    units: Units, cover: Floats, ground: SurfaceMeasure, tallies: Sequence[TallyMeasure]
+) -> Floats:
     """The share of each unit that is land.
 
     Tracts stop at the sea, and at the city limit too. It is the sea if the streets, shops and

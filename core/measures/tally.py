@@ -52,7 +52,7 @@ class TallyMeasure(Measure):
         """The amounts by shape and group, NaN for no shape; and whether any point is in one."""
         totals, boxes = np.full((len(shapes), slots), np.nan), shapely.bounds(shapes)
         counts = self._index.counts(boxes)
-        self._check_work(counts.sum(), MAX_PAIRS)
+        self._check_work(int(counts.sum()), MAX_PAIRS)
         shapely.prepare(shapes)
         rows, touched = np.flatnonzero(np.isfinite(boxes[:, 0])), False
         cuts = np.flatnonzero(np.diff(np.cumsum(counts[rows]) // _PAIRS_AT_ONCE)) + 1

@@ -59,7 +59,7 @@ class Barriers:
         )
         if met.all():
             return shape
-        return polygons_only(np.array([shapely.coverage_union_all(faces[met])]))[0]
+        return polygons_only(np.array([shapely.union_all(faces[met])]))[0]
 
 
 def _walked(faces: Geometries, ways: Segments) -> Bools:

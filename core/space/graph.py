@@ -106,4 +106,4 @@ class Walks:
             walkers, nodes = walkers[better][which], graph.end[edges]
 
     def _slots(self, walkers: Ints, nodes: Ints) -> Ints:
-        return self._shifts[self._bases[walkers] + self._graph.strips[nodes]] + nodes
+        return np.asarray(self._shifts[self._bases[walkers] + self._graph.strips[nodes]] + nodes)

@@ -29,7 +29,8 @@ class Paths:
     @classmethod
     def of(cls, shapes: Geometries) -> Paths:
         lines, rows = parts_of(given_shapes(shapes), 1)
-        return cls.through(*shapely.get_coordinates(lines, return_index=True), rows, len(shapes))
+        vertices, line = shapely.get_coordinates(lines, return_index=True)
+        return cls.through(vertices, line, rows, len(shapes))
 
     @classmethod
     def through(cls, vertices: Floats, line: Ints, rows: Ints, count: int) -> Paths:

@@ -8,6 +8,7 @@ on a regular grid of streets gives the Manhattan distance.
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import shapely
@@ -116,7 +117,7 @@ def _intervals(
 ) -> tuple[Floats, Floats]:
     """Where the land by each stretch begins and ends on the rows and then the columns of a grid,
     laid end to end. `start` and `step` are (2, n), and everything is in cells."""
-    kind = np.float32 if side <= 256 else np.float64
+    kind: Any = np.float32 if side <= 256 else np.float64
     start, step, spare, widths = (a.astype(kind, order="C") for a in (start, step, spare, widths))
     lengths = np.sqrt((step * step).sum(axis=0))
     # The first axis serves the rows, and with x and y exchanged, the columns.

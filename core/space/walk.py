@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -16,7 +16,7 @@ from .graph import LONGEST, TIE, Graph, Walks
 from .ground import dot
 from .network import Junctions
 from .reach import Reach, reach_of
-from .segments import Segments, nearest_fraction
+from .segments import Segments
 from .steps import DETOUR, STUB, Steps, walk_from
 
 SMALL_HOLE = 25_000.0
@@ -155,25 +155,31 @@ def _costs(
     side, cell = len(reach.inside), reach.cell
     edges = graph.within(box[None], rules.distance - LONGEST)[1]
     edges = edges[graph.on_ground[edges]]
-    row, column = np.indices((side, side)).reshape(2, -1)
-    points = (np.column_stack([column, row]) + reach.corner) * cell
-    away = points - (box[:2] + box[2:]) / 2
-    cost = np.full(len(points), 2 * rules.distance)
+    x, y = (np.arange(side) + reach.corner[:, None]) * cell
+    east, north = (box[:2] + box[2:]) / 2
+    cost = np.full(side * side, 2 * rules.distance)
     if len(edges):
-        pieces = graph.segments(edges).no_longer_than(cell)
-        x, y = (np.rint(pieces.middle / cell).astype(np.int64) - reach.corner).clip(0, side - 1).T
-        streets = np.full(side * side, -1)
-        np.maximum.at(streets, y * side + x, pieces.rows)
-        y, x = distance_transform_edt(
-            streets.reshape(side, side) < 0, return_distances=False, return_indices=True
+        streets = replace(graph.segments(edges), rows=np.arange(len(edges)))
+        pieces = streets.no_longer_than(cell)
+        column, row = (
+            (np.rint(pieces.middle / cell).astype(np.int64) - reach.corner).clip(0, side - 1).T
+        )
+        drawn = np.full(side * side, -1)
+        np.maximum.at(drawn, row * side + column, pieces.rows)
+        row, column = distance_transform_edt(
+            drawn.reshape(side, side) < 0, return_distances=False, return_indices=True
         )
         near = np.flatnonzero(reach.inside > -2 * cell)
-        nearest, spots = (
-            graph.segments(streets[(y * side + x).take(near)]),
-            points.take(near, axis=0),
-        )
-        fractions = nearest_fraction(spots, nearest.start, nearest.end)
-        off = nearest.at(fractions) - spots
-        walked = walks.along(np.full(len(near), walker), nearest.rows, fractions)
-        cost[near] = np.minimum(walked + np.sqrt(dot(off, off)), cost[near])
-    return np.asarray(cost + TIE_BREAK * np.sqrt(dot(away, away))).reshape(side, side)
+        street = drawn[(row * side + column).take(near)]
+        lengths = graph.lengths[edges]
+        own = np.full(len(edges), walker)
+        first, last = (walks.to(own, nodes[edges])[street] for nodes in (graph.start, graph.end))
+        cosine, sine = (streets.step.T / np.maximum(lengths, TIE)).take(street, axis=1)
+        across = x[near % side] - streets.start[:, 0][street]
+        up = y[near // side] - streets.start[:, 1][street]
+        along = (across * cosine + up * sine).clip(0, lengths[street])
+        off = np.sqrt((across - along * cosine) ** 2 + (up - along * sine) ** 2)
+        walked = np.minimum(first + along, last + lengths[street] - along)
+        cost[near] = np.minimum(walked + off, 2 * rules.distance)
+    straight = np.sqrt((x - east) ** 2 + (y[:, None] - north) ** 2)
+    return np.asarray(cost.reshape(side, side) + TIE_BREAK * straight)

@@ -26,7 +26,7 @@ from .segments import nearest_fraction
 from .shapes import near_meridian, repaired
 from .streets import Streets
 from .units import Stations, Units
-from .walk import Rules, outings, outlines, without_small_holes
+from .walk import Outing, Rules, outings, outlines, without_small_holes
 
 MAX_DISTANCE = 10_000.0
 ENTRANCE_REACH = 2000.0
@@ -139,6 +139,7 @@ def _walked(
     walks = outings(
         graph, points, owners, barriers, rules, progress.part(0.2, 0.8 if rules.exclusive else 1)
     )
+    drawn: Iterator[tuple[Outing, shapely.Geometry | None]]
     if rules.exclusive:
         found = list(walks)
         drawn = iter(zip(found, outlines(found, progress.part(0.8, 1)), strict=True))

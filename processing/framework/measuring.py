@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 import shapely
+from numpy.typing import NDArray
 from qgis.core import QgsRasterLayer
 
 from ...core.arrays import Floats, Geometries, Texts
@@ -72,7 +74,8 @@ def poi_measure(
     absent_is_zero: bool,
 ) -> PointMeasure:
     """Several layers as one. A layer without the category field is a category of its own."""
-    points, kinds, own, titles = [], [], [], []
+    points: list[NDArray[Any]] = []
+    kinds, own, titles = [], [], []
     for layer, opened in layers:
         field = layer.field(category) if category and layer.has(category) else None
         found = scan_layer(layer, opened, field, layer.naming_field)

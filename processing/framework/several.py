@@ -26,12 +26,12 @@ class Several(Parameter[list[tuple["Layer", Opened]]]):
 
     def __init__(self, each: Rows) -> None:
         super().__init__(each.name, each.label, help=each.help)
-        self.optional, self._each = True, each
+        self.optional, self._each, self.datum = True, each, each.datum
 
     def declare(self, algorithm: QgsProcessingAlgorithm) -> None:
         super().declare(algorithm)
-        if self._each.datum:
-            self._each.datum.declare(algorithm)
+        if self.datum:
+            self.datum.declare(algorithm)
 
     def definition(self) -> QgsProcessingParameterDefinition:
         kind = Qgis.ProcessingSourceType.VectorAnyGeometry

@@ -32,7 +32,7 @@ def flat_lines(wkb: Sequence[bytes | None]) -> tuple[Floats, Ints, Ints]:
 
     from ...core.space.shapes import parts_of
 
-    shapes = wkb if all(wkb) else [shape or b"" for shape in wkb]
+    shapes = [shape or b"" for shape in wkb]
     sizes = np.fromiter(map(len, shapes), np.int64, len(shapes))
     packed, starts = (
         np.frombuffer(b"".join([*shapes, bytes(16)]), np.uint8),
@@ -48,7 +48,9 @@ def flat_lines(wkb: Sequence[bytes | None]) -> tuple[Floats, Ints, Ints]:
     xy = pairs[(starts + header)[line] + 16 * step].view("<f8").reshape(-1, 2)
     others = np.flatnonzero(~is_flat & (sizes > 0))
     with np.errstate(invalid="ignore"):
-        odd = shapely.from_wkb(np.array([wkb[row] for row in others], object), on_invalid="ignore")
+        odd = shapely.from_wkb(
+            np.array([shapes[row] for row in others.tolist()], object), on_invalid="ignore"
+        )
     parts, owners = parts_of(odd, 1)
     rows = np.append(np.arange(len(wkb)), others[owners])
     if len(parts):

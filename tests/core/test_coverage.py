@@ -190,7 +190,9 @@ def test_shops_in_one_mall_all_count_unless_the_whole_layer_repeats(rows, names,
 def test_shanghais_capped_bus_stops_give_no_distance_and_its_sparse_sights_give_zeros(data):
     stations = pd.read_csv(data / "shanghai/stations_gcj02.csv")[["lng", "lat"]]
     units = station_buffers(Stations.at(convert(stations, "gcj02", "wgs84")))
-    stops = shapely.points(pd.read_csv(data / "shanghai/bus_stops_wgs84.csv")[["lon", "lat"]])
+    stops = shapely.points(
+        pd.read_csv(data / "shanghai/bus_stops_wgs84.csv")[["lon", "lat"]].to_numpy()
+    )
     km = DistanceMeasure(stops, prefix="bus").measure(units)[0].values
     assert np.nanmax(km) < 3 and 12 <= np.isnan(km).sum() <= 16
     sights = pd.read_csv(data / "shanghai/poi_gcj02.csv").query("`class` == 6")[["lon", "lat"]]

@@ -252,3 +252,14 @@ def test_a_cancelled_study_leaves_the_earlier_one_whole(copied, percent):
         study(copied, log, DEPENDENT=["other"], PARKING=shops())
     assert layer_names(copied / "study.gpkg") == before
     assert reopen(copied / "study.gpkg").study.outcomes == ("riders",)
+
+
+@pytest.mark.parametrize("datum", [0, 1])
+def test_further_poi_layers_are_measured_again(tmp_path, datum):
+    more = [saved(shops(2), tmp_path / "cafes.gpkg"), shops(3)]
+    study(tmp_path, POIS=shops(), MORE_POIS=more, MORE_POIS_DATUM=datum, POI_CATEGORY="sort")
+    stored = reopen(tmp_path / "study.gpkg")
+    _, columns = stored.recipe.measure(Stations.at(stored.stations.lonlat))
+    counts = next(c.values for c in columns if c.name == "poi_count")
+    np.testing.assert_array_equal(counts, stored.study.stations.columns["poi_count"])
+    assert counts.sum() > 2000

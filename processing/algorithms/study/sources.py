@@ -41,7 +41,7 @@ def stored_values(tool: Tool, parameters: Iterable[Parameter[Any]], package: Pac
     for declared in parameters:
         parameter = declared.inner if isinstance(declared, Maybe) else declared
         name, value = parameter.name, declared.value(tool)
-        if isinstance(parameter, Rows) and parameter.datum and name != "INPUT":
+        if isinstance(parameter, Rows | Several) and parameter.datum and name != "INPUT":
             stored[parameter.datum.name] = list(DATUMS).index(parameter.datum.read(tool))
         if value is None or name == "INPUT":
             continue
