@@ -107,10 +107,12 @@ def diverging(
     *,
     masked_from: Column | None = None,
     text: Callable[[float], str] = number_text,
+    even: bool = False,
 ) -> Symbology:
     """Round steps over the values' range: red above zero, blue below.
 
     With ``masked_from``, rows that have a value there and none in ``column`` are drawn grey.
+    Values whose differences mean nothing are ``even``, and get one shade for each sign.
     """
     values = np.asarray(column.values, dtype=float)
     known = values[np.isfinite(values)]
@@ -119,7 +121,7 @@ def diverging(
         low, high = np.quantile(known, [0.02, 0.98])
         reach, both_signs = max(-low, high), known.min() <= 0 < known.max()
         # Nearly equal values get one middle shade: more would make a trifle look like a pattern.
-        is_even = not both_signs and high - low < 0.1 * reach
+        is_even = even or (not both_signs and high - low < 0.1 * reach)
         step = round_step((reach if both_signs else high - low) / len(REDS))
         for sign, shades in ((1, REDS), (-1, BLUES)):
             side = known[(known > 0) == (sign > 0)]

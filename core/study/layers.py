@@ -61,7 +61,11 @@ def local_layer(result: LocalResult, labels: Labels | None = None) -> ResultFiel
         columns.append(result.collinearity.fault_column())
     mapped = {m.term.name: term_columns(result, j, effects) for j, m in enumerate(result.terms)}
     columns += [effect for _, _, *natural in mapped.values() for effect in natural]
-    terms = [term_style(m, *mapped[m.term.name]) for m in most_telling_first(result.terms)]
+    varies = dict(zip(mapped, result.variability.p, strict=True)) if result.variability else {}
+    terms = [
+        term_style(m, *mapped[m.term.name], p_varies=varies.get(m.term.name))
+        for m in most_telling_first(result.terms)
+    ]
     return ResultFields(columns, terms + fit_styles(columns))
 
 

@@ -17,12 +17,19 @@ from ..symbology import GREY, NO_DATA, Symbology, diverging, residual_classes, s
 
 
 def term_style(
-    masked: MaskedTerm, coefficients: Column, significant: Column, effects: Column | None = None
+    masked: MaskedTerm,
+    coefficients: Column,
+    significant: Column,
+    effects: Column | None = None,
+    *,
+    p_varies: float | None = None,
 ) -> Symbology:
     """Significant values about zero, the rest grey, under a heading that names the rule.
 
-    The classes are of the ``effects`` of a natural step, if the layer has them.
+    The classes are of the ``effects`` of a natural step, if the layer has them. A model with a
+    test of its own shrinks an effect that is not shown to vary, and what is left gets one shade.
     """
+    even = masked.term.p_model is not None and (p_varies or 0) > 0.05
     name = tr("Intercept") if masked.term.name == INTERCEPT else masked.term.name
     title = tr("{term}: local coefficient", term=name) if effects is None else effects.title
     lines = [*title.replace("：", ": ").rsplit(": ", effects is not None), mask_caption(masked)]
@@ -30,17 +37,19 @@ def term_style(
     if effects is None:
         style = diverging(significant, heading, masked_from=coefficients)
     else:
-        style = effect_style(effects, significant, heading)
+        style = effect_style(effects, significant, heading, even=even)
     return replace(style, name=masked.term.name)
 
 
-def effect_style(effects: Column, significant: Column, heading: str) -> Symbology:
+def effect_style(
+    effects: Column, significant: Column, heading: str, *, even: bool = False
+) -> Symbology:
     """The effects at the rows that have a value in ``significant``."""
     suffix = "%" if effects.unit == "%" else ""
     shown = replace(
         effects, values=np.where(np.isfinite(significant.values), effects.values, np.nan)
     )
-    style = diverging(shown, heading, masked_from=effects, text=partial(_signed, suffix))
+    style = diverging(shown, heading, masked_from=effects, text=partial(_signed, suffix), even=even)
     classes = []
     for each in style.classes:
         if each.colour == GREY:

@@ -48,11 +48,16 @@ class StoredResults:
         return stored_terms(self.rows.fields.names(), self.rows.numbers)
 
     def renderer(
-        self, field: str, masked: MaskedTerm, *, for_print: bool = False
+        self,
+        field: str,
+        masked: MaskedTerm,
+        *,
+        for_print: bool = False,
+        p_varies: float | None = None,
     ) -> QgsFeatureRenderer:
         """The style that the model itself would give under this mask."""
         columns = mapped_columns(self.rows, field, masked)
-        style, significant = term_style(masked, *columns), columns[1]
+        style, significant = term_style(masked, *columns, p_varies=p_varies), columns[1]
         if for_print:
             style = for_printing(style, {column.name: column.values for column in columns})
         drawn = renderer(style, self.rows.shape)

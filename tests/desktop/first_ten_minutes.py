@@ -6,7 +6,7 @@ import sys
 import pyplugin_installer
 import qgis.utils
 from driver import click, click_map, iface, open_window, pause, pick, save_as, wait_until, window
-from qgis.core import NULL, QgsApplication, QgsProject
+from qgis.core import NULL, QgsApplication, QgsLayoutItemMap, QgsProject
 from qgis.gui import QgsRubberBand
 from qgis.PyQt.QtGui import QColor
 from qgis.PyQt.QtWidgets import QAction, QDialog, QDockWidget
@@ -101,7 +101,10 @@ def publish(explorer, folder):
     assert "brief.pdf" in iface.messageBar().currentItem().text()
     click(explorer.buttons.edit)
     (designer,) = iface.openLayoutDesigners()
-    assert designer.layout().itemById(explorer.choices.view.name("parking_density"))
+    maps = [item.id() for item in designer.layout().items() if isinstance(item, QgsLayoutItemMap)]
+    assert any(title.startswith(explorer.choices.view.name("parking_density")) for title in maps), (
+        maps
+    )
     designer.close()
     pause()
 

@@ -140,6 +140,15 @@ def test_it_opens_on_the_surest_finding_in_the_reports_words_and_units(layer, ex
         assert effect.local.estimate == pytest.approx(numbers(shown, f"effect_{term}")[57])
 
 
+def test_only_an_effect_that_is_shown_to_vary_gets_several_shades(layer, explorer):
+    explorer.open()
+    shades = {}
+    for term in ("x", 'z "b"'):
+        explorer.choices.show_term(term)
+        shades[term] = set(colours(explorer.choices.draw())) - {GREY, NO_DATA}
+    assert len(shades["x"]) > 1 and len(shades['z "b"']) == 1
+
+
 def test_a_lone_layer_of_another_program_is_explored_as_far_as_it_can_be(project, explorer):
     explorer.open()
     assert "no study" in explorer.summary.text()

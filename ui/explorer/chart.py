@@ -81,7 +81,7 @@ class EffectsChart(QWidget):
 
     @property
     def _row_height(self) -> float:
-        return 2.2 * float(self.fontMetrics().height())
+        return 2.4 * float(self.fontMetrics().height())
 
     @property
     def _ink(self) -> QColor:

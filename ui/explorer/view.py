@@ -84,7 +84,8 @@ class ModelView(StoredResults):
         if masked is None:
             _restyle(layer, renderer(self._others[field], self.rows.shape))
         else:
-            _restyle(layer, self.renderer(field, masked))
+            p_varies = self.model.terms.get(masked.term.name, {}).get("p_varies")
+            _restyle(layer, self.renderer(field, masked, p_varies=p_varies))
         root = project().layerTreeRoot()
         for shown in {v for model in others for v in model.layers()} | {layer}:
             node = root.findLayer(shown)
