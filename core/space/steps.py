@@ -49,7 +49,11 @@ class Steps:
         fractions = nearest_fraction(start, streets.start, streets.end)
         feet = streets.at(fractions)
         apart = np.sqrt(dot(feet - start, feet - start))
-        near = np.flatnonzero((apart <= max_snap) & (graph.lengths[edges] > 0.001))
+        # A generous limit is for remote entrances. It opens no way through the blocks to others.
+        nearest = np.full(len(entrances), np.inf)
+        np.minimum.at(nearest, entrance, apart)
+        farthest = np.minimum(np.maximum(DETOUR, nearest + 2 * FORECOURT), max_snap)
+        near = np.flatnonzero((apart <= farthest[entrance]) & (graph.lengths[edges] > 0.001))
         entrance, edges, apart = entrance[near], edges[near], apart[near]
         start, feet = start.take(near, axis=0), feet.take(near, axis=0)
         is_free = ~barriers.cross(Segments(start, feet, entrance), entrances, max_snap)

@@ -57,6 +57,13 @@ def test_an_entrance_on_the_bank_does_not_leap_the_river(width):
     assert not has(shape, 0, width + 20) and has(shape, 600, width + 20)
 
 
+def test_a_generous_limit_to_the_first_step_opens_no_short_cuts():
+    nodes, edges = crooked(np.random.default_rng(0))
+    lines = list(shapely.linestrings(nodes[edges]))
+    assert mismatch(walk(lines, max_snap=2000)[0], walk(lines)[0]) < 1e-6
+    assert has(walk(grid(north=0), [(0, 500)], max_snap=600)[0], 0, -280)
+
+
 def test_an_entrance_does_not_step_across_a_motorway():
     lines = [*grid(north=0), *grid(south=40), LineString([(-1500, 20), (1500, 20)])]
     (shape,) = walk(lines, tags={"highway": ["motorway"]})
