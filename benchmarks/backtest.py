@@ -64,7 +64,7 @@ def cases(found: Sequence[Opening], folder: Path) -> Iterator[Case]:
     from ..processing.algorithms.study.stored import open_study
     from ..processing.read.layers import Layer
 
-    context, run = QgsCoordinateTransformContext(), processing.run  # type: ignore[attr-defined]
+    context, run = QgsCoordinateTransformContext(), processing.run
     quiet = QgsProcessingFeedback(False)
     for opening in found:
         routes: dict[str, dict[str, Any]] = {"fields": {"STATION_FIELDS": opening.fields}}
@@ -159,7 +159,8 @@ def with_best(
     rows = tried[tried.city.isin(cities)].groupby(names)
     ratios = rows[["neighbour", "predicted", "before", "truth", "days"]].apply(neighbour_ratio)
     best = np.atleast_1d(ratios.idxmin())
-    return replace(calibration, **dict(zip(names, map(float, best), strict=True)))
+    settings: dict[str, Any] = dict(zip(names, map(float, best), strict=True))
+    return replace(calibration, **settings)
 
 
 def summary(rows: pd.DataFrame) -> dict[str, float]:

@@ -52,7 +52,7 @@ class Opening:
         near[
             np.flatnonzero(~closed)[KDTree(_xyz(self.existing[~closed])).query(_xyz(changed))[1]]
         ] = True
-        return near
+        return np.asarray(near)
 
 
 def openings(folder: Path) -> Iterator[Opening]:

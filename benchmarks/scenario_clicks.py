@@ -27,7 +27,7 @@ def main(stations: int, folder: Path) -> None:
 
     def run(tool: str, **given: object) -> dict[str, str]:
         quiet = QgsProcessingFeedback(False)
-        return dict(processing.run(f"stationlens:{tool}", given, feedback=quiet))  # type: ignore[attr-defined]
+        return dict(processing.run(f"stationlens:{tool}", given, feedback=quiet))
 
     city = run("examplecity", STATIONS=stations, OUTPUT=str(folder))
     names = {"INPUT": "stations", "POPULATION": "census", "JOBS": "census", "POIS": "poi"}

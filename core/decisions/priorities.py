@@ -68,7 +68,7 @@ class Priorities:
     def order(self) -> Ints:
         """Surest shortfall first, without the stations that are `outside`."""
         ranked = np.argsort(-self.shortfall_z, kind="stable")
-        return ranked[~self.outside[ranked].astype(bool)]
+        return np.asarray(ranked[~self.outside[ranked].astype(bool)])
 
     @property
     def below(self) -> Bools:

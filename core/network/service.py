@@ -75,7 +75,8 @@ class Service:
         way /= np.linalg.norm(way, axis=1, keepdims=True).clip(min=1e-9)
         pull = np.linalg.norm([np.bincount(one, axis, count) for axis in way.T], axis=0)
         ends &= pull > 0.85 * degree
-        return (np.bincount(self.station, ends, len(self.xyz)) == self.n_lines) & (self.n_lines > 0)
+        ending = np.bincount(self.station, ends, len(self.xyz))
+        return np.asarray((ending == self.n_lines) & (ending > 0))
 
     @property
     def station_departures(self) -> Floats:

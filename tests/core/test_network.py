@@ -120,3 +120,15 @@ def test_washington_from_its_feed(data):
     assert (found.n_lines.to_numpy() == table.n_lines).mean() > 0.85
     assert 36 < found.centre_minutes["Shady Grove"] < 45
     assert "mode" not in network_variables(columns)
+
+
+def test_an_infill_station_gets_the_trains_that_passed(data):
+    table = pd.read_csv(data / "cities/washington/stations.csv")
+    ends = np.flatnonzero(table.name.str.startswith(("Dunn Loring", "West Falls")))
+    lonlat = table[["lon", "lat"]].to_numpy()
+    planned = lonlat[ends].mean(axis=0, keepdims=True) + 0.001
+    tracks = Tracks.of_feed(data / "gtfs/wmata.zip").calling_at(planned)
+    found = measured(np.vstack([lonlat, planned]), tracks=tracks)
+    assert (found["n_lines"][-1], found["terminus"][-1]) == (1, 0)
+    for name in ("departures", "centre_minutes"):
+        assert found[name][-1] == pytest.approx(found[name][ends].mean(), rel=0.02)

@@ -50,7 +50,7 @@ class Draft:
         return [edit for edit in self.edits if edit.kind == kind]
 
     def plan(self, stations: StationTable) -> Plan:
-        opened, closed = (_table(self.of_kind(kind)) for kind in ("open", "close"))
+        opened, closed = _table(self.of_kind("open")), _table(self.of_kind("close"))
         things: dict[str, list[Edit]] = {}
         for edit in self.of_kind("add"):
             things.setdefault(edit.name, []).append(edit)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import Any
 
 from qgis.core import QgsTask
 
@@ -19,7 +20,8 @@ class Loading(QgsTask):
     def __init__(
         self, stored: StoredStudy, outcome: str, done: Callable[[Forecaster | str], None]
     ) -> None:
-        super().__init__(tr("Opening the study"), QgsTask.Flag.CanCancel | QgsTask.Flag.Silent)
+        flags: Any = QgsTask.Flag.CanCancel | QgsTask.Flag.Silent
+        super().__init__(tr("Opening the study"), flags)
         self._stored, self._outcome, self._done = stored, outcome, done
         self._result: Forecaster | str = ""
         self._fault: Exception | None = None

@@ -6,7 +6,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from qgis.core import QgsCoordinateTransform, QgsCsException, QgsPointXY
+from qgis.core import (  # type: ignore[attr-defined]
+    QgsCoordinateTransform,
+    QgsCsException,
+    QgsPointXY,
+)
 from qgis.gui import QgsMapCanvas, QgsMapCanvasItem
 from qgis.PyQt.QtCore import QPointF, QRectF
 from qgis.PyQt.QtGui import QColor, QFont, QPainter, QPainterPath, QPen
@@ -53,9 +57,8 @@ class Overlay(QgsMapCanvasItem):
         listed = listed_rows(forecast).tolist()
         for row in dict.fromkeys([*(row for row in listed if row in looks), *looks]):
             text = _label(forecast, row) if row in listed else ""
-            self.marks.append(
-                _Mark(*future.lonlat[row], looks[row].colour, looks[row].size or 2, text)
-            )
+            lon, lat = future.lonlat[row]
+            self.marks.append(_Mark(lon, lat, looks[row].colour, looks[row].size or 2, text))
         self.updatePosition()
 
     def clear(self) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
+from typing import Any
 
 from qgis.core import QgsApplication
 from qgis.gui import QgisInterface, QgsDockWidget, QgsDoubleSpinBox, QgsFileWidget
@@ -29,7 +30,7 @@ class ScenarioPanel(QgsDockWidget):
     def __init__(self, iface: QgisInterface) -> None:
         super().__init__(tr("StationLens scenarios"))
         self.setObjectName("stationlens_scenario_panel")
-        self.canvas = iface.mapCanvas()
+        self.canvas: Any = iface.mapCanvas()
         self.saved = Saved()
         self.forecaster: Forecaster | None = None
         self.forecast: Forecast | None = None

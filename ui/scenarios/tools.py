@@ -86,7 +86,8 @@ class EditTools(QWidget):
             return Edit(kind, lon, lat, next(name for name in names if name not in taken))
         apart = geocentric(stations.lonlat) - geocentric(np.array([[lon, lat]]))
         nearest = int(np.nanargmin(np.linalg.norm(apart, axis=1)))
-        return Edit(kind, *stations.lonlat[nearest].tolist(), str(stations.names[nearest]))
+        lon, lat = stations.lonlat[nearest].tolist()
+        return Edit(kind, lon, lat, str(stations.names[nearest]))
 
     def put_away(self) -> None:
         for tool in self.tools.values():

@@ -78,7 +78,9 @@ def measured_again(
 
 
 def _laid_out(table: StationTable, recipe: Recipe, plan: Plan) -> Future:
-    planned = plan.planned or StationTable(columns={}, lonlat=np.empty((0, 2)), names=np.empty(0))
+    planned = plan.planned or StationTable(
+        columns={}, lonlat=np.empty((0, 2)), names=np.empty(0, object)
+    )
     count, rows = len(planned), np.arange(len(table) + len(planned))
     network = recipe.network or NetworkSurvey.of(Stations.at(table.lonlat))
     if (tracks := network.tracks) is not None:
@@ -107,7 +109,8 @@ def _measure_areas(future: Future, changed: Bools, recipe: Recipe, progress: Pro
     def touching(rows: Bools | Ints) -> Ints:
         """The open stations whose areas could meet those of these."""
         open_rows = np.flatnonzero(future.is_open)
-        return open_rows[tree_of(xyz[rows]).query(xyz[open_rows])[0] <= 2.01 * recipe.radius]
+        metres = tree_of(xyz[rows]).query(xyz[open_rows])[0]
+        return np.asarray(open_rows[metres <= 2.01 * recipe.radius])
 
     if recipe.drawing:
         if not len(redrawn := touching(changed)):

@@ -35,8 +35,8 @@ class Calibration:
 
 
 CALIBRATION = Calibration(
-    factors={INFILL: 0.98, TERMINUS: 0.52, EXTENSION: 0.38},
-    spread=0.44,
+    factors={INFILL: 0.97, TERMINUS: 0.53, EXTENSION: 0.38},
+    spread=0.45,
     drawn=0.8,
     overtaken=0.5,
     moved=0.65,
@@ -52,9 +52,9 @@ def record() -> str:
         "{neighbours:.0%} of that of assuming no change.",
         stations=53,
         cities=7,
-        error=0.47,
+        error=0.42,
         covered=0.92,
-        neighbours=0.71,
+        neighbours=0.70,
     )
 
 

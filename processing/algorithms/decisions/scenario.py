@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from ....core.i18n import tr
 from ...framework.inputs import Lines, Places
 from ...framework.outputs import LayerOutput, ReportOutput, Result
-from ...framework.parameters import Number
+from ...framework.parameters import Number, number_format_option
 from ...framework.tool import Group, Maybe, Tool
 from ..publish.brief import BriefOutput, write_brief
 from ..study.stored import StudyInput
@@ -86,6 +86,7 @@ class Scenario(Tool):
         )
     )
     model = model_choice(advanced=True)
+    number_format = number_format_option()
     output = LayerOutput(
         "OUTPUT",
         tr("Forecast"),
