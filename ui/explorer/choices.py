@@ -92,11 +92,14 @@ class Choices(QWidget):
         show_row(self.outcomes, bool(model.table))
         show_row(self.models, bool(model.table))
         try:
-            self.view = ModelView(model)
+            self.view = ModelView(model, next((m for m in models if m.fit.get("preferred")), model))
         except InputError as error:
             self.problem = str(error)
             return
         maps = self.view.maps()
+        has_own = any(term.p_model is not None for term in self.view.terms.values())
+        usual = MaskOptions.correction.options["fdr"]
+        self.rules.setItemText(0, tr("The model's own test") if has_own else usual)
         for index in range(self.outcomes.count()):
             label = self.view.rows.labels[self.outcomes.itemData(index)]
             self.outcomes.setItemText(index, label.text)

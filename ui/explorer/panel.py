@@ -41,6 +41,8 @@ class Explorer(QgsDockWidget):
 
         # Layers come and go in bursts, and are not ready while they do.
         self._soon = QTimer(self, singleShot=True, interval=100, timeout=self._reload)
+        self._stale = ""
+        self.canvas.mapCanvasRefreshed.connect(self._repaint_stale)
         self._watched: set[str] = set()
         project().layersAdded.connect(self._layers_changed)
         project().layersRemoved.connect(self._layers_changed)
@@ -60,6 +62,7 @@ class Explorer(QgsDockWidget):
     def shut_down(self) -> None:
         project().layersAdded.disconnect(self._layers_changed)
         project().layersRemoved.disconnect(self._layers_changed)
+        self.canvas.mapCanvasRefreshed.disconnect(self._repaint_stale)
         self.openedStateChanged.disconnect(self._opened_or_closed)
         self._opened_or_closed(False)
         self.tool.deleteLater()
@@ -112,11 +115,18 @@ class Explorer(QgsDockWidget):
 
     def _changed(self) -> None:
         if self._describe():
-            self.choices.draw()
+            layer = self.choices.draw()
+            self._stale = layer.id() if self.canvas.isDrawing() else ""
             state = self.choices.state()
             if state["outcome"]:
                 state["study"] = project().writePath(state["study"])
             remember("explorer", state)
+
+    def _repaint_stale(self) -> None:
+        """A drawing that was under way puts the earlier map into QGIS's cache after the change."""
+        stale, self._stale = project().mapLayer(self._stale), ""
+        if stale is not None:
+            stale.triggerRepaint()
 
     def _describe(self) -> bool:
         """Fill in the panel, and say whether there is a map to draw."""
@@ -147,7 +157,7 @@ class Explorer(QgsDockWidget):
             self.chart.hide()
             self.about_station.setText(tr("Click a station on the map to see its effects."))
             return
-        self.riders.setText(riders_at(place, view.model.outcome, view.rows))
+        self.riders.setText(riders_at(place, view.model.outcome, view.best_rows))
         terms = list(view.masks(self.choices.rule).values())
         effects = effects_at(place, terms, view.model, view.rows, view.effects)
         current = masked.term.name if masked else ""

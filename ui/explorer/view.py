@@ -33,9 +33,12 @@ _OTHER_MAPS = {"std_residual": residual_style, "local_r2": local_r2_style}
 class ModelView(StoredResults):
     """A map is named by the field that it shows."""
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, best: Model) -> None:
         super().__init__(model.read(), project().transformContext())
-        self.model = model
+        self.model, self.best_rows = model, self.rows
+        """The best model's rows, which say what is expected of each station."""
+        if best is not model:
+            self.best_rows = StoredResults(best.read(), project().transformContext()).rows
         place = {term: place for place, term in enumerate(model.findings)}
         terms = {} if model.table and not model.terms else self.terms
         self.terms = dict(sorted(terms.items(), key=lambda t: place.get(t[1].name, len(place))))
