@@ -45,7 +45,10 @@ def findings(
     fitted = (fit for fit in fits if isinstance(fit, SvcFit) and fit.design.terms == design.terms)
     fit = next(fitted, None) or fit_svc(design, progress=progress.quiet())
     judge = _Judge(fit, Effects(design, labels or Labels()))
-    groups = joined(judge.correlations, inseparable(judge.correlations, design.n), judge.between)
+    # Comparing neighbours tells a variable that differs between them from one that does not.
+    smooth = fit.location_share[1:] >= CONFOUNDED_SHARE
+    alike = judge.correlations * (smooth[:, None] == smooth)
+    groups = joined(alike, inseparable(judge.correlations, design.n), judge.between)
     found = [judge.finding(j, group) for group, _ in progress.over(groups) for j in group]
     rank = {"between neighbours": 0, "with the district": 1, None: 2}
     return tuple(sorted(found, key=lambda f: (rank[f.strength], float(f"{f.p:.6g}"), f.variable)))
