@@ -12,10 +12,10 @@ import numpy as np
 from ...core.regression.svc import surface
 from ...core.regression.svc.model import fit_svc
 from ..error_rates import write_row
-from ..simulated_cities import Scenario, simulate
+from ..simulated_cities import Pattern, Scenario, Shape, simulate
 from .cities import City, Result
 
-VARIABLES = (
+VARIABLES: tuple[tuple[Pattern, Shape], ...] = (
     ("clustered", "gradient"), ("white", "patch"), ("clustered", "constant"), ("density", "flip"),
     ("flag", "constant"), ("white", "none"), ("clustered", "none"), ("smooth", "none"),
     ("density", "constant"),

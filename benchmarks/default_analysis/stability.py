@@ -12,6 +12,7 @@ from ..error_rates import write_row
 from .cities import City, Result
 
 SUBSAMPLES, SHARE, LASTING = 10, 0.8, 7
+SURE = 0.001
 
 
 def directions(design: Design) -> dict[str, str]:
@@ -20,7 +21,7 @@ def directions(design: Design) -> dict[str, str]:
 
 def measure(cities: Sequence[City], size: int, seed: int) -> list[Result]:
     write_row(["city", "variables", "findings", "that last", "the same from exits"])
-    totals, agreements = np.zeros(3), []
+    totals, agreements, sure, turned = np.zeros(3), [], [], 0
     for city in cities:
         design, random = city.design(), np.random.default_rng(seed)
         whole = directions(design)
@@ -28,9 +29,14 @@ def measure(cities: Sequence[City], size: int, seed: int) -> list[Result]:
         again = []
         for _ in range(SUBSAMPLES * size):
             part = directions(design.on_rows(random.permutation(design.n) < SHARE * design.n))
+            turned += sum(
+                {part.get(name), way} == {"higher", "lower"} for name, way in found.items()
+            )
             again.append([part.get(name) == way for name, way in found.items()])
         counts = np.reshape(again, (size, SUBSAMPLES, len(found))).sum(axis=1)
         lasting = (counts >= LASTING).sum() / size
+        p = {finding.variable: finding.p for finding in findings(design)}
+        sure += (counts >= LASTING)[:, [p[name] < SURE for name in found]].ravel().tolist()
         totals += len(whole), len(found), lasting
         same = []
         for entries, exits in _both_ways(city):
@@ -44,7 +50,8 @@ def measure(cities: Sequence[City], size: int, seed: int) -> list[Result]:
         (
             "Findings that last in 7 of 10 subsamples of 80%",
             "90%, with a third of the variables found",
-            f"{totals[2] / totals[1]:.0%}, with {totals[1]:.0f} of {totals[0]:.0f} found",
+            f"{totals[2] / totals[1]:.0%}, with {totals[1]:.0f} of {totals[0]:.0f} found; "
+            f"{np.mean(sure):.0%} of the {len(sure) // size} with p < {SURE}; {turned} reversals",
         ),
         (
             "The same from entries as from exits",

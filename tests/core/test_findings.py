@@ -101,3 +101,10 @@ def test_one_odd_station_neither_makes_nor_breaks_a_finding(error):
         assert [name for name, each in all_of.items() if each.is_clear] == ["jobs"]
         assert all_of["jobs"].effect.estimate == pytest.approx(1.1**0.3 - 1, abs=0.01)
     assert all_of["airport"].hangs_on in ("S0", None)
+
+
+def test_a_strong_effect_shows_among_more_variables_than_stations():
+    rng, places, jobs, noise = city(5, 60)
+    others = {f"x{j}": rng.normal(size=60) for j in range(70)}
+    all_of = found(places, noise + np.log(jobs), jobs=jobs, **others)
+    assert [name for name, each in all_of.items() if each.is_clear] == ["jobs"]

@@ -61,10 +61,15 @@ class Evidence:
         self.terms = terms = posterior.z.shape[1] + 1
         forecast = posterior.forecast
         prior = forecast.prior.copy()
-        prior[1:terms] = (SLOPE_SPAN / (self.basis.most - self.basis.least)) ** 2
+        # Past one variable for two rows, weak slopes must stay shrunk for any effect to show.
+        room = np.clip(2 - 2 * terms / len(posterior.y), 0, 1)
+        wide = (room**2 * SLOPE_SPAN / (self.basis.most - self.basis.least)) ** 2
+        prior[1:terms] = np.maximum(prior[1:terms], wide)
         self.solution = Solution(posterior.equations, prior)
         self.covariance = self.solution.root.T @ self.solution.root
-        self.freedom = max(min(len(posterior.y) / 2, len(posterior.y) - terms), 2.0)
+        self.freedom = max(
+            min(len(posterior.y) / 2, len(posterior.y) - terms), len(posterior.y) / 4, 2.0
+        )
         shown = (1 + forecast.alpha**2 / forecast.precision) / 2 * (FREEDOM + 3) / (FREEDOM + 1)
         self._excess = posterior.surface.noise * (shown - 1)
         """Each row's noise as its own left-out error shows it, less what the model assumed."""
@@ -155,7 +160,7 @@ class Evidence:
         count = self.basis.spectra.shape[1]
         terms = [j for j in self.basis.varying if along[j]]
         columns = np.array([np.r_[self.basis.varying[j]] for j in terms], dtype=np.int64)
-        return columns.ravel(), np.kron(along[terms][:, None], np.eye(count))
+        return columns.ravel(), np.asarray(np.kron(along[terms][:, None], np.eye(count)))
 
     def _score_test(self, columns: Ints, mixing: Floats, spectrum: Floats) -> Test:
         """That some weights are 0, against their having variances in proportion to ``spectrum``.

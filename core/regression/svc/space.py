@@ -67,7 +67,8 @@ class Layout:
 
 
 def _spread_out(places: Floats, count: int) -> Floats:
-    chosen, gaps = [], np.full(len(places), np.inf)
+    chosen: list[int] = []
+    gaps = np.full(len(places), np.inf)
     next_one = int(((places - places.mean(axis=0)) ** 2).sum(axis=1).argmin())
     axes = np.ascontiguousarray(places.T)
     while len(chosen) < count and gaps[next_one] > 1:

@@ -34,7 +34,7 @@ class Block:
     @cached_property
     def rows(self) -> Ints:
         """Those that it is conditioned on, and then its own."""
-        return np.r_[self.around[self.around < self.own.start][:GIVEN], self.own]
+        return np.asarray(np.r_[self.around[self.around < self.own.start][:GIVEN], self.own])
 
 
 def blocks_of(layout: Layout) -> list[Block]:
