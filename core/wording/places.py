@@ -178,7 +178,7 @@ class Places:
             return
         counts = Counter(self.names.tolist())
         rows: Sequence[int] = [i for i in np.flatnonzero(chosen) if counts[self.names[i]] == 1]
-        radii = _RADII[np.quantile(np.hypot(*self.offsets.T), 0.5) >= _RADII]
+        radii = _RADII[0.6 * np.median(np.hypot(*self.offsets.T)) >= _RADII]
         for row in rows[:: len(rows) // _MOST_HUBS + 1]:
             km = np.hypot(*(self.offsets - self.offsets[row]).T)
             for radius in radii[radii >= np.quantile(km[chosen], MOST)][:3]:

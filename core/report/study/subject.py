@@ -71,9 +71,10 @@ class Subject:
         name = self.effects.label(finding.variable).text
         if finding.group is None:
             return name
-        return tr(
-            "{variable} (group of {count})", variable=name, count=len(finding.group.variables)
-        )
+        others = [self.effects.name(v) for v in finding.group.variables if v != finding.variable]
+        if len(others) == 1:
+            return tr("{variable} with {other}", variable=name, other=others[0])
+        return tr("{variable} with {count} others", variable=name, count=len(others))
 
     @cached_property
     def landmarks(self) -> Ints:
