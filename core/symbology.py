@@ -132,7 +132,7 @@ def diverging(
             ends = list(pairwise([side.min(), *edges, side.max()]))
             depths = np.linspace(0, 3, len(ends)).round()[::sign] if edges else np.ones(1)
             if both_signs and edges:
-                depths = np.arange(len(ends))[::sign]
+                depths = np.arange(len(ends), dtype=float)[::sign]
             for (above, up_to), span, depth in zip(pairwise(bounds), ends, depths, strict=True):
                 label = _span(span[0], span[1], text)
                 classes.append(MapClass(label, shades[int(depth)], column.name, above, up_to))

@@ -123,7 +123,7 @@ class Places:
         if len(km) < 15 or np.ptp(values) == 0 or np.ptp(km) == 0:
             return None
         ranks = [np.searchsorted(np.sort(each), each) for each in (km, values)]
-        if abs(np.corrcoef(ranks)[0, 1]) < 0.5:
+        if abs(np.asarray(np.corrcoef(ranks))[0, 1]) < 0.5:
             return None
         near, far = (
             float(_RADII[np.abs(_RADII - q).argmin()]) for q in np.quantile(km, [1 / 3, 2 / 3])
@@ -177,8 +177,8 @@ class Places:
         if self.names is None:
             return
         counts = Counter(self.names.tolist())
-        rows: Sequence[int] = [i for i in np.flatnonzero(chosen) if counts[self.names[i]] == 1]
-        radii = _RADII[0.6 * np.median(np.hypot(*self.offsets.T)) >= _RADII]
+        rows: Sequence[int] = [int(i) for i in np.flatnonzero(chosen) if counts[self.names[i]] == 1]
+        radii = _RADII[0.7 * np.median(np.hypot(*self.offsets.T)) >= _RADII]
         for row in rows[:: len(rows) // _MOST_HUBS + 1]:
             km = np.hypot(*(self.offsets - self.offsets[row]).T)
             for radius in radii[radii >= np.quantile(km[chosen], MOST)][:3]:

@@ -173,12 +173,14 @@ class Canvas:
         if edge is not None:
             self._strokes(together, edge, size + min(1, size / 5))
         if tips is not None:
-            shown = zip(marks, (tips[row] for row in np.flatnonzero(known)), strict=True)
+            shown = zip(marks, (tips[row] for row in np.flatnonzero(known).tolist()), strict=True)
             together = "".join(f'<path d="{d}">{tip_element(tip)}</path>' for d, tip in shown)
         self._strokes(together, colour, size)
 
     def placed(self, points: ArrayLike) -> Floats:
-        return np.asarray(points, dtype=float).reshape(-1, 2) + np.array([self.left, self.top])
+        return np.asarray(
+            np.add(np.reshape(np.asarray(points, float), (-1, 2)), [self.left, self.top])
+        )
 
     def _strokes(self, paths: str, colour: str, width: float) -> None:
         look = f'fill="none" stroke="{escape(colour)}" stroke-width="{width:.1f}"'

@@ -37,7 +37,7 @@ class Axis:
 
     @classmethod
     def counts(cls, values: ArrayLike, title: str = "") -> Axis:
-        return cls(0, max(4.0, 1.05 * float(np.max(values))), title)
+        return cls(0, max(4.0, 1.05 * float(np.asarray(values, dtype=float).max())), title)
 
     @classmethod
     def rows(cls, names: Sequence[str]) -> Axis:
@@ -152,7 +152,7 @@ def keys_above(canvas: Canvas, keys: Sequence[tuple[str, str]]) -> Canvas:
 def keys_down(canvas: Canvas, heading: str, keys: Sequence[tuple[str, str]]) -> None:
     """A legend in a column, in the middle of the canvas's height."""
     labels = canvas.part(17, 0, canvas.width - 17, canvas.height)
-    lines = len(canvas.lines_of(heading, _TICK_SIZE, 7)) if heading else 0
+    lines: float = len(canvas.lines_of(heading, _TICK_SIZE, 7)) if heading else 0
     lines += sum(len(labels.lines_of(label, _TICK_SIZE, 3)) + 0.25 for label, _ in keys)
     rest = canvas.below(max(0.0, (canvas.height - lines * LEADING * _TICK_SIZE) / 2))
     rest = rest.paragraph(heading, size=_TICK_SIZE, colour=SOFT_INK, most=7).below(4)

@@ -154,7 +154,8 @@ def _convergence(fit: BayesianFit) -> Text:
 def _method(study: Study, wording: Wording, settings: Sequence[tuple[str, str]]) -> Section:
     first = study.groups[0]
     described = tables.indicator_table(study.model, wording), assumed_diagram(first, wording)
-    blocks: list[Block] = [*filter(None, described), Verbatim(study.model.text)]
+    blocks: list[Block] = [block for block in described if block]
+    blocks.append(Verbatim(study.model.text))
     if isinstance(first.fit, BayesianFit):
         method = tr(
             "The posterior was sampled by Gibbs sampling with the latent scores as missing data "
