@@ -262,7 +262,7 @@ def test_a_models_steps_write_to_one_geopackage_in_the_background(tmp_path):
         (counted,) = (v for v in project.mapLayers().values() if v.source().endswith("=counted"))
         assert values(counted, f"p{radius:.0f}_count") == [1, 1, 1]
         assert numbers(counted, "area_km2")[2] == pytest.approx(np.pi * radius**2 / 1e6, rel=0.1)
-        assert f"p{radius:.0f}" in legend(counted)[0]
+        assert f"P{radius:.0f} density" in legend(counted)[0]
 
 
 def test_a_row_of_totals_is_no_station():
