@@ -87,7 +87,9 @@ def test_chicago_bike_trips_from_the_published_zip(data, tmp_path):
     for field, station in (("access_weekday", destination), ("egress_weekday", origin)):
         expected = np.bincount(station[kept] + 1, minlength=len(stations) + 1)[1:]
         assert expected.sum() > 5000
-        assert 20 * numbers(counted, field) == pytest.approx(expected, abs=1.01)
+        found = numbers(counted, field)
+        assert 20 * np.nan_to_num(found) == pytest.approx(expected, abs=1.01)
+        assert "O'Hare" in np.array(values(counted, "name"))[np.isnan(found)]
 
     units = run("thiessenunits", INPUT=counted, RADIUS=800)["OUTPUT"]
     measured = run(
