@@ -35,8 +35,8 @@ class Calibration:
 
 
 CALIBRATION = Calibration(
-    factors={INFILL: 0.97, TERMINUS: 0.53, EXTENSION: 0.38},
-    spread=0.45,
+    factors={INFILL: 0.98, TERMINUS: 0.53, EXTENSION: 0.38},
+    spread=0.35,
     drawn=0.8,
     overtaken=0.5,
     moved=0.65,
