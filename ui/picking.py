@@ -11,7 +11,6 @@ from qgis.gui import QgsMapCanvas, QgsMapToolEmitPoint
 from qgis.PyQt.QtCore import pyqtSignal
 from qgis.PyQt.QtWidgets import QAbstractButton
 
-from ..processing.read.crs import wgs84
 from .memory import project
 
 
@@ -34,6 +33,8 @@ class PickTool(QgsMapToolEmitPoint):
             self.canvas().setMapTool(self)
 
     def _clicked(self, point: QgsPointXY) -> None:
+        from ..processing.read.crs import wgs84
+
         crs = self.canvas().mapSettings().destinationCrs()
         try:
             place = QgsCoordinateTransform(crs, wgs84(), project()).transform(point)

@@ -82,3 +82,11 @@ def test_a_new_study_takes_the_place_of_the_old_one_in_its_file_and_the_project(
     assert not [name for name in layer_names(folder / "study.gpkg") if "evening" in name]
     assert [group.name() for group in project.layerTreeRoot().findGroups()] == ["riders"]
     assert all(layer.isValid() for layer in project.mapLayers().values())
+
+
+def test_priorities_and_the_brief_start_from_it(folder):
+    study = str(folder / "study.gpkg")
+    ranked = run("stationpriorities", STUDY=study, OUTCOME="evening")["OUTPUT"]
+    assert np.isfinite(numbers(ranked, "predicted")).sum() == 59
+    run("brief", STUDY=study, OUTPUT=str(folder / "brief.pdf"))
+    assert (folder / "brief.pdf").read_bytes().startswith(b"%PDF")

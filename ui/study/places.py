@@ -9,7 +9,6 @@ from qgis.gui import QgsFileWidget, QgsMapCanvas, QgsRubberBand
 from qgis.PyQt.QtGui import QColor
 
 from ...core.i18n import tr
-from ...processing.read.crs import wgs84
 from ..memory import project
 from ..picking import PickTool
 from ..widgets import note, row, small_button
@@ -100,6 +99,8 @@ class CentreInput(LayerInput):
     def _show_mark(self) -> None:
         self._unmark()
         if self._point and self._marked:
+            from ...processing.read.crs import wgs84
+
             self._mark = mark = QgsRubberBand(self.canvas, Qgis.GeometryType.Point)
             mark.setIcon(QgsRubberBand.IconType.ICON_FULL_DIAMOND)
             mark.setIconSize(14)
