@@ -87,6 +87,9 @@ def test_a_new_study_takes_the_place_of_the_old_one_in_its_file_and_the_project(
 def test_priorities_and_the_brief_start_from_it(folder):
     study = str(folder / "study.gpkg")
     ranked = run("stationpriorities", STUDY=study, OUTCOME="evening")["OUTPUT"]
-    assert np.isfinite(numbers(ranked, "predicted")).sum() == 59
+    expected = numbers(ranked, "expected")
+    known = np.isfinite(expected)
+    assert not known[0] and known.sum() > 50
+    assert np.corrcoef(expected[known], numbers(ranked, "evening")[known])[0, 1] > 0.8
     run("brief", STUDY=study, OUTPUT=str(folder / "brief.pdf"))
     assert (folder / "brief.pdf").read_bytes().startswith(b"%PDF")

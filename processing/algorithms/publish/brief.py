@@ -44,7 +44,7 @@ def write_brief(
     if path is None:
         return
     from ....core.report.brief.content import brief_of
-    from .sheets import Printer
+    from ...write.sheets import Printer
 
     printer = Printer()
     title, sheets = brief_of(

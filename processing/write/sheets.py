@@ -19,7 +19,7 @@ from qgis.PyQt.QtGui import (
 )
 from qgis.PyQt.QtSvg import QSvgRenderer
 
-from ....core.report.drawing.canvas import HALO, Canvas, Words
+from ...core.report.drawing.canvas import HALO, Canvas, Words
 
 _EM = 100
 """Text is set at this size and scaled, so that its width does not depend on hinting."""
