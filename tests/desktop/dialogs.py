@@ -78,7 +78,7 @@ def compare_twice(units, folder):
     study = {"INPUT": units, "DEPENDENT": ["job_density", "ridership"], "SCREEN": False}
     study |= {"VALIDATION": 2, "OUTPUT": str(folder / "study.gpkg")}
     nodes = run("comparemodels", EXPLANATORY=["pop_density", "bus_density"], **study)
-    assert sorted(node.parent().name() for node in nodes) == ["job_density"] * 3 + ["ridership"] * 3
+    assert sorted(node.parent().name() for node in nodes) == ["job_density"] * 4 + ["ridership"] * 4
     groups = project.layerTreeRoot().findGroups()
     assert [group.name() for group in groups[:2]] == study["DEPENDENT"]
     best = groups[0].children()[0]

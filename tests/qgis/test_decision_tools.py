@@ -65,7 +65,7 @@ def test_the_shipped_model_redraws_the_units_and_predicts(example_city, tmp_path
     file = run(
         "planned_study", STATIONS=layer("stations"), PLANNED=layer("planned_stations"),
         DEPENDENT="ridership", POPULATION=layer("census"), POPULATION_FIELD="population",
-        BUS_STOPS=layer("bus_stops"), PARKING=layer("parking"),
+        BUS_STOPS=layer("bus_stops"), PARKING=layer("parking"), OPENING_FACTOR=1,
         predictions=str(tmp_path / "predicted.gpkg"), report=str(tmp_path / "report.html"),
     )["predictions"]  # fmt: skip
     planned = np.isnan(numbers(file, "ridership"))
