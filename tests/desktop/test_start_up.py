@@ -85,6 +85,8 @@ for name, inputs in calls.inputs(city, fitted).items():
     except Exception as error:
         failures[name] = str(error)
 print(json.dumps(failures))
+from qgis.core import QgsApplication
+QgsApplication.exitQgis()  # or its cached transforms outlive PROJ, and crash
 """
 
 
