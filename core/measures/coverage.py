@@ -2,13 +2,14 @@
 
 A layer thins out towards the suburbs and the country, but a survey stops abruptly: at a district
 that is missing, at the side of the box that was downloaded, or at the sea. So a gap is empty land
-right beside land that is full, or land past the extent of a layer that is full somewhere. It
-depends on the layer alone, and not on which stations are measured.
+beside land that is full, or past the extent of a layer that is full somewhere, where the sites
+begin all at once. It depends on the layer alone, and not on which stations are measured.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import cached_property
 
 import numpy as np
 import shapely
@@ -16,21 +17,30 @@ import shapely
 from ..arrays import Bools, Floats, Geometries, Ints
 from ..space.ground import degree_lengths, dot
 from ..space.index import PointIndex
+from ..space.places import tree_of
 
 FEWEST_SITES = 100
 """A layer with fewer has no extent to speak of."""
 CELL = 300.0
 """Metres. Empty land is a square of 4 × 4 cells, of this size or of one of its doublings."""
-FEWEST_FULL = (1, 4, 20, 20)
+FEWEST_FULL = (1, 20, 20, 20)
 """The full squares that each size needs. In coarse cells, a town that thins out looks abrupt."""
 FULL = 34
 """The cells of 6 × 6 that hold something, for them to be full."""
 RIM_SITES = 10
 """The sites within a cell of a gap's rim, for its edge to be abrupt."""
+NARROWEST = 850.0
+"""Metres from a gap's middle to the nearest site. Less is a park or a river."""
+FIRST_SITES, GRADUAL = 100, 0.655
+"""The mean depth of the first sites behind an edge, as a share of the last one's, is 0.5 to 0.6
+where an even layer is cut, and about 0.75 where a cluster thins out."""
+OFTEN_CUT = 0.3
+"""With this share of its edges abrupt, a layer is a cut-out, and its other blanks are gaps too."""
 EDGE = 60.0
 """Metres into a gap within which a station still stands by the covered land."""
 
 _WIDEST = 6.0
+_MOST_JUDGED, _POOLED = 3000, 30
 _TILE, _RIM = 256, 10 << (len(FEWEST_FULL) - 1)
 _SAMPLES = np.column_stack([np.arange(987) + 0.5, np.arange(987) * 610 % 987 + 0.5]) / 987
 """A Fibonacci lattice in the unit square. No row of it follows a straight edge."""
@@ -59,9 +69,35 @@ class Coverage:
             self._centres, self._cells, is_full = _empty_beside_full(held)
             sides = np.ptp(held, axis=0) + 1
             # A small patch has no room for a full square.
-            if is_full or (sides.min() >= 4 and len(held) >= sides.prod() / 2):
+            if is_full or (sides.min() >= 6 and len(held) >= sides.prod() / 2):
                 self._extent = _extent(xy, cells, CELL * np.sqrt(sides.prod() / len(xy)))
         self._radii = np.full(len(self._cells), np.nan)
+
+    @cached_property
+    def _is_abrupt(self) -> Bools:
+        """Of each empty square. One alone says little, so it is judged with those around it."""
+        sites, step = self._thinned(CELL).points, len(self._cells) // _MOST_JUDGED + 1
+        tree, first = tree_of(sites), list(range(1, _first_count(sites) + 1))
+        abrupt = np.zeros(len(self._cells), bool)
+        for cell in set(self._cells.tolist()):
+            centres = self._centres[own := self._cells == cell]
+            late = np.append(_lateness(tree.query(centres[::step], first)[0]), 0)
+            apart, near = tree_of(centres[::step]).query(centres, _POOLED, 0, 2, 4 * cell * step)
+            abrupt[own] = late[near].sum(axis=1) < GRADUAL * np.isfinite(apart).sum(axis=1)
+        return abrupt
+
+    @cached_property
+    def _sides(self) -> Floats:
+        """The extent, but for each side on which the layer thins out."""
+        sites, outwards = self._thinned(CELL).points, np.array([-1, -1, 1, 1])
+        depths = np.sort(-outwards[:, None] * np.tile(sites.T, (2, 1)))[:, : _first_count(sites)]
+        is_cut = _lateness(depths) < GRADUAL
+        is_cut = is_cut if is_cut.all() else is_cut | self._is_cut_out
+        return np.where(is_cut, self._extent, outwards * np.inf)
+
+    @property
+    def _is_cut_out(self) -> bool:
+        return len(self._cells) >= _POOLED and bool(self._is_abrupt.mean() >= OFTEN_CUT)
 
     def reaches(self, stations: Floats) -> Bools:
         xy = self._metres(stations)
@@ -83,7 +119,9 @@ class Coverage:
 
     def _past(self, xy: Floats) -> Floats:
         """Metres beyond the extent."""
-        beyond = np.maximum(self._extent[:2] - xy, xy - self._extent[2:])
+        is_asked = ((xy < self._extent[:2]) | (xy > self._extent[2:])).any()
+        sides = self._sides if is_asked else self._extent
+        beyond = np.maximum(sides[:2] - xy, xy - sides[2:])
         return np.asarray(np.maximum(beyond[:, 0], beyond[:, 1]))
 
     def _depth(self, xy: Floats, discs: Ints) -> Floats:
@@ -106,6 +144,8 @@ class Coverage:
             apart = np.sqrt(across.clip(min=0) ** 2 + up.clip(min=0) ** 2)
             self._widen(np.flatnonzero((apart < _WIDEST * self._cells).any(axis=0)))
             met = apart < self._radii
+            if met.any() and not self._is_cut_out:
+                met &= self._is_abrupt
             for row in np.flatnonzero(met.any(axis=1)).tolist():
                 yield first + row, np.flatnonzero(met[row])
 
@@ -123,7 +163,8 @@ class Coverage:
                 np.minimum.at(nearest, which, apart)
                 at_rim = np.bincount(which, apart < nearest[which] + cell, len(new))
                 # The outermost sites stand for some land beyond them.
-                radii = np.where(at_rim >= RIM_SITES, nearest - cell / 3 + CELL / 6, 0)
+                is_gap = (at_rim >= RIM_SITES) & (nearest >= NARROWEST)
+                radii = np.where(is_gap, nearest - cell / 3 + CELL / 6, 0)
                 self._radii[new] = np.where(nearest + cell <= reach + 0.001, radii, np.nan)
 
     def _thinned(self, cell: float) -> PointIndex:
@@ -132,6 +173,16 @@ class Coverage:
             held = _counted(np.floor(self._xy * (8 / cell)).astype(np.int64))[0]
             self._indexes[cell] = PointIndex((held + 0.5) * cell / 8, cell / 2)
         return self._indexes[cell]
+
+
+def _first_count(sites: Floats) -> int:
+    return int(np.clip(len(sites) // 4, min(2, len(sites)), FIRST_SITES))
+
+
+def _lateness(depths: Floats) -> Floats:
+    """For rows of rising depths: where their mean lies between the first and the last."""
+    depths = depths - depths[:, :1]
+    return np.asarray(depths.mean(axis=1) / depths[:, -1].clip(min=1))
 
 
 def _extent(xy: Floats, cells: Ints, spacing: float) -> Floats:

@@ -14,11 +14,12 @@ from ..space.units import Units
 from .groups import MANY_GROUPS
 from .measure import Measure
 from .surface import SurfaceMeasure
-from .tally import NEARLY_ALL, TallyMeasure
+from .tally import TallyMeasure
 
 _RENAMED = {"pop_count": "pop_total", "job_count": "job_total"}
 _UNINFORMATIVE = {"landuse_total", "landuse_density"}
-_SAMPLE = 400
+_SAMPLE, _FEWEST_SITES = 400, 20
+_NEARLY_ALL = 0.95
 _STRAY = 0.25
 """The density on water, against that on land, that piers, bridges and rough shores account for."""
 
@@ -28,6 +29,7 @@ class Survey:
     """Layers that have been read and indexed, and can measure any number of sets of units."""
 
     measures: Sequence[Measure]
+    over_land: bool = True
 
     def measure(self, units: Units, progress: Progress = SILENT) -> list[Column]:
         """The first layer of polygons or cells goes first, since it shows where the land ends."""
@@ -37,7 +39,7 @@ class Survey:
         found = {}
         for measure, part in progress.over(sorted(self.measures, key=lambda m: m is not ground)):
             found[measure] = measure.measure(units, part)
-            if ground and measure is ground and tallies:
+            if ground and measure is ground and tallies and self.over_land:
                 cover = found[measure][-1].values
                 known = np.isfinite(found[measure][0].values)
                 land = _land(units, np.where(known, cover, 1), ground, tallies)
@@ -56,16 +58,19 @@ def _land(
     """The share of each unit that is land.
 
     Tracts stop at the sea, and at the city limit too. It is the sea if the streets, shops and
-    stops are as good as absent beyond them, but for a pier or a bridge.
+    stops are as good as absent beyond them, but for a pier or a bridge. A handful of sites
+    could all be on one side by chance.
     """
-    land = np.where(cover < NEARLY_ALL, cover, 1)
+    land = np.where(cover < _NEARLY_ALL, cover, 1)
+    seen = np.zeros(len(land))
     for tally in tallies:
         rows = np.flatnonzero(land < 1)
         for row, sites in zip(rows, tally.sites_in(units, rows, _SAMPLE), strict=True):
             beyond = (~ground.covers(sites)).sum() if len(sites) else 0
+            seen[row] += len(sites)
             if (beyond - 1) * cover[row] > _STRAY * (len(sites) - beyond) * (1 - cover[row]):
                 land[row] = 1
-    return land
+    return np.where(seen < _FEWEST_SITES, 1, land)
 
 
 def model_variables(columns: Sequence[Column]) -> list[str]:

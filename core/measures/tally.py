@@ -17,8 +17,8 @@ from .measure import Measure
 
 NUDGE = np.array([1e-9, 0.618e-9])
 """Degrees, about 0.1 mm, that move whatever lies on the edge between two units into one."""
-NEARLY_ALL = 0.95
-"""A gap's edge is not known closely enough to correct a unit that is covered more than this."""
+MOSTLY = 0.75
+"""The log names units that seem covered less. Such a guess never rescales a density."""
 
 MAX_PAIRS = 1_000_000_000
 _PAIRS_AT_ONCE = 100_000
@@ -26,7 +26,7 @@ STRIP = 0.001
 
 
 class TallyMeasure(Measure):
-    """Densities are over the part of a unit that is land and that the layer covers."""
+    """Densities are over the whole unit, or over its land where another layer shows that."""
 
     def sites_in(self, units: Units, rows: Ints, most: int) -> list[Floats]:
         """For each of some units, an even sample of the sites inside it."""
@@ -72,9 +72,9 @@ class TallyMeasure(Measure):
         """The share of each unit that densities are over, and the units that get no value."""
         if self.absent_is_zero:
             return np.where(units.drawn, 1.0, np.nan), np.zeros(len(units), bool)
-        cover = self._coverage.share(shapes)
-        unknown = self._uncovered(units, cover, progress)
-        cover = np.minimum(np.where(cover >= NEARLY_ALL, 1, cover), units.land)
+        guessed = self._coverage.share(shapes)
+        unknown = self._uncovered(units, guessed, progress)
+        cover = np.where(unknown | ~units.drawn, guessed, units.land)
         if (part := (cover < 1) & ~unknown).any():
             message = tr(
                 "{count} units reach over water or past the end of {layer}. Their densities are "
@@ -84,6 +84,15 @@ class TallyMeasure(Measure):
                 names=units.stations.listing(part),
             )
             progress.info(message)
+        if (bare := (guessed < MOSTLY * cover) & ~unknown).any():
+            message = tr(
+                "{layer} stops within {count} units, as at a shore. If it goes on in reality, "
+                "their densities are too low: cut the units with a boundary. They are: {names}.",
+                count=bare.sum(),
+                layer=self.layer,
+                names=units.stations.listing(bare),
+            )
+            progress.warn(message)
         box = shapely.envelope(shapely.multipoints(self._index.bounds.reshape(2, 2)))
         if (outside := units.drawn & ~unknown & ~shapely.intersects(box, shapes)).any():
             message = tr(

@@ -49,13 +49,13 @@ def measured(points, places, origin=OSLO, radius=1000, **options):
 
 @pytest.mark.parametrize("origin", [OSLO, DATE_LINE])
 @pytest.mark.parametrize("angle", [0, 20, 45])
-def test_a_station_past_the_end_of_a_survey_is_null_and_one_inside_is_not_diluted(angle, origin):
+def test_a_station_past_the_end_of_a_survey_is_null_and_one_inside_is_not_rescaled(angle, origin):
     west = shapely.affinity.rotate(shapely.box(-20_000, -20_000, 0, 20_000), angle, (0, 0))
     across = np.array([np.cos(np.radians(angle)), np.sin(np.radians(angle))])
     places = np.outer([-3000, -200, 700, 4000], across)
     x = measured(scattered(west), places, origin)
-    land = np.pi * np.array([1, 0.626, np.nan, np.nan])
-    assert x["x_density"] == pytest.approx(x["x_count"] / land, rel=0.08, nan_ok=True)
+    land = np.pi * np.array([1, 1, np.nan, np.nan])
+    assert x["x_density"] == pytest.approx(x["x_count"] / land, rel=1e-3, nan_ok=True)
     assert np.isnan(x["x_count"]).tolist() == [False, False, True, True]
     assert np.isnan(x["x_km"]).tolist() == [False, False, True, True]
     whole = measured(scattered(west), places, origin, absent_is_zero=True)
@@ -89,6 +89,18 @@ def test_a_layer_that_thins_out_keeps_its_zeros_nearly_to_its_last_point(seed, c
     assert (x["x_count"] == 0).any() and np.isnan(x["x_count"]).mean() < 0.1
 
 
+@pytest.mark.parametrize(
+    ("towns", "each", "spread"), [(15, 400, 400), (6, 2000, 700), (3, 1000, 1000), (1, 200, 250)]
+)
+@pytest.mark.parametrize("seed", range(3))
+def test_a_clustered_layer_is_complete(seed, towns, each, spread):
+    random = np.random.default_rng(seed)
+    points = random.uniform(-6000, 6000, (towns, 2)) + random.normal(0, spread, (each, towns, 2))
+    x = measured(points.reshape(-1, 2), [*points[0], *random.uniform(-6000, 6000, (40, 2))])
+    assert x["x_density"] == pytest.approx(x["x_count"] / np.pi, rel=1e-3)
+    assert np.isfinite(x["x_km"]).all() and (x["x_count"] == 0).any()
+
+
 @settings(max_examples=10)
 @given(seeds, st.sampled_from([4, 10, 100]))
 def test_no_station_within_an_even_layer_is_lost_whichever_others_are_measured(seed, per_km2):
@@ -113,6 +125,9 @@ def test_a_station_on_a_spit_keeps_the_densities_of_its_land(ground):
     assert x["pop_density"] == pytest.approx([1000, np.nan], rel=0.01, nan_ok=True)
     assert x["poi_density"][0] == pytest.approx(400, rel=0.15)
     assert x["poi_cover"][0] == pytest.approx(0.253, abs=0.005)
+    whole = table(Survey([shops, people], over_land=False).measure(units))
+    few = table(Survey([PointMeasure(lonlat([(5, 5)]), prefix="poi"), people]).measure(units))
+    assert whole["poi_cover"][0] == few["poi_cover"][0] == 1
 
 
 def test_land_beyond_the_city_limit_is_not_taken_for_the_sea():

@@ -37,9 +37,10 @@ def merge(study: Study, **parameters: Any) -> From:
     )
 
 
-def shared_layers() -> dict[str, Ask]:
+def shared_layers() -> dict[str, Any]:
     """Inputs of the built environment step."""
     return {
+        "OVER_LAND": False,
         "POIS": Ask("POIS", tr("Points of interest")),
         "POI_CATEGORY": Ask(
             "POI_CATEGORY",

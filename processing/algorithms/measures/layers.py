@@ -10,7 +10,7 @@ from qgis.core import Qgis, QgsRasterLayer
 from ....core.errors import InputError
 from ....core.i18n import tr
 from ...framework.inputs import Features, Field, Lines, Location, Places, Points, Polygons, Raster
-from ...framework.parameters import Choice
+from ...framework.parameters import Choice, Flag
 from ...framework.several import Several
 from ...framework.tool import Maybe, Tool
 from .base import AMOUNTS, absent_is_zero, category_field, groups_table, poi_preset, road_preset
@@ -197,6 +197,14 @@ class MapLayers(PeopleLayers):
         "ABSENT_IS_ZERO", tr("Points and lines: count absent as zero"), advanced=True
     )
 
+    over_land = Flag(
+        "OVER_LAND",
+        tr("Densities of points and lines leave out the sea"),
+        default=True,
+        help=tr("The first polygons or raster show the shore. The papers use the whole unit."),
+        advanced=True,
+    )
+
     def are_points_complete(self) -> bool:
         return self.complete
 
@@ -210,7 +218,7 @@ class MapLayers(PeopleLayers):
             progress.step(len(measures) / 10)
         if not measures:
             raise InputError(tr("Choose at least one map layer to measure."))
-        return Survey(measures)
+        return Survey(measures, self.over_land)
 
     def _measures(self) -> Iterator[Measure]:
         from ....core.measures.presets import road_grouping
