@@ -14,6 +14,7 @@ from ..decisions.priorities import prioritise
 from ..decisions.scenarios.forecaster import Forecaster
 from ..decisions.scenarios.layers import plan_of
 from ..decisions.scenarios.openings import record
+from ..decisions.scenarios.plan import MOST_FACTOR
 from ..decisions.scenarios.result import Forecast
 from ..report.decisions.scenario import headline, scenario_report
 from ..report.saving import save_report
@@ -45,7 +46,7 @@ class ScenarioResults(GeoDataFrame):  # type: ignore[misc]
 def predict(
     study: Study, places: GeoDataFrame, *, outcome: str | None = None, model: str | None = None
 ) -> GeoDataFrame:
-    """The outcome with its 95% interval, at places that have the model's variables."""
+    """The outcome with its 95% interval, at places; variables that they lack are measured."""
     return study.predict(places, outcome=outcome, model=model)
 
 
@@ -69,7 +70,7 @@ def scenario(
     closed: GeoDataFrame | None = None,
     changes: GeoDataFrame | None = None,
     lines: GeoDataFrame | None = None,
-    opening_factor: Annotated[float, Between(0.01, 100)] | None = None,
+    opening_factor: Annotated[float, Between(0.01, MOST_FACTOR)] | None = None,
     outcome: str | None = None,
     model: str | None = None,
 ) -> ScenarioResults:

@@ -10,6 +10,7 @@ from typing import Annotated, Any
 import pandas as pd
 from geopandas import GeoDataFrame
 
+from ..decisions.places import measured_at, unseen_edits
 from ..errors import InputError
 from ..i18n import listing, tr
 from ..measures.survey import Survey
@@ -87,11 +88,16 @@ class Study:
     def predict(
         self, places: GeoDataFrame, *, outcome: str | None = None, model: str | None = None
     ) -> GeoDataFrame:
-        """The outcome with its 95% interval, at places that have the model's variables."""
+        """The outcome with its 95% interval, at places; variables that they lack are measured."""
         layer, fit = Frame(places, "places"), self.models.fit(outcome, model)
         positions = self.models.stations.in_metres(layer.lonlat)
-        prediction = Predictor(fit).at(layer.variables(fit.design.fields), positions)
-        for warning in prediction_warnings(prediction, layer.names):
+        fields, table = fit.design.fields, {}
+        if absent := [name for name in fields if not layer.has(name)]:
+            table = measured_at(layer, absent, self.models.stations, self.recipe, LOG)
+        table |= layer.variables([name for name in fields if name not in table])
+        prediction = Predictor(fit).at(table, positions)
+        edits = unseen_edits(layer, self.layer, fields)
+        for warning in (*edits, *prediction_warnings(prediction, layer.names)):
             LOG.warn(warning)
         stale = earlier_results(layer.field_names)
         return layer.with_columns(prediction_columns(prediction), stale=stale)

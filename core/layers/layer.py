@@ -137,7 +137,8 @@ class MapLayer(ABC):
         """What to call each row in a message: its name if the layer has names, else its number."""
         numbered = row_names(len(self))
         named = numbered if self.name_field is None else self.texts(self.name_field)
-        return np.array([a or b for a, b in zip(named, numbered, strict=True)], dtype=object)
+        lines = (a if not a or a.isprintable() else " ".join(a.split()) for a in named)
+        return np.array([a or b for a, b in zip(lines, numbered, strict=True)], dtype=object)
 
     @cached_property
     def lonlat(self) -> Floats:

@@ -14,8 +14,8 @@ from ..errors import InputError
 from ..i18n import listing, tr
 from ..progress import Progress
 from ..statistics import is_constant
-from ..tables.missing import missing_codes
-from .rows import Rows, is_empty, usable_rows
+from ..tables.missing import as_modelled
+from .rows import Rows, is_empty, too_sparse, usable_rows
 from .transforms import (
     LOGARITHM,
     UNCHANGED,
@@ -64,7 +64,9 @@ class Design(Rows):
     encodings: tuple[Encoding, ...]
     """How each explanatory field became terms."""
     dropped: tuple[str, ...] = ()
-    """Candidate fields that are empty or the same at every station, and so have no term."""
+    """Candidate fields that are `sparse` or the same at every station, and so have no term."""
+    sparse: tuple[str, ...] = ()
+    """Those that too few stations have."""
 
     @property
     def n(self) -> int:
@@ -104,8 +106,8 @@ class Design(Rows):
         warnings = self.row_warnings(self.outcome)
         if self.dropped:
             warning = tr(
-                "{outcome}: these variables are empty, or the same at every station, and are left "
-                "out: {fields}.",
+                "{outcome}: these variables are empty at too many stations, or the same at every "
+                "one, and are left out: {fields}.",
                 outcome=self.outcome,
                 fields=listing(self.dropped, len(self.dropped)),
             )
@@ -157,8 +159,7 @@ class Design(Rows):
             if each.reference is None:
                 _require_numbers(values, each.field)
                 # Among the fitted values, even a single row's code stands out.
-                coded = missing_codes(np.concatenate([values, self.values[each.field]]))
-                values = np.where(coded[:rows], np.nan, values)
+                values = as_modelled(np.concatenate([values, self.values[each.field]]))[:rows]
             columns |= zip(each.terms, each.columns(values).T, strict=True)
         x = np.column_stack([columns[term] for term in self.terms])
         return np.asarray((x - self.x_centre) / self.x_scale)
@@ -191,18 +192,21 @@ def prepare(
     log_outcome: bool = False,
     transform: bool = False,
     droppable: bool = False,
+    keep: Sequence[str] = (),
 ) -> Design:
     """Keep the usable rows, make terms of the fields, and scale them to z-scores if asked.
 
     ``table`` is a dict of columns or a data frame, and ``coordinates`` are in metres. With
     ``transform``, skewed fields get logarithms. A constant or empty variable is refused unless
-    ``droppable``. Dependence among the variables is left to `require_independent`, because
-    screening starts from dependent ones. ``also_needs`` names further columns, such as an offset,
-    that a row must have.
+    ``droppable``; with both, one that is `too_sparse` goes too, but for those to ``keep``.
+    Dependence among the variables is left to `require_independent`, because screening starts from
+    dependent ones. ``also_needs`` names further columns, such as an offset, that a row must have.
     """
     variables = list(dict.fromkeys(variables))
     _check_names(outcome, variables)
     empty = [name for name in variables if is_empty(table[name])] if droppable else []
+    if droppable and transform:
+        empty += too_sparse(table, outcome, [v for v in variables if v not in empty], keep)
     variables = [name for name in variables if name not in empty] or variables
     rows = usable_rows(table, [outcome, *variables, *also_needs], coordinates, stations)
     for name in (outcome, *also_needs):
@@ -217,7 +221,7 @@ def prepare(
     varying = {name: column for name, column in texts.items() if not _is_same(column)}
     require_terms(encodings(varying, automatic=False))
     design = _designed(rows, outcome, variables, scaling, droppable=droppable)
-    return replace(design, dropped=(*design.dropped, *empty))
+    return replace(design, dropped=(*design.dropped, *empty), sparse=tuple(empty))
 
 
 def _designed(

@@ -14,10 +14,12 @@ from ..arrays import Bools, Floats, Ints, Texts
 from ..errors import InputError
 from ..formatting import row_names
 from ..i18n import listing, tr
-from ..tables.missing import missing_codes
+from ..tables.missing import as_modelled, modelled_codes
 from .transforms import as_field, is_known
 
 FEWEST_ROWS = 5
+ENOUGH_ROWS = 50
+"""From so many complete rows, no variable is given up for the sake of more."""
 SAME_SPOT = 1.0
 ONE_STATION = 300.0
 """Metres within which a station's platforms lie."""
@@ -71,6 +73,23 @@ def is_empty(column: ArrayLike) -> bool:
     return bool(is_known(as_field(column)).sum() < FEWEST_ROWS)
 
 
+def too_sparse(
+    table: Mapping[str, ArrayLike], outcome: str, variables: Sequence[str], keep: Sequence[str]
+) -> list[str]:
+    """The variables, emptiest first, whose gaps would leave few rows and under half of them."""
+    _require_same_rows({name: table[name] for name in (outcome, *variables)}, table[outcome], None)
+    counted = is_known(as_modelled(as_field(table[outcome])))
+    known = {name: is_known(as_modelled(as_field(table[name])))[counted] for name in variables}
+    sparse: list[str] = []
+    for name in sorted(set(variables) - set(keep), key=lambda name: (known[name].sum(), name)):
+        complete = np.all(list(known.values()), axis=0).sum()
+        if complete >= min(counted.sum() / 2, ENOUGH_ROWS) or known[name].all() or len(known) == 1:
+            break
+        sparse.append(name)
+        del known[name]
+    return sparse
+
+
 def usable_rows(
     table: Mapping[str, ArrayLike],
     fields: Sequence[str],
@@ -86,7 +105,7 @@ def usable_rows(
     for name, column in values.items():
         needs.append(name)
         known.append(is_known(column))
-        if column.dtype != object and (coded := missing_codes(column)).any():
+        if column.dtype != object and (coded := modelled_codes(column)).any():
             code = f"{column[coded][0]:.12g}"
             needs.append(tr("{field} (coded {code})", field=name, code=code))
             known.append(~coded)

@@ -56,7 +56,7 @@ def fate_labels() -> dict[Verdict, str]:
         "removed": tr("Entered, then removed"),
         "not_entered": tr("Did not enter"),
         "collinear": tr("Dropped for its VIF"),
-        "constant": tr("Empty, or the same at every station"),
+        "constant": tr("Too many gaps, or the same at every station"),
     }
 
 

@@ -28,6 +28,7 @@ def design_of(
         stations.columns, outcome, variables, stations.metres, stations=stations.names,
         standardize=settings.standardize, log_outcome=settings.log_outcome,
         transform=settings.transform, droppable=settings.screening is not None,
+        keep=settings.screening.keep if settings.screening else (),
     )  # fmt: skip
     design.log(progress)
     return design

@@ -166,7 +166,10 @@ class Narrator:
             "steepens": tr("It steepens at about {value}", **at),
             "flattens": tr("It flattens at about {value}", **at),
         }
-        if not finding.step.is_repeatable:
+        step, ends = finding.step, curve.values[[0, -1]]
+        is_plain = self.effects.design.encoding_of(finding.variable).transform.kind == "none"
+        overshoots = is_plain and step.end - step.start > np.abs(ends - curve.threshold).min()
+        if overshoots or not step.is_repeatable:
             return tr("{phrase}.", phrase=shapes[curve.shape])
         return tr(
             "{bend}: {step} goes with {below} below that, and {above} above.",

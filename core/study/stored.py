@@ -128,7 +128,8 @@ class Record:
             raise InputError(
                 tr(
                     "The layer {layer} of “{file}” was edited after the study was run, so its "
-                    "models no longer belong to it. Run the study again.",
+                    "models no longer belong to it. Run the study again; to try other values, give "
+                    "them to Scenario as changes.",
                     layer=STATIONS,
                     file=file,
                 )
@@ -163,7 +164,9 @@ def _digest(stations: StationTable, fields: Sequence[str]) -> str:
             return values.tolist()
         return np.where(np.isfinite(values), values + 0.0, np.nan).tolist()
 
-    return _checksum([plain(stations.columns[name]) for name in fields])
+    # An edited total would else be blamed on the layer that it was measured from.
+    totals = sorted(name for name in stations.columns if name.endswith(("_total", "_count")))
+    return _checksum([plain(stations.columns[name]) for name in (*fields, *totals)])
 
 
 def _checksum(values: Any) -> str:

@@ -77,3 +77,19 @@ def without_codes(values: Floats, field: str, progress: Progress = SILENT) -> Fl
         )
     )
     return np.where(codes, np.nan, values)
+
+
+def modelled_codes(values: Floats) -> Bools:
+    """`missing_codes`, and a −1 or −9 that is the only negative value among hundreds.
+
+    One such row would cost a model its logarithm, and give it intervals below 0.
+    """
+    found = missing_codes(values)
+    negative, others = (values < 0) & ~found, values[(values >= 0) & ~found]
+    is_code = set(values[negative].tolist()) in ({-1}, {-9}) and len(others) > 0
+    return found | negative if is_code and np.median(others) >= 100 else found
+
+
+def as_modelled(values: NDArray[Any]) -> NDArray[Any]:
+    """A column with NaN for `modelled_codes`."""
+    return values if values.dtype == object else np.where(modelled_codes(values), np.nan, values)

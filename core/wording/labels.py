@@ -13,6 +13,7 @@ SHARE = "0–1"
 """The unit of a share."""
 
 _DAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+_ENDINGS = {"_km": "km", "_pct": "%", "_percent": "%"}
 _BRACKETED = re.compile(r"(.*\S)\s*[(（]([^()（）]+)[)）]")
 
 
@@ -47,7 +48,8 @@ class Labels(dict[str, Label]):
     """By field name. Any name may be asked for: a field without a label is called by its name."""
 
     def __missing__(self, name: str) -> Label:
-        return _fixed_labels().get(name) or Label(name, "km" if name.endswith("_km") else "")
+        unit = next((unit for end, unit in _ENDINGS.items() if name.endswith(end)), "")
+        return _fixed_labels().get(name) or Label(name, unit)
 
     @classmethod
     def from_aliases(cls, aliases: Mapping[str, str]) -> Labels:

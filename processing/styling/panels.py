@@ -24,6 +24,7 @@ from ...core.regression.inference.masking import MaskedTerm
 from ...core.space.backdrop import Backdrop
 from ...core.study.styles import location_caption, residual_style, term_style, unmapped
 from ...core.symbology import Symbology, plain, sequential
+from ...core.tables.missing import as_modelled
 from ...core.wording.places import Places
 from .layout import Panel, font
 from .masks import StoredResults, for_printing, mapped_columns
@@ -63,7 +64,8 @@ class Panels:
 
     def of_field(self, field: str) -> Panel:
         column = self.column(field)
-        style = replace(sequential(column), heading=column.label)
+        counted = replace(column, values=as_modelled(column.values))
+        style = replace(sequential(counted), heading=column.label)
         return self.of_style(style, self._landmarks, column.unit)
 
     def of_residuals(self) -> Panel:

@@ -104,6 +104,14 @@ def _contents(path: Path, column: str) -> dict[str, str]:
         return {row["table_name"]: row[column] for row in rows}
 
 
+def is_intact(path: Path) -> bool:
+    """QGIS takes a damaged page for the end of a table, and gives the rows before it."""
+    query = "PRAGMA quick_check(1)"
+    with suppress(InputError), _opened(path) as dataset, dataset.ExecuteSQL(query) as rows:
+        return [row.GetField(0) for row in rows] == ["ok"]
+    return False
+
+
 def read_tables(path: Path, *names: str) -> list[list[dict[str, Any]]]:
     """The rows of some small tables, and none for a table that is not there."""
     with _opened(path) as dataset:

@@ -207,3 +207,59 @@ def test_a_new_line_brings_riders_to_the_stations_that_it_joins(tmp_path):
     gain = adds_up(result)[:-1] / riders
     assert gain[joined] == pytest.approx(1, abs=0.25) and np.abs(gain[~joined]).max() < 0.05
     assert numbers(result["OUTPUT"], "terminus")[-1] == 1
+
+
+def test_predict_measures_what_the_places_lack(city):
+    xy = [city["xy"][MIDDLE] + (600, 600), city["xy"][7]]
+    planned = run("scenario", STUDY=city["layers"], PLANNED=points(xy[:1], exits=[2]))["OUTPUT"]
+    stations = f"{city['layers']}|layername=study_stations"
+    fields = ("pop_density", "pop_served", "pop_wider", "spacing_km")
+    given = {name: [numbers(planned, name)[-1], numbers(stations, name)[7]] for name in fields}
+    bare, filled = (
+        numbers(run("predict", STUDY=city["layers"], LOCATIONS=places)["OUTPUT"], "predicted")
+        for places in (points(xy, exits=[2, 1]), points(xy, exits=[2, 1], **given))
+    )
+    np.testing.assert_allclose(bare, filled)
+    with pytest.raises(QgsProcessingException, match="no field “exits”"):
+        run("predict", STUDY=city["layers"], LOCATIONS=points(xy))
+
+
+@pytest.mark.parametrize("added", [0, 5000])
+def test_predict_says_that_it_cannot_see_an_edited_total(city, added):
+    total, log = numbers(f"{city['layers']}|layername=study_stations", "pop_total")[7], Log()
+    places = points([city["xy"][7]], name=["S7"], pop_total=[total + added])
+    run("predict", log, STUDY=city["layers"], LOCATIONS=places)
+    assert ("cannot see the edits of pop_total at S7" in log) == bool(added)
+
+
+def test_codes_and_rows_without_counts_are_no_riders(city, tmp_path):
+    """The stations' layer already lists the planned one, and another has a code for its count."""
+    place, forecasts = city["xy"][-1] + (2500, 0), []
+    for listed in (0, 1):
+        stations = points(
+            [*city["xy"], *[place] * listed],
+            riders=[-1, *city["riders"][1:], *[None] * listed],
+            pop_500m=[*city["people"], *[None] * listed],
+            blank=[1.0, *[None] * (80 + listed)],
+        )
+        study = run(
+            "comparemodels", INPUT=stations, DEPENDENT="riders", EXPLANATORY=["pop_500m", "blank"],
+            MODELS=[0], VALIDATION=2, OUTPUT=str(tmp_path / f"{listed}.gpkg"),
+        )["OUTPUT"]  # fmt: skip
+        result = run("scenario", STUDY=study, PLANNED=points([place], pop_500m=[-9999]))
+        adds_up(result)
+        layer = result["OUTPUT"]
+        assert values(layer, "before")[0] is None and "pop_500m" in values(layer, "note")[-1]
+        assert values(layer, "status")[-2:] == ["existing", "planned"]
+        forecasts.append([result["NET_NEW"], numbers(layer, "predicted")[-1]])
+    np.testing.assert_allclose(*forecasts, rtol=1e-6)
+
+
+def test_mistaken_plans_are_refused_or_named(city):
+    study, log = city["fields"], Log()
+    with pytest.raises(QgsProcessingException, match="over 200 km"):
+        run("scenario", STUDY=study, CHANGES=points([(0, 900_000)], residents=[5]))
+    with pytest.raises(QgsProcessingException, match="at most 20"):
+        run("scenario", STUDY=study, PLANNED=points([(600, 600)], opening_factor=[80]))
+    run("scenario", log, STUDY=study, PLANNED=points([city["xy"][3]], name=["Again"]))
+    assert "second stations beside it: Again" in log

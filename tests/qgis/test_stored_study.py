@@ -198,12 +198,39 @@ def test_walksheds_rasters_and_a_feed_are_measured_again(example_city, tmp_path)
         ("DELETE FROM study_record", "is damaged"),
         ("DROP TABLE study_stations", "is damaged"),
         ("UPDATE study_stations SET riders = riders + 1 WHERE fid = 3", "was edited"),
+        ("UPDATE study_stations SET poi_count = 9999 WHERE fid = 3", "was edited"),
     ],
 )
 def test_a_damaged_or_newer_study_is_refused(copied, statement, message):
     edit(copied / "study.gpkg", statement)
     with pytest.raises(InputError, match=message):
         reopen(copied / "study.gpkg")
+
+
+def test_a_damaged_page_of_results_is_refused(copied):
+    with closing(sqlite3.connect(path := copied / "study.gpkg")) as database:
+        query = "SELECT rootpage, page_size FROM sqlite_master, pragma_page_size WHERE name = ?"
+        page, size = database.execute(query, ["riders_svc"]).fetchone()
+    with path.open("r+b") as file:
+        file.seek((page - 1) * size)
+        file.write(bytes(size))
+    with pytest.raises(InputError, match="damaged"):
+        reopen(path)
+
+
+def test_a_variable_that_few_stations_have_does_not_cost_the_others(tmp_path):
+    rng = np.random.default_rng(0)
+    columns = {"x": (x := rng.normal(size=40)), "y": 50 + 5 * x + rng.normal(size=40)}
+    columns["few"] = [*rng.normal(size=12), *[None] * 28]
+    layer = make_layer(rng.uniform(0, 8000, (40, 2)) + CORNER, CRS, columns=columns)
+    for keep, rows in (([], 40), (["few"], 12)):
+        path = run(
+            "comparemodels", INPUT=layer, DEPENDENT="y", EXPLANATORY=["x", "few"], KEEP=keep,
+            MODELS=[0], VALIDATION=2, OUTPUT=str(tmp_path / f"{rows}.gpkg"),
+        )["OUTPUT"]  # fmt: skip
+        assert reopen(path).study.fit().design.n == rows
+        said = [f["sentence"] for f in opened(f"{path}|layername=findings").getFeatures()]
+        assert ("few: left out, as too few stations have a value." in said) == (not keep)
 
 
 def test_a_file_that_is_no_study_is_refused(copied):

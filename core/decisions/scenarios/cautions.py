@@ -16,7 +16,7 @@ from .effects import Shift
 from .land_use import Reach, things_seen
 from .network import Future
 from .openings import WALKABLE
-from .plan import Plan
+from .plan import SAME_STATION, Plan
 
 
 @dataclass(frozen=True)
@@ -89,6 +89,13 @@ class Doubts:
     def cautions(self, before: Floats) -> Iterator[str]:
         future, names = self.future, self.future.names
         yield from self._blind_spots()
+        if (doubled := self._doubled).any():
+            yield tr(
+                "These planned stations are within {metres:g} m of one of today's, and are "
+                "forecast as second stations beside it: {names}. Leave out any that already exist.",
+                metres=SAME_STATION,
+                names=listing(names[doubled]),
+            )
         if future.guessed:
             yield tr(
                 "These planned stations have no value of {fields}, and took that of the three "
@@ -113,6 +120,12 @@ class Doubts:
                 "The outcome is not a count of riders, so the model cannot see what an opening or "
                 "a closure does to the neighbours, and there is no total."
             )
+
+    @property
+    def _doubled(self) -> Bools:
+        future = self.future
+        staying = future.xyz[future.was_open & future.is_open]
+        return self._within(SAME_STATION, staying) & future.is_planned
 
     def _near_a_change(self) -> Bools:
         future = self.future

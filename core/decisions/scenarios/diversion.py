@@ -61,7 +61,9 @@ class Flows:
             lower=np.nan,
             upper=np.nan,
         )
-        return replace(account, lower=account.net - errors[0], upper=account.net + errors[1])
+        ends = account.net + np.array([-1, 1]) * errors
+        lower, upper = np.where(np.abs(ends) < 1e-9 * errors, 0.0, ends).tolist()
+        return replace(account, lower=lower, upper=upper)
 
     def net_errors(self, planned: Floats) -> tuple[float, float]:
         """How far below and above the estimate the net new riders may lie.

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -14,9 +14,9 @@ from ...prediction.predictor import Predictor
 from ...progress import SILENT, Progress
 from ...regression.models import MODELS
 from ...regression.results import Fit
-from ...space.ground import geocentric
 from ...study.recipe import Recipe
 from ...study.study import Study
+from ...tables.missing import as_modelled
 from .cautions import Doubts
 from .diversion import Flows, flows
 from .effects import Z95, Shift
@@ -83,9 +83,15 @@ class Forecaster:
     def forecast(self, plan: Plan, progress: Progress = SILENT) -> Forecast:
         table, outcome = self.study.stations, self.fit.design.outcome
         plan.check(table)
-        future = measured_again(
-            table, self.study.variables, self.recipe, plan, progress.part(0, 0.7)
+        replaced = plan.replaced(table, as_modelled(table.columns[outcome]))
+        vacated = replace(plan, closed=[*plan.closed, *replaced])
+        measured = measured_again(
+            table, self._variables, self.recipe, vacated, progress.part(0, 0.7)
         )
+        # From here on, the rows that planned stations replace were never there.
+        lonlat, is_closed = measured.lonlat.copy(), measured.is_closed.copy()
+        lonlat[replaced], is_closed[replaced] = np.nan, False
+        future = replace(measured, lonlat=lonlat, is_closed=is_closed)
         new = future.is_planned
         before = np.where(new, 0.0 if self.is_count else np.nan, future.columns[outcome])
         progress.step(0.7)
@@ -111,6 +117,7 @@ class Forecaster:
             & ~new
             & (np.abs(found[0] - before) <= 1e-4 * np.abs(before))
         )
+        found = np.where(np.isclose(found, before, rtol=1e-12, atol=0), before, found)
         predicted, lower, upper = np.where(blind, np.nan, found)
         account = None
         if self.is_count and not doubts.sees_nothing:
@@ -122,7 +129,7 @@ class Forecaster:
             field=outcome,
             outcome=table.labels[outcome],
             model=self.fit.model.label,
-            future=future,
+            future=replace(measured, is_closed=is_closed),
             variables=after,
             before=before,
             predicted=predicted,
@@ -182,13 +189,22 @@ class Forecaster:
     def _flows(self, future: Future, start: Floats, opening: _Opening) -> Flows:
         if not self.is_count:
             return Flows.none(future.is_closed, np.nan)
-        was_end = np.append(self._termini, np.zeros(future.is_planned.sum(), bool))
+        old = ~future.is_planned
+        running, was_end = future.was_open[old], np.zeros(len(old), bool)
+        if (key := running.tobytes()) not in self._termini:
+            self._termini[key] = termini(future.xyz[old], running, self.recipe.network)
+        was_end[old] = self._termini[key]
         return flows(future, start, opening.kind, was_end, self.calibration)
 
     @cached_property
-    def _termini(self) -> Bools:
-        xyz = geocentric(self.study.stations.lonlat)
-        return termini(xyz, np.isfinite(xyz[:, 0]), self.recipe.network)
+    def _termini(self) -> dict[bytes, Bools]:
+        """Today's, by the stations that run."""
+        return {}
+
+    @cached_property
+    def _variables(self) -> tuple[str, ...]:
+        """Without those that the study left out."""
+        return self.study.design(self.outcome).fields
 
     def _shifts(self, future: Future, plan: Plan) -> tuple[Table, list[tuple[Reach | None, Shift]]]:
         """The last variables; and the effect of the lines and of each addition, in turn.

@@ -22,6 +22,7 @@ from ...space.places import tree_of
 from ...space.units import Stations, Units
 from ...study.recipe import Recipe
 from ...study.stations import StationTable
+from ...tables.missing import as_modelled
 from .openings import termini
 from .plan import Plan
 
@@ -94,7 +95,9 @@ def _laid_out(table: StationTable, recipe: Recipe, plan: Plan) -> Future:
         is_planned=rows >= len(table),
         is_closed=np.isin(rows, plan.closed),
         columns={
-            name: np.append(values, np.full(count, None if values.dtype == object else np.nan))
+            name: np.append(
+                as_modelled(values), np.full(count, None if values.dtype == object else np.nan)
+            )
             for name, values in table.columns.items()
         },
         network=network,
@@ -172,9 +175,9 @@ def _complete(future: Future, planned: StationTable, variables: Collection[str])
     for name in variables:
         values = future.columns[name]
         if name in planned.columns:
-            given = (
-                planned.columns[name] if values.dtype == object else as_field(planned.columns[name])
-            )
+            given = planned.columns[name]
+            if values.dtype != object:
+                given = as_modelled(np.append(as_field(given), values))[: len(rows)]
             known = is_known(given)
             values[rows[known]] = given[known]
         lacking = future.is_planned & ~is_known(values)

@@ -85,6 +85,7 @@ def prediction_report(
     fit: Fit,
     prediction: Prediction,
     names: Texts,
+    warnings: Sequence[str],
     basemap: Basemap | None,
     settings: Sequence[tuple[str, str]],
 ) -> Report:
@@ -98,7 +99,7 @@ def prediction_report(
         median=number_text(float(np.nanmedian(prediction.predicted))),
         count=np.isfinite(prediction.centre).sum(),
     )
-    findings: list[Block] = [Text(lead), *map(Caution, prediction_warnings(prediction, names))]
+    findings: list[Block] = [Text(lead), *map(Caution, warnings)]
     details: list[Block] = [_table(prediction, names)]
     if basemap is not None:
         style = prediction_style(columns[0], fit)

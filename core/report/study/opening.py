@@ -186,6 +186,11 @@ def cautions(subject: Subject) -> list[Block]:
                 total=len(design.used),
             )
         )
+    if design.sparse:
+        names = listing(subject.labels[field].text for field in design.sparse)
+        found.append(
+            tr("Left out, as too few stations have a value: {variables}.", variables=names)
+        )
     found += [
         tr("{model} did not converge, so its results are approximate.", model=fit.model)
         for fit in study.fits

@@ -9,6 +9,7 @@ import numpy as np
 
 from ...formatting import Number, p_value
 from ...i18n import listing, sentences, tr
+from ...regression.transforms import YES
 from ...study.differences import Difference
 from ...study.findings.finding import Finding
 from ...study.sentences import sign_of
@@ -49,6 +50,12 @@ def _first(subjects: Sequence[Subject], found: Sequence[Finding | None]) -> tupl
     return next((s.name_of(f), f) for s, f in zip(subjects, found, strict=True) if f)
 
 
+def _named(subjects: Sequence[Subject], found: Sequence[Finding | None]) -> str:
+    """A category is neither higher nor lower until its kinds are named."""
+    name, finding = _first(subjects, found)
+    return f"{name} ({finding.step.text})" if finding.level not in (None, YES) else name
+
+
 def _answer(
     subjects: Sequence[Subject], across: Across, differing: Sequence[Difference], *, is_tested: bool
 ) -> str:
@@ -56,7 +63,7 @@ def _answer(
     for found in across.values():
         if any(f.is_clear for f in found if f):
             signs = {sign_of(f) if f else 0 for f in found}
-            kinds[signs.pop() if len(signs) == 1 else 0].append(_first(subjects, found)[0])
+            kinds[signs.pop() if len(signs) == 1 else 0].append(_named(subjects, found))
     higher, lower, some = map(variable_list, kinds.values())
     parts = [
         higher and tr("Linked with higher values of every outcome: {variables}.", variables=higher),
@@ -67,7 +74,7 @@ def _answer(
     if not any(parts):
         parts = [tr("None of the variables has a clear link with any of the outcomes.")]
     if differing:
-        names = variable_list([_first(subjects, across[d.variable])[0] for d in differing])
+        names = variable_list([_named(subjects, across[d.variable]) for d in differing])
         parts.append(
             tr("The effect differs between the outcomes for {variables}.", variables=names)
         )

@@ -82,7 +82,10 @@ def _data(subjects: Sequence[Subject], recipe: str) -> str:
     if dropped := dict.fromkeys(field for design in designs for field in design.dropped):
         names = listing(map(named, dropped), len(dropped))
         parts.append(
-            tr("These were the same everywhere, and left out: {variables}.", variables=names)
+            tr(
+                "These had too many gaps, or never varied, and were left out: {variables}.",
+                variables=names,
+            )
         )
     notes = dict.fromkeys(note for design in designs for note in design.notes)
     parts += notes or [tr("No variable was transformed.")]

@@ -17,6 +17,7 @@ from ...study.sentences import Narrator
 from ...study.stations import StationTable
 from ...study.styles import effect_style
 from ...symbology import is_whole, sequential
+from ...tables.missing import as_modelled
 from ...wording.labels import Labels
 from ...wording.places import Places
 from ..document import Chart
@@ -36,7 +37,7 @@ class Subject:
 
     @classmethod
     def of(cls, study: OutcomeStudy, stations: StationTable, basemap: Basemap) -> Subject:
-        counted = np.asarray(stations.columns[study.design.outcome], dtype=float)
+        counted = as_modelled(np.asarray(stations.columns[study.design.outcome], dtype=float))
         return cls(study, basemap, stations.places, stations.labels, counted)
 
     @property

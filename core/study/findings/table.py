@@ -35,6 +35,9 @@ def finding_rows(study: OutcomeStudy, stations: StationTable) -> list[Row]:
             "sentence": narrator.sentence(finding),
         })  # fmt: skip
     for field in design.dropped:
-        said = tr("{variable}: the same at every station.", variable=stations.labels[field].text)
+        label = stations.labels[field].text
+        said = tr("{variable}: the same at every station.", variable=label)
+        if field in design.sparse:
+            said = tr("{variable}: left out, as too few stations have a value.", variable=label)
         rows.append({"variable": field, "direction": "unclear", "varies": False, "sentence": said})
     return [{"outcome": design.outcome, **row} for row in rows]

@@ -25,7 +25,7 @@ class _Places(Tool):
     locations = Places(
         "LOCATIONS",
         tr("Places to predict at"),
-        help=tr("Points or units with the explanatory variables as fields. They need no outcome."),
+        help=tr("With the variables as fields. A stored study measures any that it can."),
     )
 
 
@@ -37,8 +37,8 @@ class Predict(_Places, FromModel):
         "It takes a stored study's model, or fits one, and gives each place a prediction with a "
         "95% interval. A place far from every station, or with a value outside today's range, is "
         "flagged in the fields extrapolated and outside.\n\n"
-        "Measure the places in the same way as the stations. It answers for a mature station: for "
-        "one that is about to open, and for its neighbours, use Scenario."
+        "It answers for a mature station: for one that is about to open, and for its neighbours, "
+        "use Scenario."
     )
 
     # Only the coefficient surfaces are masked.
@@ -70,6 +70,7 @@ class Predict(_Places, FromModel):
     def run(self) -> None:
         import numpy as np
 
+        from ....core.decisions.places import measured_at, unseen_edits
         from ....core.prediction.predictor import Predictor
         from ....core.report.decisions import prediction as shown
         from ....core.study.layers import ResultFields
@@ -82,7 +83,11 @@ class Predict(_Places, FromModel):
             raise InputError(
                 tr("OLS has no coefficient surfaces. Choose GWR or MGWR, or skip them.")
             )
-        table = places.variables(fit.design.fields)
+        fields, table = fit.design.fields, {}
+        if self.stored and (absent := [name for name in fields if not places.has(name)]):
+            stations, recipe = self.stored.study.stations, self.stored.recipe
+            table = measured_at(places, absent, stations, recipe, self.progress.part(0.5, 0.6))
+        table |= places.variables([name for name in fields if name not in table])
         prediction = Predictor(fit, progress=self.progress).at(table, positions)
         if np.isnan(prediction.centre).all():
             needs = np.array([*fit.design.variables, tr("a position")])
@@ -93,7 +98,9 @@ class Predict(_Places, FromModel):
                     fields=listing(needs[prediction.lacking.any(axis=0)]),
                 )
             )
-        for warning in shown.prediction_warnings(prediction, places.names):
+        warnings = unseen_edits(places, self.stations, fields)
+        warnings += shown.prediction_warnings(prediction, places.names)
+        for warning in warnings:
             self.progress.warn(warning)
         self.progress.step(0.7)
         columns = shown.prediction_columns(prediction)
@@ -103,7 +110,9 @@ class Predict(_Places, FromModel):
             self._write_surfaces(fit.local, self.surfaces)
         drawn = basemap(places) if self.report.wanted and len(places) > 2 else None
         self.report.write(
-            lambda: shown.prediction_report(fit, prediction, places.names, drawn, self.settings())
+            lambda: shown.prediction_report(
+                fit, prediction, places.names, warnings, drawn, self.settings()
+            )
         )
 
     def _write_surfaces(self, fit: LocalFit, path: Path) -> None:

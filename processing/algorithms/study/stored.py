@@ -99,16 +99,17 @@ def open_study(
     from ....core.study.stations import station_table
     from ....core.study.stored import BOUNDARY, RAILS, STATIONS, damaged
     from ...read.layers import Layer
-    from ...write.geopackage import study_layers
+    from ...write.geopackage import is_intact, study_layers
 
     def read(name: str, title: str) -> Layer:
-
         source = open_table(path, name, title)
         if not source.isValid() or not source.featureCount():
             raise damaged(path.name)
         return Layer(source, context, progress.quiet(), name=title)
 
     record, results = read_record(path)
+    if not is_intact(path):
+        raise damaged(path.name)
     stations = read(next(iter(results.values()), STATIONS), record.name)
     if not all(map(stations.has, record.fields)):
         raise damaged(path.name)
