@@ -115,7 +115,7 @@ class NetworkSurvey:
 
         minutes = service.minutes_to(self.centre)
         columns = [
-            column("n_lines", service.n_lines.astype(float), tr("Lines")),
+            column("n_lines", service.n_lines.astype(float), tr("Number of lines")),
             column("terminus", service.terminus.astype(float), tr("End of the line")),
             column("centre_minutes", minutes, tr("Time to the centre"), tr("min")),
         ]

@@ -35,6 +35,8 @@ class Model:
     in_default_study: bool = True
     screened: bool = True
     """Whether a study gives it only the variables that screening selected."""
+    ranks_by_aicc: bool = True
+    """False for a model that is tuned to something else, and so would lose by it unfairly."""
 
     @property
     def label(self) -> str:

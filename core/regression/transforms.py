@@ -118,7 +118,10 @@ class Encoding:
 
 
 def as_field(values: ArrayLike) -> NDArray[Any]:
-    """Floats with NaN if every value is a number, and otherwise texts with None."""
+    """Floats with NaN if every value is a number, and otherwise texts with None.
+
+    Texts that differ only in case or spacing all become one of them, as it is written.
+    """
     try:
         return np.asarray(values, dtype=float)
     except (TypeError, ValueError):
@@ -126,7 +129,10 @@ def as_field(values: ArrayLike) -> NDArray[Any]:
     try:
         return np.array([float(label or "nan") for label in labels])
     except ValueError:
-        return np.array([label or None for label in labels], dtype=object)
+        texts = np.asarray(values, dtype=object).tolist()
+        pairs = sorted(set(zip(labels, map(str, texts), strict=True)), reverse=True)
+        written = {label: text.strip() for label, text in pairs if label}
+        return np.array([written.get(label) for label in labels], dtype=object)
 
 
 def is_known(values: NDArray[Any]) -> Bools:

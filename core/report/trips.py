@@ -9,7 +9,9 @@ import numpy as np
 from ..i18n import tr
 from ..records.trip_scan import ACCESS, EGRESS, LENGTH_STEP
 from ..records.trips import BikeTrips
+from ..space.entrances import AccessPoints
 from ..tables.ledger import RowStatus
+from .catchments import entrance_circles
 from .document import Block, Caution, Chart, Report, Section, Table, Text
 from .drawing import ACCENT, SECOND
 from .drawing.canvas import Canvas
@@ -33,6 +35,7 @@ def trips_report(
     *,
     settings: Sequence[tuple[str, str]] = (),
     warnings: Sequence[str] = (),
+    entrances: AccessPoints | None = None,
 ) -> Report:
     radii = sensitivity_table(
         tr("Trips by radius, over all days"),
@@ -43,12 +46,15 @@ def trips_report(
             "Near 1, a regression will find much the same with either."
         ),
     )
+    method: list[Block] = [Text(_method(result))]
+    if entrances is not None and len(entrances.station):
+        method.append(entrance_circles(entrances, basemap, result.rules.radius))
     sections = [
         Section(tr("Summary"), _summary(result, basemap)),
         Section(tr("Do the radius and the length limit matter?"), [radii, _length_chart(result)]),
         *([Section(tr("By hour"), [_hour_chart(result)])] if _day_types(result) else []),
         ledger_section(result.ledger),
-        closing_section([Text(_method(result))], settings, warnings),
+        closing_section(method, settings, warnings),
     ]
     subtitle = f"{date_range(result.days)} · {result.rules.period.describe()}"
     return Report(tr("Bike trips to and from stations"), sections, subtitle)

@@ -94,7 +94,8 @@ class StationFinder:
             progress.warn(
                 tr(
                     "These stations have several rows, and each row gets the whole station's "
-                    "counts: {names}. Run Merge stations first to model each once.",
+                    "counts: {names}. To model each once, run Merge stations first, with a "
+                    "distance that spans its rows.",
                     names=self.listed(shared),
                 )
             )

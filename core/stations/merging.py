@@ -93,9 +93,14 @@ def merge_stations(
     given = {} if ids is None else {r: i.strip() for r, i in enumerate(ids) if i and i.strip()}
     by_name: dict[int, Hashable] = {}
     if names is not None and len(given) < len(lonlat):
-        for name, rows in _namesakes(names, np.flatnonzero(placed).tolist(), apart).items():
+        namesakes = _namesakes(names, np.flatnonzero(placed).tolist(), apart)
+        for name, rows in namesakes.items():
             progress.check()
             by_name |= _by_distance(name, rows, given, xyz, distance)
+        split = [
+            rows for rows in namesakes.values() if len({by_name.get(r) for r in rows} - {None}) > 1
+        ]
+        _list_split(split, names, xyz, distance, progress)
     members = defaultdict(list)
     for row, key in enumerate(keys):
         members[given.get(row, by_name.get(row, key))].append(row)
@@ -175,6 +180,21 @@ def _list_wide(stations: list[list[int]], names: Texts, xyz: Floats, progress: P
                 "To undo one, name it under “Names to keep apart” (KEEP_APART) in Merge stations.",
                 metres=WIDE,
                 names=listing((f"{name} ({-width} m)" for width, name in sorted(wide)), 200),
+            )
+        )
+
+
+def _list_split(
+    namesakes: list[list[int]], names: Texts, xyz: Floats, distance: float, progress: Progress
+) -> None:
+    widths = ((pdist(np.unique(xyz[rows], axis=0)).max(), names[rows[0]]) for rows in namesakes)
+    if near := sorted(pair for pair in widths if pair[0] <= 2 * distance):
+        progress.warn(
+            tr(
+                "These names stay several stations, as their rows are over {metres:g} m apart: "
+                "{names}. If each is one station, raise the distance (DISTANCE).",
+                metres=distance,
+                names=listing(f"{name} ({width:.0f} m)" for width, name in near),
             )
         )
 

@@ -12,7 +12,8 @@ from ..formatting import Number
 from ..i18n import tr
 from ..regression.design import INTERCEPT, Design
 from ..regression.results import Fit
-from ..regression.transforms import NO, YES
+from ..regression.transforms import NO, OTHER, YES
+from ..tables.categories import spelling
 from ..wording.labels import SHARE, Label, Labels
 from ..wording.steps import (
     Step,
@@ -61,13 +62,16 @@ class Effects:
         text = self.label(term).text
         return f"{text}: {level}" if (level := self._level(term)) else text
 
+    def in_sentence(self, term: str) -> str:
+        return Label(self.name(term)).in_sentence
+
     def step(self, term: str) -> Step:
         encoding = self.design.encoding_of(term)
         if encoding.reference is None:
             values, logged = self.design.values[encoding.field], encoding.transform.kind != "none"
             return natural_step(values, self.label(term), logged=logged)
         if level := self._level(term):
-            return category_step(level, encoding.reference)
+            return category_step(level, self._as_written(encoding.field, encoding.reference))
         return natural_step(np.array([0.0, 1.0]), self.label(term))
 
     @property
@@ -122,4 +126,12 @@ class Effects:
         if encoding is None or not encoding.levels:
             return ""
         level = encoding.levels[encoding.terms.index(term)]
-        return "" if (level, encoding.reference) == (YES, NO) else level
+        return (
+            ""
+            if (level, encoding.reference) == (YES, NO)
+            else self._as_written(encoding.field, level)
+        )
+
+    def _as_written(self, field: str, level: str) -> str:
+        written = {spelling(text): text for text in set(self.design.values[field])}
+        return str(written.get(level, tr("other") if level == OTHER else level))

@@ -13,14 +13,13 @@ from .outcome import OutcomeStudy
 
 def fit_summary(fit: Fit) -> str:
     summary = tr(
-        "{outcome}, {model}: {rows:,} stations, R² {r2:.3f}, adjusted R² {adjusted:.3f}, "
-        "AICc {aicc:.1f}.",
+        "{outcome}, {model}: {rows:,} stations, R² {r2:.3f}, adjusted R² {adjusted:.3f}{aicc}.",
         outcome=fit.design.outcome,
         model=fit.model,
         rows=fit.design.n,
         r2=fit.r2,
         adjusted=fit.adj_r2,
-        aicc=fit.aicc,
+        aicc=tr(", AICc {aicc:.1f}", aicc=fit.aicc) * fit.model.ranks_by_aicc,
     )
     if wide := [t for t, b in zip(fit.design.terms, fit.bandwidths, strict=False) if b.is_global]:
         summary += " " + tr("These terms are global: {terms}.", terms=listing(wide))
@@ -37,9 +36,9 @@ def best_summary(study: OutcomeStudy) -> str:
     )
 
 
-def warnings_of(study: OutcomeStudy) -> Sequence[str]:
+def warnings_of(study: OutcomeStudy, fits: Sequence[Fit] | None = None) -> Sequence[str]:
     warnings = []
-    for fit in study.fits:
+    for fit in study.fits if fits is None else fits:
         result = study.result_of(fit)
         notes = list(result.notes if result else fit.notes)
         if result and result.collinearity and result.collinearity.affected.any():

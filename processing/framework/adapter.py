@@ -144,6 +144,12 @@ class Algorithm(QgsProcessingAlgorithm):
         self, parameters: Any, context: QgsProcessingContext, feedback: QgsProcessingFeedback
     ) -> Job:
         warnings: list[str] = []
+        said: set[str] = set()
+
+        def info(message: str) -> None:
+            if message not in said:
+                said.add(message)
+                feedback.pushInfo(message)
 
         def warn(message: str) -> None:
             if message not in warnings:
@@ -152,7 +158,7 @@ class Algorithm(QgsProcessingAlgorithm):
 
         progress = Progress(
             show=lambda done: feedback.setProgress(round(100 * done)),
-            info=feedback.pushInfo,
+            info=info,
             warn=warn,
             is_cancelled=feedback.isCanceled,
         )

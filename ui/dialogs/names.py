@@ -121,8 +121,12 @@ class NameTable(QWidget):
 
     def _text(self, name: str) -> str:
         if not (value := str(self._wrapper(name).parameterValue() or "").strip()):
-            raise InputError(tr("Fill in the fields above first"))
+            raise self._unfilled(name)
         return value
+
+    def _unfilled(self, name: str) -> InputError:
+        label = self._algorithm.parameterDefinition(name).description()
+        return InputError(tr("First fill in “{parameter}”, above.", parameter=label))
 
     def _layer(self, name: str) -> Layer:
         from ...processing.read.layers import Layer
@@ -130,7 +134,7 @@ class NameTable(QWidget):
         values = {name: self._wrapper(name).parameterValue()}
         source = self._algorithm.parameterAsSource(values, name, self._context)
         if source is None:
-            raise InputError(tr("Fill in the fields above first"))
+            raise self._unfilled(name)
         return Layer(source, self._context.transformContext(), SILENT)
 
     def _poll(self) -> None:

@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-import html
 from pathlib import Path
 from typing import Any
 
-from qgis.core import Qgis, QgsProcessingException, QgsVectorLayer  # type: ignore[attr-defined]
+from qgis.core import Qgis, QgsVectorLayer
 from qgis.gui import QgisInterface
-from qgis.PyQt.QtCore import Qt, QUrl, pyqtSignal
+from qgis.PyQt.QtCore import QUrl, pyqtSignal
 from qgis.PyQt.QtGui import QDesktopServices
-from qgis.PyQt.QtWidgets import QFileDialog, QVBoxLayout, QWidget
-from qgis.utils import OverrideCursor
+from qgis.PyQt.QtWidgets import QVBoxLayout, QWidget
 
 from ...core.i18n import tr
 from ..memory import project, report_of
+from ..tools import ask_brief, ask_file, open_dialog, run, save
 from ..widgets import button, row
 from .choices import Choices
 
@@ -26,8 +25,10 @@ class Actions(QWidget):
     def __init__(self, iface: QgisInterface, choices: Choices) -> None:
         super().__init__()
         self.iface, self.choices = iface, choices
-        self.predict = button(tr("Predict…"), lambda: self._open_tool("predict"))
-        self.priorities = button(tr("Priorities…"), lambda: self._open_tool("stationpriorities"))
+        self.predict = button(tr("Predict…"), lambda: open_dialog("predict", self._study))
+        self.priorities = button(
+            tr("Priorities…"), lambda: open_dialog("stationpriorities", self._study)
+        )
         self.scenario = button(tr("What if…"), self._start_scenario)
         self.scenario.setToolTip(tr("Add or close stations, or change the land use around them."))
         self.report = button(tr("Report"), self._open_report)
@@ -55,11 +56,6 @@ class Actions(QWidget):
         model = self.choices.view.model
         return {"STUDY": model.study, "OUTCOME": model.outcome}
 
-    def _open_tool(self, name: str) -> None:
-        import processing
-
-        processing.execAlgorithmDialog(f"stationlens:{name}", self._study)
-
     def _start_scenario(self) -> None:
         self.scenario_wanted.emit(*self._study.values())
 
@@ -68,25 +64,29 @@ class Actions(QWidget):
         QDesktopServices.openUrl(QUrl.fromLocalFile(str(report)))
 
     def _write_brief(self) -> None:
-        stem = Path(self.choices.view.model.study).stem
-        if name := self._ask_file(tr("Save the brief"), f"{stem}_brief", ["pdf"]):
+        if name := ask_brief(self, self.choices.view.model.study):
             lines = next(iter(self._lines_above(self.choices.draw())), None)
-            self._save("brief", name, LINES=lines, **self._study)
+            save(self.iface, "brief", name, {"OUTPUT": name, "LINES": lines, **self._study})
 
     def _export_maps(self) -> None:
-        stem = self.choices.view.model.table or "maps"
-        if name := self._ask_file(tr("Export maps"), stem, ["pdf", "png"]):
-            self._save("printlayout", name, **self._maps())
+        model = self.choices.view.model
+        folder = Path(model.study).parent if model.table else Path(project().homePath())
+        stem = folder / (model.table or "maps")
+        if name := ask_file(self, tr("Export maps"), stem, ["pdf", "png"]):
+            save(self.iface, "printlayout", name, {"OUTPUT": name, **self._maps()})
 
     def _edit_layout(self) -> None:
-        if results := self._run("printlayout", ADD_TO_PROJECT=True, **self._maps()):
+        if results := run(self.iface, "printlayout", {"ADD_TO_PROJECT": True, **self._maps()}):
             layout = project().layoutManager().layoutByName(results["LAYOUT"])
             self.iface.openLayoutDesigner(layout)
 
     def _maps(self) -> dict[str, Any]:
-        layer = self.choices.draw()
+        """The model behind the findings prints what the report maps, so that the two agree."""
+        layer, model = self.choices.draw(), self.choices.view.model
+        title = f"{self.choices.outcomes.currentText()}: {model.name}" if model.table else ""
         return {
-            "INPUT": layer,
+            **(self._study if model.gave_findings else {"INPUT": layer}),
+            "TITLE": title,
             "CONTEXT": self._lines_above(layer),
             "ALPHA": self.choices.rule.alpha,
             "CORRECTION": self.choices.rules.currentIndex(),
@@ -104,30 +104,3 @@ class Actions(QWidget):
             and above.geometryType() == Qgis.GeometryType.Line
             and root.findLayer(above).isVisible()
         ]
-
-    def _ask_file(self, title: str, stem: str, suffixes: list[str]) -> str:
-        model = self.choices.view.model
-        folder = Path(model.study).parent if model.table else Path(project().homePath())
-        kinds = {f"{suffix.upper()} (*.{suffix})": suffix for suffix in suffixes}
-        name, kind = QFileDialog.getSaveFileName(
-            self, title, str(folder / f"{stem}.{suffixes[0]}"), ";;".join(kinds)
-        )
-        if name and Path(name).suffix[1:].lower() not in suffixes:
-            name += f".{kinds.get(kind, suffixes[0])}"
-        return str(name)
-
-    def _save(self, tool: str, name: str, **parameters: Any) -> None:
-        if self._run(tool, OUTPUT=name, **parameters):
-            link = html.escape(QUrl.fromLocalFile(name).toString())
-            file = f'<a href="{link}">{html.escape(Path(name).name)}</a>'
-            self.iface.messageBar().pushSuccess("StationLens", tr("Saved {file}.", file=file))
-
-    def _run(self, tool: str, **parameters: Any) -> dict[str, Any] | None:
-        import processing
-
-        try:
-            with OverrideCursor(Qt.CursorShape.WaitCursor):
-                return dict(processing.run(f"stationlens:{tool}", parameters))
-        except QgsProcessingException as error:
-            self.iface.messageBar().pushCritical("StationLens", html.escape(str(error)))
-            return None

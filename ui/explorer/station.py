@@ -92,9 +92,9 @@ def _effect(
 
     about, finding, citywide = model.terms.get(name, {}), model.findings.get(name), None
     if finding and effects:
-        citywide = Interval(
-            *(finding[end] / effects.factor for end in ("effect", "lower", "upper"))
-        )
+        # A group's figure is not that of the member, which the local estimate is.
+        ends = (finding[end] / effects.factor for end in ("effect", "lower", "upper"))
+        citywide = None if finding.get("group") else Interval(*ends)
     elif about.get("ols_se") is not None:
         citywide = interval(about["ols_estimate"], about["ols_se"], fitted - len(model.terms))
     error = rows.numbers(f"se_{name}")[row] if rows.has(f"se_{name}") else estimate / term.t[row]

@@ -65,11 +65,12 @@ class ModelView(StoredResults):
         return terms + [(field, style.name) for field, style in self._others.items()]
 
     def first_map(self) -> str | None:
-        """The surest finding, even if its map is grey: the intercept's would say less."""
+        """The surest finding that varies; else the surest, even if its map is grey."""
         fields = {term.name: field for field, term in self.terms.items()}
         ranked = most_telling_first(list(self.masks(Rule()).values()))
         mapped = [masked.term.name for masked in ranked if masked.share]
         found = [name for name in self.model.findings if name in fields]
+        found.sort(key=lambda name: not self.model.findings[name].get("varies"))
         names = [*filter(mapped.__contains__, found), *found, *(m.term.name for m in ranked)]
         return fields[names[0]] if names else None
 
@@ -104,7 +105,12 @@ class ModelView(StoredResults):
         lines = [self.problem]
         if masked is not None:
             about, shown = self.model.terms.get(masked.term.name), masked.coefficients
-            lines.append(self.model.findings.get(masked.term.name, {}).get("sentence", ""))
+            finding = self.model.findings.get(masked.term.name, {})
+            lines.append(finding.get("sentence", ""))
+            if finding.get("group"):
+                lines.append(tr("The map is of its own part alone, which is harder to show."))
+            elif finding and self.model.gave_findings and not finding.get("varies"):
+                lines.append(tr("It is not shown to vary from place to place."))
             lines.append(
                 tr(
                     "Significant at {count:,} of {rows:,} stations: {positive:,} positive, "

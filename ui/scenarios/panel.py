@@ -18,6 +18,7 @@ from ...core.i18n import tr
 from ...core.report.decisions.scenario import associations_note, headline
 from ...processing.algorithms.study.stored import open_study
 from ..memory import project
+from ..tools import ask_brief, open_dialog, save
 from ..widgets import button, combo, form, note, refill, row, scrolling, small_button
 from .drafts import Draft, Edit, Kind, Saved
 from .loading import Loading
@@ -30,6 +31,7 @@ class ScenarioPanel(QgsDockWidget):
     def __init__(self, iface: QgisInterface) -> None:
         super().__init__(tr("StationLens scenarios"))
         self.setObjectName("stationlens_scenario_panel")
+        self.iface = iface
         self.canvas: Any = iface.mapCanvas()
         self.saved = Saved()
         self.forecaster: Forecaster | None = None
@@ -95,7 +97,9 @@ class ScenarioPanel(QgsDockWidget):
         self.undo = small_button(
             tr("Remove the chosen change, or the last"), self._remove, "mActionUndo"
         )
-        self.export = button(tr("Save as a layer and a report…"), self._export)
+        self.export = button(tr("Layer and report…"), self._export)
+        self.brief = button(tr("Brief…"), self._write_brief)
+        self.brief.setToolTip(tr("Two pages for a board, with this scenario, as a PDF."))
         self.edits.setFixedHeight(4 * self.fontMetrics().height() + 12)
         font = self.answer.font()
         font.setBold(True)
@@ -108,7 +112,7 @@ class ScenarioPanel(QgsDockWidget):
         inside.addRow(tr("Opening factor"), self.factor)
         for widget in (self.tools, row(self.edits, self.undo), self.answer, self.table):
             inside.addRow(widget)
-        for widget in (note(record()), self.cautions, self.export):
+        for widget in (row(self.export, self.brief), self.cautions, note(record())):
             inside.addRow(widget)
         layout = QVBoxLayout(body := QWidget())
         layout.addLayout(top := form())
@@ -243,7 +247,8 @@ class ScenarioPanel(QgsDockWidget):
         self.edits.clear()
         self.edits.addItems([edit.text(things) for edit in draft.edits])
         self.edits.scrollToBottom()
-        self.export.setEnabled(bool(draft.edits))
+        for each in (self.export, self.brief):
+            each.setEnabled(bool(draft.edits))
         try:
             self._show_forecasts([draft, *saved.drafts[saved.beside :][: saved.beside >= 0]])
         except InputError as error:
@@ -272,14 +277,19 @@ class ScenarioPanel(QgsDockWidget):
         else:
             self.table.show_two([draft.name for draft in drafts], [self._known[k] for k in keys])
 
+    def _parameters(self) -> dict[str, Any]:
+        factor = {"OPENING_FACTOR": self.draft.opening_factor} if self.draft.opening_factor else {}
+        return {"STUDY": self.saved.study, "OUTCOME": self.saved.outcome, **factor}
+
     def _export(self) -> None:
         """The tool's dialog can choose only among the project's layers."""
-        import processing
-
         layers = self.draft.layers()
         project().addMapLayers(list(layers.values()))
-        given = {"STUDY": self.saved.study, "OUTCOME": self.saved.outcome, **layers}
-        factor = {"OPENING_FACTOR": self.draft.opening_factor} if self.draft.opening_factor else {}
         ids = [layer.id() for layer in layers.values()]
-        processing.execAlgorithmDialog("stationlens:scenario", given | factor)
+        open_dialog("scenario", self._parameters() | layers)
         project().removeMapLayers(ids)
+
+    def _write_brief(self) -> None:
+        if name := ask_brief(self, self.saved.study):
+            outputs = {"BRIEF": name, "OUTPUT": "TEMPORARY_OUTPUT", "REPORT": None}
+            save(self.iface, "scenario", name, self._parameters() | self.draft.layers() | outputs)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from contextlib import suppress
 from typing import Any
 
 from qgis.core import Qgis, QgsFeatureRequest, QgsVectorLayer
@@ -10,12 +11,15 @@ from qgis.gui import QgsFileWidget, QgsMapCanvas
 from qgis.PyQt.QtCore import QMetaObject, QObject, pyqtSignal
 from qgis.PyQt.QtWidgets import QFormLayout, QGroupBox, QSpinBox, QVBoxLayout, QWidget
 
+from ...core.errors import InputError
 from ...core.i18n import tr
+from ...core.progress import SILENT
 from ...core.study.areas import USUAL_RADIUS
 from ...processing.algorithms.measures.base import POI_PRESETS, ROAD_PRESETS
 from ...processing.algorithms.study.compare import CompareModels
 from ...processing.algorithms.study.measuring import Measuring
 from ..memory import project
+from ..tools import open_dialog
 from ..widgets import button, choose, combo, form, row, show_row
 from .inputs import Counts, FieldsInput, FlagInput, Grouped, LayerInput, ScaleInput, Settings
 from .places import CentreInput, LinesInput, PoiLayers
@@ -29,8 +33,6 @@ _NUMBER = re.compile(r"\W*\d[\d\W]*|True|False")
 class StudyForm(QWidget):
     changed = pyqtSignal()
     refused = pyqtSignal(str)
-    counted = pyqtSignal()
-    """A tool has given the stations an outcome."""
 
     def __init__(self, canvas: QgsMapCanvas) -> None:
         super().__init__()
@@ -162,11 +164,9 @@ class StudyForm(QWidget):
 
     def _count(self, tool: str) -> None:
         """Open the tool that counts an outcome, and carry on with the stations that it gives."""
-        import processing
-
         stations = self.inputs["INPUT"]
         before = set(project().mapLayers())
-        processing.execAlgorithmDialog(algorithm(tool).id(), stations.settings())
+        open_dialog(tool, stations.settings() | _name_field(stations.vector))
         added = [layer for key, layer in project().mapLayers().items() if key not in before]
         known = stations.vector.fields().names() if stations.vector is not None else []
         counted = [v for v in added if isinstance(v, QgsVectorLayer) and v.isSpatial()]
@@ -180,7 +180,17 @@ class StudyForm(QWidget):
                 self.inputs["DEPENDENT"].setCheckedItems(
                     [n for n in new if n.endswith(("_weekday", "_daily"))][:1]
                 )
-            self.counted.emit()
+
+
+def _name_field(layer: QgsVectorLayer | None) -> Settings:
+    """If it cannot be found, the tool's dialog asks for it, and says what is wrong."""
+    with suppress(InputError, ModuleNotFoundError):
+        from ...processing.read.layers import Layer
+
+        if layer is not None:
+            field = Layer(layer, project().transformContext(), SILENT).name_field
+            return {"NAME_FIELD": field} if field else {}
+    return {}
 
 
 def _flag(parameter: Any) -> FlagInput:

@@ -169,6 +169,11 @@ class Counts(LayerAndField):
     def _layer_changed(self) -> None:
         self.cells.setVisible(isinstance(self.layers.currentLayer(), QgsRasterLayer))
         super()._layer_changed()
+        if self.vector is not None and self.vector.geometryType() == Qgis.GeometryType.Polygon:
+            numbers = [f.name() for f in self.vector.fields() if f.isNumeric()]
+            numbers = [name for name in numbers if name.casefold() not in ("fid", "id")]
+            likely = [name for name in numbers if name.upper() == self.name] or numbers
+            self.field.setField(likely[0] if len(likely) == 1 else "")
 
 
 class Grouped(LayerAndField):

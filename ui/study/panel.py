@@ -9,7 +9,6 @@ from typing import cast
 from qgis.gui import QgisInterface, QgsDockWidget, QgsMapCanvas
 from qgis.PyQt.QtCore import pyqtSignal
 from qgis.PyQt.QtWidgets import (
-    QDockWidget,
     QMessageBox,
     QPlainTextEdit,
     QProgressBar,
@@ -83,7 +82,6 @@ class StudyPanel(QgsDockWidget):
         self._recall()
         self.check_packages()
         self.visibilityChanged.connect(self.form.centre.set_marked)
-        self.form.counted.connect(self._take_room)
         self.form.changed.connect(self._changed)
         self.form.refused.connect(lambda text: self._say(text, "error"))
         project().aboutToBeCleared.connect(self._leave)
@@ -125,14 +123,6 @@ class StudyPanel(QgsDockWidget):
         """The output's path is relative to the project, which may be being saved elsewhere."""
         if recall("study"):
             remember("study", self.form.settings(), *_PATHS)
-
-    def _take_room(self) -> None:
-        """Processing opens its list of reports above the panel, which halves the form."""
-        window = self.iface.mainWindow()
-        reports = window.findChild(QDockWidget, "ResultsViewer")
-        if reports and window.dockWidgetArea(reports) == window.dockWidgetArea(self):
-            window.tabifyDockWidget(self, reports)
-            self.raise_()
 
     def _run_study(self) -> None:
         settings = self.form.settings()

@@ -46,7 +46,7 @@ CALIBRATION = Calibration(
 def record() -> str:
     """To be shown beside every forecast."""
     return tr(
-        "The record of Scenario, on {stations} real openings in {cities} cities, each city left "
+        "This method was tried on {stations} real openings in {cities} cities, each city left "
         "out of its calibration: half the forecasts were within {error:.0%} of the real count, "
         "and {covered:.0%} of the intervals held it. At neighbouring stations, the error was "
         "{neighbours:.0%} of that of assuming no change.",

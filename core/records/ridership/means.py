@@ -11,6 +11,7 @@ import numpy as np
 from ...arrays import Bools, Column, Floats
 from ...i18n import tr
 from ...progress import Progress
+from ...wording.labels import Label
 from .columns import TableFormat
 from .day_types import EVERY_DAY, days_in_title
 from .gaps import Hours, closures
@@ -18,6 +19,8 @@ from .hours import Bands
 from .scale import holds_totals
 from .slots import Slots
 from .tally import ABSENT, StationCounts
+
+_NO_NOUN = {"", "avg", "average", "mean", "total", "count", "value", "daily"}
 
 
 @dataclass(frozen=True)
@@ -44,11 +47,18 @@ class Means:
 
     def columns(self, bands: Bands) -> list[Column]:
         """A row for each station of the table."""
-        kinds = {"weekday": tr("weekday"), "weekend": tr("weekend day"), "daily": tr("any day")}
+        count = Label(self.title).in_sentence
+        if not set(re.split(r"[\W_]+", self.name.casefold())) - _NO_NOUN:
+            count = tr("ridership")
+        kinds = {
+            "weekday": tr("Weekday {count}", count=count),
+            "weekend": tr("Weekend {count}", count=count),
+            "daily": tr("Daily {count}", count=count),
+        }
         stem = re.sub(r"\W+", "_", self.name).strip("_") or "riders"
         whole, parts = [], []
         for kind, means in self.by_band.items():
-            label = tr("{count}, {kind}", count=self.title, kind=kinds[kind])
+            label = kinds[kind]
             whole.append(Column(f"{stem}_{kind}", means.sum(axis=1), tr("riders a day"), label))
             for ending, (hours, held) in bands.periods.items():
                 values = means[:, held].sum(axis=1) if held.any() else np.full(len(means), np.nan)

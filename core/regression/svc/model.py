@@ -291,4 +291,5 @@ SVC = Model(
     fit=fit_svc,
     most_rows=lambda terms: min(MOST_ROWS, MOST_CELLS // terms),
     screened=False,
+    ranks_by_aicc=False,
 )

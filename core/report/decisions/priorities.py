@@ -68,14 +68,14 @@ def priorities_report(
         "furthest below expectation are {stations}.",
         count=priorities.below.sum(),
         rows=design.n,
-        outcome=priorities.effects.outcome.text,
+        outcome=priorities.effects.outcome.in_sentence,
         model=fit.model,
         chance=0.025 * design.n,
         stations=listing(design.stations[priorities.order[:5]]),
     )
     advice = tr(
-        "A shortfall says that something the variables do not measure holds the station back, "
-        "such as poor access, a rival station or a closure. Treat the list as places to visit."
+        "A shortfall may be chance, or something that the variables do not measure, such as poor "
+        "access, a rival station or a closure. Treat the list as places to visit."
     )
     top = np.flatnonzero(design.used)[priorities.order[:8]].tolist()
     styles = priority_styles(columns, priorities.effects.labels)

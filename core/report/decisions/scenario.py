@@ -11,7 +11,7 @@ from ...arrays import Column, Ints
 from ...decisions.scenarios.openings import kind_labels, record
 from ...decisions.scenarios.result import Account, Forecast
 from ...formatting import Number, fixed, number_text
-from ...i18n import tr
+from ...i18n import sentences, tr
 from ...space.backdrop import Backdrop
 from ...symbology import BLUES, GREY, NO_DATA, REDS, MapClass, Symbology, sequential
 from ..document import (
@@ -34,14 +34,15 @@ PLANNED, CLOSED = "#117733", "#222222"
 MOST_LISTED, _MOST_DRAWN = 200, 25
 
 
-def rounded(value: float, *, signed: bool = False) -> Number:
-    """To two figures: a forecast is not known to more."""
-    shown = float(f"{value:.2g}")
-    return Number(value, "+" * (signed and shown > 0) + number_text(shown, 2))
+def rounded(value: float, *, signed: bool = False, beside: float = 0) -> Number:
+    """To two figures, as a forecast is not known to more; whole, ``beside`` a large number."""
+    is_whole = abs(beside) >= 100
+    shown = float(f"{np.round(value) if is_whole else value:.2g}") + 0.0
+    return Number(value, "+" * (signed and shown > 0) + number_text(shown, 1 if is_whole else 2))
 
 
 def span(lower: float, upper: float, *, signed: bool = False) -> str:
-    low, high = (rounded(end, signed=signed).text for end in (lower, upper))
+    low, high = (rounded(end, signed=signed, beside=upper - lower).text for end in (lower, upper))
     return tr("{low} to {high}", low=low, high=high) if np.isfinite(lower + upper) else ""
 
 
@@ -70,7 +71,7 @@ def scenario_styles(columns: Sequence[Column]) -> list[Symbology]:
 def headline(forecast: Forecast) -> str:
     """The answer, in a sentence or two."""
     account, planned = forecast.account, np.flatnonzero(forecast.future.is_planned)
-    outcome, parts = forecast.outcome.text, []
+    outcome, parts = forecast.outcome.in_sentence, []
     if len(planned) == 1:
         row = planned[0]
         parts.append(
@@ -98,6 +99,9 @@ def headline(forecast: Forecast) -> str:
         parts.append(
             tr("About {share:.0%} of the closed stations' riders move to a neighbour.", share=share)
         )
+    if account and account.surroundings and (account.opened or account.closed):
+        size = rounded(account.surroundings, signed=True, beside=account.opened or account.closed)
+        parts.append(tr("Changes in land use and lines: {size}.", size=size.text))
     if account:
         parts.append(
             tr(
@@ -111,7 +115,7 @@ def headline(forecast: Forecast) -> str:
             parts.append(tr("The study cannot tell whether that is a gain or a loss."))
     elif not len(planned):
         parts.append(tr("The study gives no total for this scenario."))
-    return " ".join(parts)
+    return sentences(parts)
 
 
 def listed_rows(forecast: Forecast) -> Ints:
@@ -195,7 +199,7 @@ def _existing_table(forecast: Forecast, listed: Ints) -> Table:
         share = forecast.change[row] / before if before else np.nan
         rows.append([
             forecast.future.names[row], before, forecast.predicted[row],
-            *(rounded(change, signed=True) for change in changes),
+            *(rounded(change, signed=True, beside=before) for change in changes),
             Number(share, f"{share:+.0%}".replace("-", "−") if np.isfinite(share) else "–"),
             tr("Closed") if forecast.future.is_closed[row] else forecast.notes[row],
         ])  # fmt: skip

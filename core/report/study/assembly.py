@@ -43,6 +43,9 @@ from .paper import paper_blocks
 from .record import record_sections
 from .subject import Subject
 
+MOST_IN_FULL = 4
+"""Outcomes whose every table is given: as many as the Beijing paper has."""
+
 
 def report_of(
     study: Study, settings: Sequence[tuple[str, str]] = (), progress: Progress = SILENT
@@ -88,9 +91,10 @@ def _report(
         if all(subject.findings for subject in subjects):
             tested = differences([s.study.design for s in subjects], subjects[0].labels, progress)
             first = side_by_side(subjects, tested)
+        evidence = _fit_alone if first and len(subjects) > MOST_IN_FULL else _evidence
         folded = [
             Section(
-                each.outcome, [*opening(each), *_evidence(each)], folded=bool(first) or index > 0
+                each.outcome, [*opening(each), *evidence(each)], folded=bool(first) or index > 0
             )
             for index, each in enumerate(subjects)
         ]
@@ -100,15 +104,28 @@ def _report(
     return Report(title, sections, about_layer(layer), MOST_BYTES * len(subjects))
 
 
+def _fit(study: OutcomeStudy) -> list[Block]:
+    if not study.validations:
+        return [comparison_table(study)]
+    checks = validation_table(study.validations, is_logged=study.design.log_outcome)
+    return [checks, comparison_table(study)]
+
+
+def _fit_alone(subject: Subject) -> list[Section]:
+    note = tr(
+        "The coefficients are under “For a paper”, and in the study's layers and tables. For each "
+        "model's diagnostics, study {count} outcomes or fewer at a time.",
+        count=MOST_IN_FULL,
+    )
+    return [Section(tr("Model fit"), [_fit(subject.study)[0], Text(note)], folded=True)]
+
+
 def _evidence(subject: Subject) -> list[Section]:
     study, labels = subject.study, subject.labels
-    fit: list[Block] = []
-    if study.validations:
-        fit.append(validation_table(study.validations, is_logged=study.design.log_outcome))
     data: list[Block] = [descriptive_table(subject.effects)]
     if study.variable_moran:
         data.append(variable_moran_table(study, subject.effects))
-    parts = {tr("Model fit"): [*fit, comparison_table(study)], tr("Data and transforms"): data}
+    parts = {tr("Model fit"): _fit(study), tr("Data and transforms"): data}
     if screening := study.screening:
         steps = parts[tr("Screening")] = screening_blocks(screening, subject.effects.name)
         everything = independent(study.design)

@@ -12,7 +12,7 @@ from ...arrays import Floats
 from ...i18n import tr
 from ...study.effects import Effects
 from ...study.findings.finding import Curve, Effect, Finding
-from ...symbology import round_step
+from ...symbology import is_whole, round_step
 from ...wording.labels import SHARE
 from ...wording.steps import Step, effect_text
 from ..document import Chart
@@ -46,6 +46,15 @@ class Row:
     name: str
     step: Step
     marks: Sequence[Mark | None]
+    remark: str = ""
+
+    @property
+    def small_print(self) -> str:
+        return (
+            tr("{step}, {remark}", step=self.step.text, remark=self.remark)
+            if self.remark
+            else self.step.text
+        )
 
 
 def effects_chart(
@@ -66,7 +75,7 @@ def effects_chart(
 
     def draw(canvas: Canvas) -> None:
         canvas = keys_above(canvas, keys)
-        widest = max(canvas.text_width(text) for r in rows for text in (r.name, r.step.text))
+        widest = max(canvas.text_width(text) for r in rows for text in (r.name, r.small_print))
         left = min(widest + 8, 0.42 * canvas.width)
         each = (canvas.height - len(groups) * _AXIS - 18) / len(rows)
         for group in groups:
@@ -105,7 +114,7 @@ def _draw_rows(canvas: Canvas, rows: Sequence[Row], left: float, relative: bool)
     for index, row in enumerate(rows):
         y = (index + 0.5) * pitch
         canvas.text(0, y - 5.5, row.name, room=left - 6)
-        canvas.text(0, y + 6, row.step.text, size=9.5, colour=SOFT_INK, room=left - 6)
+        canvas.text(0, y + 6, row.small_print, size=9.5, colour=SOFT_INK, room=left - 6)
         if not is_single:
             canvas.line([(0, index * pitch), (canvas.width, index * pitch)], FAINT)
         for place, mark in enumerate(row.marks):
@@ -156,6 +165,8 @@ def _draw_curve(finding: Finding, curve: Curve, effects: Effects, canvas: Canvas
     ticks = {float(_scaled(np.array(value), relative)): text for value, text in ticks.items()}
     # Round values that lie about evenly on the scale that the model uses.
     marks = {float(f"{v:.1g}") for v in np.interp(np.linspace(x[0], x[-1], 9), x, curve.values)}
+    if is_whole(curve.values):
+        marks = {float(round(value)) for value in marks}
     across: dict[float, str] = {}
     for value in sorted(v for v in marks if curve.values[0] <= v <= curve.values[-1]):
         if not across or forward(value) - max(across) > (x[-1] - x[0]) / 5.5:

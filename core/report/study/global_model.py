@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 
 from ...arrays import Floats
@@ -122,18 +124,21 @@ def citywide_table(fit: Fit, labels: Labels) -> list[Table]:
 def comparison_table(study: OutcomeStudy) -> Table:
     rows: list[list[Cell]] = []
     models = comparison_rows(study, {})
-    for model in models:
-        gain = model["aicc"] - models[0]["aicc"]
-        best = model["aicc"] - min(other["aicc"] for other in models)
+    ranked = [fit for fit in study.fits if fit.model.ranks_by_aicc]
+    for fit, model in zip(study.fits, models, strict=True):
+        aicc: list[Cell] = [fixed(np.nan)] * 3
+        if fit.model.ranks_by_aicc:
+            gain = fixed(fit.aicc - ranked[0].aicc, 1)
+            gain = replace(gain, marked=abs(fit.aicc - ranked[0].aicc) > CLEAR_AICC_GAIN)
+            behind = fixed(fit.aicc - min(other.aicc for other in ranked), 1)
+            aicc = [fixed(fit.aicc, 1), None if fit is ranked[0] else gain, behind]
         found = study.residual_moran.get(model["model_id"])
         rows.append([
             MODELS[model["model_id"]].label,
             fixed(model["r2"]),
             fixed(model.get("adj_r2", np.nan)),
             fixed(model["enp"], 1),
-            fixed(model["aicc"], 1),
-            None if model is models[0] else fixed(gain, 1, marked=abs(gain) > CLEAR_AICC_GAIN),
-            fixed(best, 1),
+            *aicc,
             *([fixed(found.i), fixed(found.z, 2), p_value(found.p)] if found else [None] * 3),
         ])  # fmt: skip
     header = [
@@ -144,7 +149,7 @@ def comparison_table(study: OutcomeStudy) -> Table:
         "AICc",
     ]
     header += [
-        tr("AICc less {model}'s", model=study.fits[0].model),
+        tr("AICc less {model}'s", model=(ranked or study.fits)[0].model),
         tr("AICc less the lowest"),
         tr("Residual Moran's I"),
         "z",
@@ -155,6 +160,11 @@ def comparison_table(study: OutcomeStudy) -> Table:
         "and differences over 3 are marked. The best model is chosen by its error at stations "
         "left out, not by these."
     )
+    if others := [fit.model for fit in study.fits if not fit.model.ranks_by_aicc]:
+        note += " " + tr(
+            "{model} is not tuned to AICc and keeps every variable, so none is given for it.",
+            model=others[0],
+        )
     if study.baselines:
         note += " " + tr("The spatial lag and error models' R² is a pseudo R².")
     return Table(tr("Comparison of the models"), header, rows, note)

@@ -13,6 +13,7 @@ from ...i18n import tr
 from ...study.local import LocalResult
 from ...study.styles import mask_caption
 from ...symbology import BLUES, GREY, MapClass, Symbology, diverging
+from ..catchments import circles_and_units
 from ..document import Block, Cell, Chart, Table
 from .global_model import descriptive_table, scale_note
 from .subject import Subject
@@ -22,7 +23,7 @@ MOST_ACROSS = 8
 
 
 def paper_blocks(subjects: Sequence[Subject]) -> list[Block]:
-    blocks: list[Block] = [_study_area(subjects[0])]
+    blocks: list[Block] = [_study_area(subjects[0]), *circles_and_units(subjects[0].basemap)]
     if len(subjects) > 1:
         blocks += [_descriptives(subjects), *_regressions(subjects), _fits(subjects)]
         blocks += _coefficient_maps(subjects[:MOST_ACROSS])
@@ -74,7 +75,8 @@ def _fits(subjects: Sequence[Subject]) -> Table:
         for index, fit in enumerate(subject.study.fits):
             found = subject.study.residual_moran.get(fit.model.id)
             moran: list[Number | None] = [fixed(found.i), p_value(found.p)] if found else [None] * 2
-            numbers = [fixed(fit.r2), fixed(fit.adj_r2), fixed(fit.aicc, 1), *moran]
+            aicc = fit.aicc if fit.model.ranks_by_aicc else np.nan
+            numbers = [fixed(fit.r2), fixed(fit.adj_r2), fixed(aicc, 1), *moran]
             rows.append(["" if index else subject.outcome, fit.model.label, *numbers])
     header = [tr("Outcome"), tr("Model"), "R²", tr("Adjusted R²"), "AICc"]
     return Table(tr("Fit of each model"), [*header, tr("Residual Moran's I"), "p"], rows)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from ....core.i18n import tr
 from ...framework.inputs import Location
 from ...framework.outputs import LayerOutput, ReportOutput
@@ -41,7 +43,6 @@ class StationPriorities(FromModel):
     report = ReportOutput()
 
     def run(self) -> None:
-        from dataclasses import replace
 
         import numpy as np
 
@@ -71,7 +72,12 @@ class StationPriorities(FromModel):
         self.ranking.write(
             OutputLayer([replace(c, values=c.values[rows]) for c in (*named, *columns)])
         )
-        self.report.write(lambda: priorities_report(found, basemap(self.stations), self.settings()))
+        rails = self.stored.study.stations.shown_backdrop if self.stored else None
+        self.report.write(
+            lambda: priorities_report(
+                found, replace(basemap(self.stations), backdrop=rails), self.settings()
+            )
+        )
 
 
 TOOLS = (StationPriorities,)

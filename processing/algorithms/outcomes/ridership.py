@@ -176,7 +176,7 @@ class Ridership(Tool):
 
             return ridership_report(
                 result,
-                stations.names if stations.has("name") else result.names,
+                stations.names if stations.name_field else result.names,
                 Basemap(stations.lonlat, None, names=stations.names),
                 settings=self.settings(),
                 warnings=self.job.warnings,

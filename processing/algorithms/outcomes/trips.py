@@ -179,9 +179,10 @@ class BikeTrips(_TripInputs, RecordOptions):
         self.report.write(
             lambda: trips_report(
                 result,
-                Basemap(self.stations.lonlat, None),
+                Basemap(stations.lonlat, None, stations.names),
                 settings=self.settings(),
                 warnings=self.job.warnings,
+                entrances=entrances,
             )
         )
 
