@@ -29,6 +29,8 @@ PROBES = 128
 """Above `MOST_EXACT_ROWS`, this many random outcomes give the estimates' share of the variance to
 about 12%, which is under 1% of a usual interval's width."""
 MORAN_PROBES, BIAS_PROBES = 48, 7
+PROBE_TOLERANCE = 1e-6
+"""Random outcomes need not be backfitted to more digits than their sampling error leaves."""
 _CELLS = 4_000_000
 
 
@@ -72,7 +74,8 @@ class KernelFit(LocalFit):
     def residual_moran(self, weights: Weights, progress: Progress = SILENT) -> Moran:
         smooth: Callable[[Floats], Floats]
         if self.design.n > STATION_SCALE:
-            smooth, noise = linear_maps(self, progress=progress).fitted, self._signs(MORAN_PROBES)
+            smooth = linear_maps(self, tolerance=PROBE_TOLERANCE, progress=progress).fitted
+            noise = self._signs(MORAN_PROBES)
             smoothed = smooth(noise)
             found = sampled_moran(self.residuals, noise - smoothed, weights)
             smoothed = smoothed[:, :BIAS_PROBES] / np.sqrt(BIAS_PROBES)
@@ -111,7 +114,7 @@ class KernelFit(LocalFit):
     def _probed(self, rows: int, progress: Progress) -> Iterator[tuple[Floats, Floats]]:
         """Outcomes Y with E[YYᵀ] = I, and their coefficients, a few columns at a time."""
         if not self._kept:
-            maps, n = linear_maps(self, progress=progress), self.design.n
+            maps, n = linear_maps(self, tolerance=PROBE_TOLERANCE, progress=progress), self.design.n
             probes = np.eye(n) if n <= MOST_EXACT_ROWS else self._signs(PROBES) / np.sqrt(PROBES)
             found = maps.dense() if n <= MOST_EXACT_ROWS else maps.coefficients(probes)
             self._kept.append((probes, found))

@@ -25,8 +25,14 @@ class MgwrSmoother(Smoother):
     Raises `Singular` if a column is zero throughout some station's kernel.
     """
 
-    def __init__(self, around: Neighbourhoods, x: Floats, bandwidths: Sequence[float]) -> None:
-        self.x, self._around, self._bandwidths = x, around, bandwidths
+    def __init__(
+        self,
+        around: Neighbourhoods,
+        x: Floats,
+        bandwidths: Sequence[float],
+        tolerance: float = TOLERANCE,
+    ) -> None:
+        self.x, self._around, self._bandwidths, self._tolerance = x, around, bandwidths, tolerance
         # Centring would change the model, so the columns are only scaled.
         self._z, back = conditioned(x, has_intercept=False)
         self._back = back.diagonal()
@@ -66,7 +72,11 @@ class MgwrSmoother(Smoother):
         for first in range(0, outcomes.shape[1], step):
             part = slice(first, first + step)
             result[:, :, part], converged = backfit(
-                terms, scaled[:, part], tolerance=TOLERANCE, sweeps=sweeps, progress=around.progress
+                terms,
+                scaled[:, part],
+                tolerance=self._tolerance,
+                sweeps=sweeps,
+                progress=around.progress,
             )
             self.converged &= converged
         result *= self._back[:, None, None] * sizes

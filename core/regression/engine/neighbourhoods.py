@@ -24,9 +24,11 @@ WIDENING = 1.0000001
 SMALLEST_RADIUS = 1e-6
 """Metres. Where all neighbours share one spot, every station on that spot gets full weight."""
 ALL_PAIRS = 1500**2
-"""Up to this many pairs of a target and a station, one dense matrix of weights is quickest."""
+"""Up to this many pairs of a target and a station, their distances are held in one matrix."""
+BISQUARE_SHARE = 0.36
+"""So are the weights; a bisquare's, which tiles mostly skip, up to this share of those pairs."""
 FEW_PAIRS = 400**2
-"""Up to this many, the same holds for weights that are used only once, and no tiles are made."""
+"""Up to this many, a search too forms every weight, and no tiles are made."""
 FEWEST_FOR_THREADS = 2000
 KEPT_BYTES = 400_000_000
 SUMS_AT_ONCE = 1_000_000
@@ -66,7 +68,7 @@ class Neighbourhoods:
 
     def nearest(self, count: int) -> Floats:
         """Metres from each target to its ``count``-th nearest station; a station counts itself."""
-        if self.pairs <= FEW_PAIRS:
+        if self.pairs <= ALL_PAIRS:
             return np.sqrt(self._sorted_distances[:, count - 1])
         return self._nearest([count]).ravel()[self.targets.place]
 
@@ -148,6 +150,8 @@ class Neighbourhoods:
     def _radii(self, bandwidths: Sequence[float] | Floats) -> Floats:
         if not self.settings.adaptive:
             return np.outer(bandwidths, np.ones(len(self.targets.points)))
+        if self.pairs <= ALL_PAIRS:
+            return np.array([self.radii(each)[self.targets.order] for each in bandwidths])
         distances = self._nearest([int(bandwidth) for bandwidth in bandwidths])
         return np.maximum(distances * WIDENING, SMALLEST_RADIUS)
 
@@ -185,7 +189,8 @@ class Weights:
         self._stencils: list[Stencil] = []
         if np.isinf(bandwidth):
             return
-        if neighbourhoods.pairs <= ALL_PAIRS:
+        share = BISQUARE_SHARE if neighbourhoods.settings.kernel == "bisquare" else 1
+        if neighbourhoods.pairs <= share * ALL_PAIRS:
             matrix = neighbourhoods.weights(bandwidth)
             self._matrix = (matrix * matrix if squared else matrix).astype(dtype, copy=False)
             return
