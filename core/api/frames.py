@@ -112,7 +112,8 @@ class Frame(MapLayer):
         return np.where(known[:, None], lonlat, np.nan)
 
     def from_lonlat(self, lonlat: Floats) -> Floats:
-        return np.column_stack(self._to_degrees.transform(*lonlat.T, direction="INVERSE"))
+        lon, lat = lonlat.T
+        return np.column_stack(self._to_degrees.transform(lon, lat, direction="INVERSE"))
 
     def middles(self) -> tuple[Floats, list[int]]:
         shapes = self._shapes

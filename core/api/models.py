@@ -85,7 +85,7 @@ def ols(
     """One equation for the whole city."""
     layer = Frame(stations, "stations")
     scale = {"transform": transform, "log_outcome": log_outcome, "standardize": standardize}
-    return _results(layer, fit_ols(_design(layer, outcome, variables, **scale)), Rule())
+    return _results(layer, fit_ols(_design(layer, outcome, variables, None, **scale)), Rule())
 
 
 @checked
@@ -136,7 +136,7 @@ def mgwr(
     """GWR with a bandwidth for each term, the intercept's first."""
     layer, (settings, rule) = Frame(stations, "stations"), local_options(**options)
     scale = {"transform": transform, "log_outcome": log_outcome, "standardize": standardize}
-    design = _design(layer, outcome, variables, **scale)
+    design = _design(layer, outcome, variables, None, **scale)
     given = None if bandwidths is None else list(bandwidths)
     fit = fit_mgwr(design, held_terms(design, settings), bandwidths=given, progress=LOG)
     return _results(layer, fit, rule)

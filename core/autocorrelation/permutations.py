@@ -6,6 +6,7 @@ esda's have no seed, reseed numpy for the whole process, or wait for numba.
 from __future__ import annotations
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import sparse
 
 from ..arrays import Floats, Ints, runs
@@ -19,7 +20,7 @@ _EQUAL = 1e-10
 """A permuted statistic this close to the observed one is a tie, and counts in both tails."""
 
 
-def _two_sided(at_least: Ints, at_most: Ints, permutations: int) -> Floats:
+def _two_sided(at_least: ArrayLike, at_most: ArrayLike, permutations: int) -> Floats:
     """Twice the smaller tail. The observed arrangement counts too, so p is never 0."""
     return np.asarray(np.minimum(1, 2 * (np.minimum(at_least, at_most) + 1) / (permutations + 1)))
 

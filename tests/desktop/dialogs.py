@@ -70,7 +70,8 @@ def plan(folder):
     """A shipped model, whose steps go to and fro between a worker and the main thread."""
     layers = {"STATIONS": "stations", "PLANNED": "cbd", "CBD": "cbd", "BUS_STOPS": "bus_stops"}
     inputs = {key: f"{folder}/city/city.gpkg|layername={name}" for key, name in layers.items()}
-    (node,) = run("planned_study", DEPENDENT="ridership", **inputs)
+    node, *models = run("planned_study", DEPENDENT="ridership", **inputs)
+    assert len(models) == 4
     assert node.layer().featureCount() == 41
 
 
@@ -87,7 +88,7 @@ def compare_twice(units, folder):
     (report,) = resultsList.getResults()
     assert "OLS" in report.name
     page = Path(report.filename).read_text(encoding="utf-8")
-    assert "“pop_density (每平方公里)”越高" in page
+    assert "人口密度" in page
     assert all(map(is_chinese, re.findall(r"<caption>(.*?)</caption>", page)))
 
     assert run("comparemodels", EXPLANATORY=["cbd_km"], **study, REPORT=None) == []

@@ -27,7 +27,7 @@ from stationlens.tests.toys import PLACES, Doubled, context_of, double, drawn
 def test_every_kind_of_output_opens_styled(tmp_path, name):
     results = double(output=tmp_path / name if name else "TEMPORARY_OUTPUT")
     assert results["TOTAL"] == 8
-    assert legend(results["OUTPUT"])[-4:] == ["road_primary (km)", "2.00", "6.00", "No data"]
+    assert legend(results["OUTPUT"])[-4:] == ["road_primary (km)", "2", "6", "No data"]
     assert drawn(results["OUTPUT"]) == ["#ffffcc", "#ffffff", "#253494"]
     assert not list(tmp_path.glob(".*"))
 
@@ -58,7 +58,7 @@ def test_a_geopackage_keeps_its_other_layers_and_their_styles(tmp_path):
     second = double(make_layer(PLACES, x=[5, 6, 7]), file)["OUTPUT"]
     assert values(first, "x") == [1, None, 3]
     assert values(second, "x") == [5, 6, 7]
-    assert (legend(first)[-1], legend(second)[-1]) == ("No data", "14.0")
+    assert (legend(first)[-1], legend(second)[-1]) == ("No data", "14")
     assert opened(second).fields().field("road_primary").alias() == "road_primary (km)"
     assert opened(second).listStylesInDatabase()[0] == 2
 
@@ -125,7 +125,7 @@ def test_a_loaded_layer_has_named_styles_and_a_rerun_refreshes_it(tmp_path):
     context.setProject(project)
     double(make_layer(PLACES, y=list("abc"), x=[5, 6, 7]), target, context=context)
     assert not context.layersToLoadOnCompletion()
-    assert (values(layer, "y"), legend(layer)[-1]) == (list("abc"), "14.0")
+    assert (values(layer, "y"), legend(layer)[-1]) == (list("abc"), "14")
 
 
 def test_a_reruns_styles_replace_the_earlier_ones_but_not_the_users():
@@ -138,7 +138,7 @@ def test_a_reruns_styles_replace_the_earlier_ones_but_not_the_users():
     assert (manager.styles(), manager.currentStyle()) == (["a", "b", "mine"], "a")
     for name in "ba":
         manager.setCurrentStyle(name)
-        assert legend(layer)[-4:] == [name, "7.00", "8.00", "9.00"]
+        assert legend(layer)[-4:] == [name, "7", "8", "9"]
 
 
 @pytest.mark.parametrize("given", ["2,shop,0111,home", [2.0, "shop", "0111", "home"]])

@@ -165,7 +165,7 @@ def test_another_output_of_the_same_stem_keeps_its_style(tmp_path):
     double(stations(5), tmp_path / "out.shp")
     assert legend(first)[-1] == "No data"
     double(make_layer(PLACES, x=[5, 6, 7]), first)
-    assert legend(first)[-1] == "14.0"
+    assert legend(first)[-1] == "14"
 
 
 def test_an_input_in_a_spatialite_file_is_not_replaced(tmp_path):
@@ -276,7 +276,7 @@ def test_an_open_layer_is_refreshed_even_if_the_output_was_not_to_be_opened(tmp_
     assert values(layer, "x") == [1, None, 3]
     double(make_layer(PLACES, y=list("abc"), x=[5, 6, 7]), file, context=context_of(project))
     assert (values(layer, "y"), values(layer, "x")) == (list("abc"), [5, 6, 7])
-    assert legend(layer)[-1] == "14.0"
+    assert legend(layer)[-1] == "14"
 
 
 def test_an_open_layer_does_not_turn_into_another_of_its_file(tmp_path):

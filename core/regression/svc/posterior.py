@@ -108,12 +108,16 @@ class Posterior:
         return self.forecast.alpha / precision, variance
 
     def drawn_residuals(self, count: int) -> Floats:
-        """(n, count) the residuals N V⁻¹ y of outcomes y that are drawn from this model."""
+        """(n, count) the residuals N V⁻¹ y of outcomes y that are drawn from this model.
+
+        The basis enters by a symmetric square root, so the order of the variables changes no draw.
+        """
         rng, n, solution = np.random.default_rng(0), len(self.y), self.forecast
         alpha = self.surface.finish_solving(rng.normal(size=(n, count)))
-        pulls = rng.normal(size=(len(solution.prior), count)) / np.sqrt(solution.prior)[:, None]
-        pulls += self.basis.of_stations(self.z, self.places).T @ alpha
-        alpha -= solution.solved @ (solution.root.T @ (solution.root @ pulls))
+        unexplained, axes = np.linalg.eigh(solution.root / solution.prior @ solution.root.T)
+        turned = axes.T @ solution.root
+        pulls = turned @ (self.basis.of_stations(self.z, self.places).T @ alpha)
+        alpha -= solution.solved @ (turned.T / (1 + np.sqrt(unexplained.clip(0))) @ pulls)
         return np.asarray(self.surface.noise[:, None] * alpha)
 
     def usual_noise(self, z: Floats, places: Floats) -> Floats:

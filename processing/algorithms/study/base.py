@@ -120,9 +120,10 @@ class StudyTool(Scaling, ScreeningOptions, MaskOptions, KernelOptions, CheckOpti
         """``stations`` are the input's rows, with anything that was drawn and measured."""
         from ....core.study.fields import earlier_results
         from ....core.study.stored import BOUNDARY, RAILS, RECORD, STATIONS, Record
+        from ....core.symbology import GREY, plain
         from ...write.output_layer import OutputLayer
 
-        self.output.write(STATIONS, stations)
+        self.output.write(STATIONS, replace(stations, styles=[plain(tr("Stations"), GREY)]))
         self._write_results(
             study,
             replace(stations, stale=[*stations.stale, *earlier_results(stations.fields.names())]),
@@ -132,7 +133,7 @@ class StudyTool(Scaling, ScreeningOptions, MaskOptions, KernelOptions, CheckOpti
         backdrop = study.stations.backdrop
         for name, shapes in ((RAILS, backdrop.rails), (BOUNDARY, backdrop.boundary)):
             if shapes is not None:
-                self.output.write(name, OutputLayer([], geometries=shapes))
+                self.output.write(name, OutputLayer([], None, [plain(name, GREY)], shapes))
         self.output.drop_leftovers()
         self.progress.step(0.9)
         self._write_report(study)
