@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -60,8 +60,7 @@ class StoredResults:
         style, significant = term_style(masked, *columns, p_varies=p_varies), columns[1]
         if for_print:
             style = for_printing(style, {column.name: column.values for column in columns})
-        drawn = renderer(style, self.rows.shape)
-        assert isinstance(drawn, QgsRuleBasedRenderer)
+        drawn = cast(QgsRuleBasedRenderer, renderer(style, self.rows.shape))
         stored = QgsExpression.quotedColumnRef(significant.name)
         live = f"if({self._test(field, masked)}, {QgsExpression.quotedColumnRef(field)}, NULL)"
         for rule in drawn.rootRule().descendants():
@@ -109,8 +108,7 @@ def mapped_columns(rows: Layer, field: str, masked: MaskedTerm) -> list[Column]:
 def _unfiltered(layer: QgsVectorLayer) -> QgsVectorLayer:
     if not layer.subsetString():
         return layer
-    whole, registry = layer.clone(), QgsProviderRegistry.instance()
-    assert whole is not None
+    whole, registry = cast(QgsVectorLayer, layer.clone()), QgsProviderRegistry.instance()
     if layer.providerType() == "ogr":
         # Changing the filter would switch a GeoPackage's journal under its other open layers.
         parts = registry.decodeUri("ogr", layer.source()) | {"subset": ""}

@@ -9,9 +9,10 @@ from stationlens.core.progress import Progress
 from stationlens.core.report.document import Chart
 from stationlens.core.report.sem.diagram import path_diagram
 from stationlens.core.report.sem.layout import place_nodes, route_links
+from stationlens.core.sem.cautions import cautions
 from stationlens.core.sem.chains import Sampling
 from stationlens.core.sem.example import EFFECTS, INDICATORS, indicator_scores, yearly_table
-from stationlens.core.sem.findings import Wording, cautions, verdict
+from stationlens.core.sem.findings import Wording, verdict
 from stationlens.core.sem.mode_share import HYPOTHESES, mode_share_model
 from stationlens.core.sem.model import read_model
 from stationlens.core.sem.sample import prepare_sample

@@ -9,7 +9,8 @@ from ...formatting import p_value
 from ...i18n import tr
 from ...progress import SILENT, Progress
 from ...sem.bayes import BayesianFit
-from ...sem.findings import Wording, cautions, conclusions, shared_cautions
+from ...sem.cautions import cautions, shared_cautions
+from ...sem.findings import Wording, conclusions
 from ...sem.likelihood import LikelihoodFit, fit_likelihood
 from ...sem.study import GROUPS_IN_FULL, Group, Study
 from ..document import Block, Bullets, Caution, Report, Section, Text, Verbatim, settings_table

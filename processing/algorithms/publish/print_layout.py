@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 from itertools import count
+from typing import cast
 
 from qgis.core import (
     Qgis,
+    QgsLayoutManager,
     QgsMapLayer,
+    QgsMapLayerStore,
     QgsPrintLayout,
     QgsProject,
     QgsVectorLayer,
@@ -109,16 +112,14 @@ class PrintLayout(MapContent):
         if project is None and self.keeps:
             raise InputError(tr("No project is open, so the layout cannot be added to one."))
         # A layout only points to its project, and must not outlive it.
-        project = project or QgsProject.instance()
-        assert project is not None
-        return project
+        return project or cast(QgsProject, QgsProject.instance())
 
     def _keep(
         self, layout: QgsPrintLayout, project: QgsProject, title: str, layers: list[QgsMapLayer]
     ) -> None:
         """A layer that was opened from a path joins the project, as the layout needs it."""
-        manager, opened = project.layoutManager(), self.job.context.temporaryLayerStore()
-        assert manager is not None and opened is not None
+        manager = cast(QgsLayoutManager, project.layoutManager())
+        opened = cast(QgsMapLayerStore, self.job.context.temporaryLayerStore())
         for layer in layers:
             if project.mapLayer(layer.id()) is None:
                 project.addMapLayer(opened.takeMapLayer(layer) or layer)

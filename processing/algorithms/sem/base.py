@@ -96,7 +96,8 @@ class FurtherOutputs(Tool):
     def finish(self, study: Study, wording: Wording) -> None:
         """Log the findings, and write everything but the main table."""
         from ....core.report.sem import sem_report
-        from ....core.sem.findings import cautions, conclusions, shared_cautions
+        from ....core.sem.cautions import cautions, shared_cautions
+        from ....core.sem.findings import conclusions
         from ....core.sem.tables import effect_table, score_columns
         from ....core.symbology import diverging
         from ...write.output_layer import OutputLayer
