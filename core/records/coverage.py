@@ -116,12 +116,12 @@ class Coverage:
         unseen = self.pattern[minutes & (self.divisors[int(weekend)] == 0)].sum()
         return bool((self.weekend == weekend).any() and unseen < _SHARE_AT_EDGE * usual)
 
-    def spans(self, minutes: Ints, reach: int) -> tuple[Bools, Bools]:
-        """Whether any is covered, and whether any lies in a gap, from each minute to its reach."""
+    def spans(self, minutes: Ints, reach: int) -> tuple[Ints, Ints]:
+        """How many are covered, and how many lie in a gap, from each minute to its reach."""
         ends = minutes + min(reach, 0), minutes + max(reach, 0) + 1
         absolute = self.days[:, None] * MINUTES + np.arange(MINUTES)
         some, gap = (
-            np.diff(absolute[chosen].searchsorted(ends), axis=0)[0] > 0
+            np.diff(absolute[chosen].searchsorted(ends), axis=0)[0]
             for chosen in (self.covered, ~self.covered)
         )
         return some, gap

@@ -87,7 +87,7 @@ class Records:
         with source.open() as (stream, _):
             if source.is_parquet:
                 return _parquet_layout(stream)
-            text = self._in_utf8(stream)
+            text = self._in_utf8(stream, source)
             head = text.read(HEAD_BYTES)
             if len(head.splitlines()) < _FEWEST_LINES:
                 head += text.read(LONGEST_ROW)
@@ -189,15 +189,15 @@ class Records:
                     for parse in _parquet_blocks(stream, names, BLOCK_BYTES // 64, part):
                         yield _Block(parse, number, layout.lines_above, present)
                     continue
-                text = self._in_utf8(stream)
+                text = self._in_utf8(stream, source)
                 text.read(layout.bytes_above)
                 for block in whole_rows(text, BLOCK_BYTES, source):
                     part.step(share_read())
                     parse = partial(parse_block, block, layout, positions, source, self.widths)
                     yield _Block(parse, number, layout.lines_above, present)
 
-    def _in_utf8(self, stream: IO[bytes]) -> IO[bytes]:
-        if self.encoding == "utf-8":
+    def _in_utf8(self, stream: IO[bytes], source: Source) -> IO[bytes]:
+        if self.encoding == "utf-8" or source.text is not None:
             return stream
         recoded: IO[bytes] = pa.transcoding_input_stream(
             pa.PythonFile(stream, mode="r"), self.encoding, "utf-8"

@@ -14,6 +14,7 @@ from ..errors import InputError
 from ..i18n import listing, tr
 from ..progress import SILENT, Progress
 from ..tables.calendar import holds_dates, names_time
+from ..tables.missing import without_codes
 from ..tables.totals import is_total_label
 from .matching import NO_NAME, StationFinder
 from .review import NameReview
@@ -58,7 +59,7 @@ def join_by_name(
     for station in review.doubts:
         del rows_of[station]
 
-    values = np.column_stack(list(table.values()))
+    values = np.column_stack([without_codes(own, f, progress) for f, own in table.items()])
     repeated = [stations.names[station] for station, rows in rows_of.items() if len(rows) > 1]
     if repeated and repeats == "refuse":
         raise InputError(

@@ -47,11 +47,17 @@ def is_misspelling(name: Name, other: Name) -> bool:
 
 def is_garbled(name: Name, other: Name) -> bool:
     """Whether `name` is `other` with its letters beyond ASCII replaced, as in ``RÃ­o Alto``."""
+    if "â€" in name.plain:  # a curly quote or a dash, which the other may have in ASCII
+        return _ascii(name.plain.replace("â€tm", "")) == _ascii(other.plain) != ""
     if other.plain.isascii() or not _GARBLED.search(name.plain):
         return False
-    kept = re.sub(r"[^a-z0-9]", "", other.plain)
+    kept = _ascii(other.plain)
     # A no-break space inside a garbled letter has become a plain one, so spaces do not count.
-    return len(kept) > 1 and kept == re.sub(r"[^a-z0-9]", "", name.plain)
+    return len(kept) > 1 and kept == _ascii(name.plain)
+
+
+def _ascii(text: str) -> str:
+    return re.sub(r"[^a-z0-9]", "", text)
 
 
 def _may_be(name: Name, other: Name) -> bool:

@@ -29,7 +29,7 @@ _CODE = r"[a-z]{1,3}\d{1,4}[a-z]?"
 _CODES = re.compile(rf"{_CODE}(?:\W+{_CODE})*")
 
 _BRACKET = re.compile(r"[(\[〈《【]([^()\[\]〈〉《》【】]*)[)\]〉》】]")
-_DIRECTION = r"(?:north|south|east|west|in|out) ?bound|[上下]行|[上下]り"
+_DIRECTION = r"(?:north|south|east|west|in|out) ?bound|[上下]行|[上下]り|[nsew]/?b"
 _PLATFORM = (
     r"(?:platforms?|plat\.?|track|quai|voie|gleis|gl\.|(?:bahn)?steig|binario|and[eé]n|v[ií]a"
     r"|plataforma|spoor|perr?on|spår|spor|laituri|nástupiště|платформа|путь)"

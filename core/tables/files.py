@@ -5,6 +5,7 @@ from __future__ import annotations
 import csv
 import glob
 import gzip
+import io
 import lzma
 import os
 import re
@@ -12,7 +13,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path, PurePath
 from typing import IO, cast
@@ -21,12 +22,13 @@ import pyarrow as pa
 
 from ..errors import InputError
 from ..i18n import tr
+from . import workbooks
 
 MOST_FILES = 100_000
 
 _PARQUET = {".parquet", ".pq"}
 _TABLES = {"", ".csv", ".tsv", ".txt", ".dat", ".gz", ".zip", *_PARQUET}
-_OTHER_FORMATS = {".xlsx", ".xls", ".ods", ".rar", ".7z", ".gpkg", ".shp", ".dbf", ".json"}
+_OTHER_FORMATS = {".xls", ".rar", ".7z", ".gpkg", ".shp", ".dbf", ".json"}
 _DAMAGE = OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error, lzma.LZMAError
 _UNREADABLE = *_DAMAGE, OverflowError, csv.Error, pa.ArrowException
 _NOT_DATA = re.compile(r"[._]|~\$|readme|licen[cs]e", re.IGNORECASE)
@@ -34,13 +36,15 @@ _NOT_DATA = re.compile(r"[._]|~\$|readme|licen[cs]e", re.IGNORECASE)
 
 @dataclass(frozen=True)
 class Source:
-    """One table: a file, or a member of a zip archive, which may lie in another."""
+    """One table: a file, a sheet, or a member of a zip archive, which may lie in another."""
 
     path: Path
     size: int
     members: tuple[str, ...] = ()
     checksum: int = 0
     """As an archive gives it."""
+    text: bytes | None = field(default=None, repr=False, compare=False)
+    """Delimited text in UTF-8, for a table that is not stored so."""
 
     @property
     def name(self) -> str:
@@ -48,12 +52,16 @@ class Source:
 
     @property
     def is_parquet(self) -> bool:
-        return PurePath(self.name).suffix.lower() in _PARQUET
+        return self.text is None and PurePath(self.name).suffix.lower() in _PARQUET
 
     @contextmanager
     def open(self) -> Iterator[tuple[IO[bytes], Callable[[], float]]]:
         """The table's unpacked bytes, and a function that says what share has been read."""
         with readable(self.name), ExitStack() as stack:
+            if self.text is not None:
+                held = io.BytesIO(self.text)
+                yield held, lambda: held.tell() / max(self.size, 1)
+                return
             stored: IO[bytes] = stack.enter_context(self.path.open("rb"))
             for member in self.members:
                 archive = stack.enter_context(zipfile.ZipFile(stored))
@@ -66,9 +74,10 @@ class Source:
 
 def find_sources(location: str | Path, *, first_only: bool = False) -> list[Source]:
     """Every table at a location, by name. Folders include their subfolders."""
-    files = _files_at(str(location).strip().strip('"'))
+    path, _, sheet = str(location).strip().strip('"').partition("|layername=")
+    files = _files_at(path)
     chosen = islice(files, 1) if first_only else sorted(set(files))
-    sources = [source for file in chosen for source in sources_in(file)]
+    sources = [source for file in chosen for source in sources_in(file, sheet=sheet)]
     if not sources:
         raise InputError(
             tr(
@@ -132,9 +141,13 @@ def _files_at(location: str) -> Iterator[Path]:
             yield from filter(Path.is_file, tables)
 
 
-def sources_in(file: Path, *, is_archive: bool = False) -> list[Source]:
-    """The file itself, or the tables in it if it is an archive."""
+def sources_in(file: Path, *, is_archive: bool = False, sheet: str = "") -> list[Source]:
+    """The file itself, or the tables in it if it is an archive or a workbook."""
     suffix = file.suffix.lower()
+    if suffix in workbooks.SUFFIXES:
+        with readable(file.name):
+            sheets = workbooks.tables_in(file, sheet)
+        return [Source(file, len(text), (name,), text=text) for name, text in sheets.items()]
     if suffix in _OTHER_FORMATS:
         raise InputError(
             tr("{file} is not CSV, TSV or Parquet. Save or unpack it as CSV.", file=file.name)

@@ -26,7 +26,7 @@ NumberFormat: TypeAlias = Literal["auto", "point", "comma"]
 """The decimal mark. The other of the two, like a space or an apostrophe, groups thousands."""
 
 _YES_NO = {"true": "1", "yes": "1", "是": "1", "false": "0", "no": "0", "否": "0"}
-_LONGEST = 100
+_LONGEST, _MANY_CELLS = 100, 20
 _SPACED_THOUSANDS = re.compile(r"(?<!\d)\d{1,3}(?:[ '’]\d{3})+(?!\d)")
 _ORNAMENTS = re.compile(r"(?<![\d., '’%$€£¥元])[ '’%$€£¥元]+|[ '’%$€£¥元]+(?=\)?$)")
 # India groups by hundreds above the first thousand: 12,34,567.
@@ -153,21 +153,28 @@ def _likely_mark(cells: list[str], whole: Collection[float], around: Surrounding
         return None
     as_decimals: Mark = "comma" if True in has_comma else "point"
     as_thousands: Mark = "point" if True in has_comma else "comma"
-    if max(whole, default=0) >= 1000:
-        return as_decimals
-    # Nothing that writes 595 without decimals leaves a final 0 on them.
-    if whole and any(cell.endswith("0") for cell in cells):
+    top = max(whole, default=0)
+    # 87 stands out beside 1.204 and 15.497, if those are decimals; 2 does not.
+    stands_out = top >= min(
+        100, max(10, 2 * max(abs(readings(c).under(as_decimals)) for c in cells))
+    )
+    # No program that writes 595 without decimals leaves a final 0 on them. A typist may.
+    is_telling = top < 1000 and (stands_out or (bool(whole) and len(cells) >= _MANY_CELLS))
+    if is_telling and any(cell.endswith("0") for cell in cells):
         return as_thousands
     table = set(map(sure_mark, around.columns())) - {None}
-    in_hundreds = max(whole, default=0) >= 100
+    if top >= 1000:
+        # Thousands are not grouped here, unless some cells were typed and others not.
+        is_usual = as_decimals == "point" and around.separator != ";"
+        return as_decimals if table == {as_decimals} or (is_usual and not table) else None
     if as_decimals == "comma":
         if table == {"comma"}:
-            return None if in_hundreds else "comma"
-        is_grouped = table == {"point"} or (not table and (in_hundreds or around.separator == ","))
+            return None if stands_out else "comma"
+        is_grouped = table == {"point"} or (not table and (stands_out or around.separator == ","))
         return "point" if is_grouped else None
     if table == {"comma"}:
         return "comma"
-    if in_hundreds or "comma" in table:
+    if stands_out or "comma" in table:
         return None
     return "point" if table or around.separator != ";" else None
 

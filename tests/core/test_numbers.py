@@ -25,6 +25,8 @@ def test_any_usual_way_of_writing_amounts_reads_back(amounts, marks, grouped):
         (["1,234", "0,5"], [1.234, 0.5]),
         (["1.234", "2.500"], [1.234, 2.5]),
         (["1,427", "595", "23,970"], [1427, 595, 23970]),
+        (["1.250", "0", "3.125", "2"], [1.25, 0, 3.125, 2]),
+        (["1.250", "87", "3.125"], [1250, 87, 3125]),
         (["1,234", "12,500.5"], [1234, 12500.5]),
         (["12,34,567", "1.5"], [1234567, 1.5]),
         (["Yes", "no", "TRUE"], [1, 0, 1]),
@@ -35,7 +37,16 @@ def test_spellings(texts, expected):
     np.testing.assert_array_equal(parse_numbers(texts, "x"), expected)
 
 
-@pytest.mark.parametrize("texts", [["1,234", "2,345"], ["15.497", "950", "1.204"], ["1,5", "2.5"]])
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ["1,234", "2,345"],
+        ["15.497", "950", "1.204"],
+        ["1,5", "2.5"],
+        ["15.497", "87", "1.204"],
+        ["1,427", "595", "23970"],
+    ],
+)
 def test_an_ambiguous_comma_is_not_guessed(texts):
     with pytest.raises(InputError, match="In “riders”, it is unclear"):
         parse_numbers(texts, "riders")

@@ -190,7 +190,7 @@ def test_what_is_no_table_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(files, "MOST_FILES", 2)
     for location, message in [
         (tmp_path / "none*.csv", "There is no CSV"),
-        (saved(tmp_path, "", "taps.xlsx"), "Save or unpack it as CSV"),
+        (saved(tmp_path, "", "taps.xls"), "Save or unpack it as CSV"),
         (saved(tmp_path, "a,b\n" + "1" * 9_000_000), "a row of over 4 MB"),
         (tmp_path, "holds over 2 files"),
     ]:

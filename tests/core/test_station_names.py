@@ -221,3 +221,8 @@ def test_new_yorks_namesakes_go_by_their_lines(data):
     ]
     assert [(written[a], written[b]) for a, b in found if written[a] != written[b]] == []
     assert len(found) > 0.95 * len(stations.names)
+
+
+def test_a_garbled_apostrophe_leaves_no_partial_sum_and_a_code_is_no_count():
+    rows = [("King's Cross", 10), ("Kingâ€™s Cross", 20), ("Bank", 5), ("Oval", 7), ("Oval", -9999)]
+    assert joined(finder("King's Cross", "Bank", "Oval"), rows) == [NULL, 5, NULL]

@@ -38,8 +38,17 @@ def riders(days, has_bus, hours=range(6, 22)):
         (2, lambda day, hour: hour >= 15, range(6, 22)),
         (3, lambda day, hour: day != 1 or not 9 < hour < 16, range(6, 22)),
         (2, lambda day, hour: 7 <= hour < 10, range(6, 22)),
+        (3, lambda day, hour: day == 0 and hour == 8, range(6, 22)),
     ],
-    ids=["a day in five, briefly", "a day in five", "morning", "evenings", "an outage", "the peak"],
+    ids=[
+        "a day in five, briefly",
+        "a day in five",
+        "morning",
+        "evenings",
+        "an outage",
+        "the peak",
+        "an hour",
+    ],
 )
 def test_rates_come_from_the_times_that_both_modes_cover(tmp_path, days, has_bus, hours):
     said = []

@@ -17,6 +17,7 @@ from ..period import MINUTES, DayPart, Period
 from ..thresholds import Sensitivity, ratio, tally, thresholds_with
 
 _USUAL_WINDOWS = (5, 10, 15, 20, 30, 45, 60, 90, 120)
+_NEARLY_BEST = 0.9
 
 
 class StationCounts(NamedTuple):
@@ -123,8 +124,8 @@ class DirectionCounts:
 def unrated_minutes(metro: Timeline, bus: Coverage, reach: float) -> Ints:
     """The minutes of metro taps whose boarding, up to `reach` minutes away, would not be on file.
 
-    A window that only touches a gap could hide a boarding too, unless the bus records are so
-    brief that nearly all windows do.
+    A window that only touches a gap could hide a boarding too, so it gives no rate. Where the
+    bus records are so brief that nearly all windows do, the best covered are used.
     """
     days, counts = metro.table()
     minutes, taps = (days[:, None] * MINUTES + np.arange(MINUTES))[counts > 0], counts[counts > 0]
@@ -133,5 +134,7 @@ def unrated_minutes(metro: Timeline, bus: Coverage, reach: float) -> Ints:
     is_late = np.isin(own, list(Coverage.of(metro, Period()).left_out)) & ~np.isin(own, bus.days)
     asked = np.where(is_late & np.isin(own - 1, bus.days), own * MINUTES - 1, minutes)
     some, gap = bus.spans(asked, int(math.copysign(math.ceil(abs(reach)), reach)))
-    is_rated = some & ~gap if 4 * taps[some & ~gap].sum() >= taps[some].sum() else some
+    is_rated = (some > 0) & (gap == 0)
+    if 4 * taps[is_rated].sum() < taps[some > 0].sum():
+        is_rated |= some >= _NEARLY_BEST * some.max()
     return np.asarray(minutes[~is_rated])

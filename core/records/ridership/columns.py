@@ -105,7 +105,7 @@ def find_roles(records: Records, form: TableFormat) -> Roles:
     keys = list(map(place, [*station, *date, *day_type, *hour, *split]))
     if date and hour and place(hour[0]) in map(place, date):
         hour = []
-    counted = {p: None for name in counts for p in _matching(name, layout, keys) or [place(name)]}
+    counted = {p: None for name in counts for p in matching(name, layout, keys) or [place(name)]}
     if len(counted) > MOST_COUNTS or counted.keys() & keys:
         raise InputError(
             tr(
@@ -143,7 +143,7 @@ def find_roles(records: Records, form: TableFormat) -> Roles:
     )
 
 
-def _matching(pattern: str, layout: Layout, taken: Sequence[int]) -> list[int]:
+def matching(pattern: str, layout: Layout, taken: Sequence[int]) -> list[int]:
     wild = plain_name(pattern).replace("[", "[[]")
     titles = enumerate(map(plain_name, layout.header)) if "*" in pattern else ()
     return [n for n, title in titles if title and n not in taken and fnmatchcase(title, wild)]

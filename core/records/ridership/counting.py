@@ -25,6 +25,7 @@ from .means import Means, find_means
 from .rows import CodedTable
 from .slots import FAR_OUTSIDE, Slots, Times, Window, read_times
 from .tally import StationCounts, Tally
+from .wide import in_rows
 
 MOST_CELLS = 100_000_000
 _ALL_TIME, _WITH_PEAKS = Window(), Period(parts=PEAKS)
@@ -76,6 +77,7 @@ def count_ridership(
     progress: Progress = SILENT,
 ) -> Ridership:
     """Add up each station's lines and gates, and average the days on which it was counted."""
+    records, form = in_rows(records, form, progress.part(0, 0))
     roles = find_roles(records, form)
     table = CodedTable(records, roles, progress.part(0, 0.7))
     if not len(table.names):

@@ -27,10 +27,10 @@ DATE_ORDERS: dict[Literal["auto", "dmy", "mdy", "ymd"], str] = {
 class RecordFiles(File):
     def __init__(self, name: str, label: str) -> None:
         help = tr(
-            "CSV or TSV (plain, zipped or gzipped) or Parquet. Give one file, or type the path of "
-            "a folder or a wildcard such as data/2015-04-*.csv."
+            "CSV or TSV (plain, zipped or gzipped), Parquet or a workbook. Give one file, a "
+            "folder, or a wildcard such as data/2015-04-*.csv."
         )
-        kinds = tr("Tables") + " (*.csv *.tsv *.txt *.zip *.gz *.parquet)"
+        kinds = tr("Tables") + " (*.csv *.tsv *.txt *.zip *.gz *.parquet *.xlsx *.ods)"
         super().__init__(name, label, help=help, kinds=kinds)
 
     def read(self, tool: Tool) -> str:

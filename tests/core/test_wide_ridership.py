@@ -1,0 +1,98 @@
+"""Operators' publications: workbooks, and a column for each time or station. Synthetic."""
+
+import pytest
+
+from stationlens.core.errors import InputError
+from stationlens.core.records.ridership.columns import TableFormat
+from stationlens.core.records.ridership.counting import count_ridership
+from stationlens.core.records.table import Records
+from stationlens.tests.core.test_ridership import (
+    BY_LINE,
+    DAYS,
+    EXPECTED,
+    MONTHS,
+    NAMES,
+    NULL,
+    by_line,
+    count,
+    fields,
+    finder,
+)
+
+LINES = [("Alder", 1, 100), ("Alder", 2, 300), ("Birch", 1, 50), ("Cedar", 2, 80)]
+DAILY = {"riders_daily": [400, 50, 80, NULL]}
+GERMAN = "Jan,Feb,Mär,Apr,Mai,Juni,Juli,Aug,Sept,Okt,Nov,Dez"
+
+
+def by_month(*first):
+    return [
+        (*first, s, line, *(n * m.days_in_month for m in MONTHS), n * 365) for s, line, n in LINES
+    ]
+
+
+@pytest.mark.parametrize("form", ["%Y-%m", "%b %Y", "%b-%y", "%Y年%m月", "%m/%Y", "riders_%Y_%m"])
+def test_a_column_a_month(tmp_path, form):
+    header = f"station,line,{','.join(MONTHS.strftime(form))},Total 2019"
+    assert fields(count(tmp_path, header, by_month(), counts="*")) == DAILY
+
+
+@pytest.mark.parametrize("months", [GERMAN, ",".join(f"{n}月" for n in range(1, 13))])
+def test_months_beside_a_column_of_years(tmp_path, months):
+    header = f"year,station,line,{months},Total"
+    assert fields(count(tmp_path, header, by_month(2019), counts="*", date="year")) == DAILY
+
+
+def test_months_without_any_year_are_not_taken_for_days(tmp_path):
+    with pytest.raises(InputError, match="without their year"):
+        count(tmp_path, f"station,line,{GERMAN},Total", by_month(), counts="*")
+
+
+@pytest.mark.parametrize("form", ["%Y-%m-%d", "%d.%m.%Y"])
+def test_a_column_a_day(tmp_path, form):
+    header = ",".join(["station", "line", *(day.strftime(form) for day in DAYS)])
+    rows = [(s, line, *(n // (1 + (d.weekday() > 4)) for d in DAYS)) for s, line, n in LINES]
+    assert fields(count(tmp_path, header, rows, counts="*")) == EXPECTED
+
+
+def test_a_column_a_year(tmp_path):
+    rows = [(s, line, 7, n * 365, "3%") for s, line, n in LINES]
+    header = "station,line,2018,2019,2018-2019 change"
+    result = count(tmp_path, header, rows, counts="*", values="totals", window=("2019", "2019"))
+    assert fields(result) == DAILY
+
+
+def test_entries_and_exits_under_each_month(tmp_path):
+    header = "station," + ",,".join(MONTHS.strftime("%Y-%m")) + ",\n" + ",in,out" * 12
+    rows = [("Alder", *(n * m.days_in_month for m in MONTHS for n in (100, 90)))]
+    result = count(tmp_path, header, rows, counts="*", names=["Alder"])
+    assert fields(result) == {"in_daily": [100], "out_daily": [90]}
+
+
+def test_a_column_a_station(tmp_path):
+    rows = [
+        (d, f"{d:%A}", *(n // (1 + (d.weekday() > 4)) for n in (400, 50, 80, 530))) for d in DAYS
+    ]
+    header, form = "date,day,Alder,Birch,Cedar,Total", {"station": "*", "counts": "*"}
+    assert fields(count(tmp_path, header, rows, date="date", day_type="day", **form)) == EXPECTED
+
+
+@pytest.mark.parametrize("suffix", [".xlsx", ".ods"])
+def test_a_workbook_with_notes_and_a_sheet_a_week(tmp_path, suffix):
+    gdal, openpyxl = pytest.importorskip("osgeo.gdal"), pytest.importorskip("openpyxl")
+    book, path = openpyxl.Workbook(), tmp_path / f"book{suffix}"
+    book.active.append(["Counted at the gates"])
+    sheets = {"first": by_line()[:28], "second": by_line()[28:]}
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in (["Ridership"], [], BY_LINE.split(","), *rows):
+            sheet.append(row)
+    book.save(tmp_path / "book.xlsx")
+    if suffix == ".ods":
+        gdal.VectorTranslate(str(path), str(tmp_path / "book.xlsx"), format="ODS")
+    form = TableFormat("station", "riders", date="date")
+    for location, rows in ((path, 56), (f"{path}|layername=second", 28)):
+        result = count_ridership(Records.at(location, encoding="GBK"), form, finder(*NAMES))
+        assert fields(result) == EXPECTED
+        assert sum(n for status, n in result.ledger.items() if status.is_used) == rows
+    with pytest.raises(InputError, match="no sheet “third”"):
+        Records.at(f"{path}|layername=third")
