@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 from ..arrays import Bools, Column, Floats, Geometries, Texts
 from ..i18n import listing, tr
 from ..progress import SILENT, Progress
+from ..space.platforms import repeated_rows
+from ..tables.missing import without_codes
 from . import esda_statistics
 from .graphs import Links, gaussian_kernel, triangulation
 from .moran import LocalMoran, Moran, local_moran, moran, require_testable
@@ -51,6 +53,7 @@ class Tester:
     _weights: dict[bytes, Weights] = field(default_factory=dict)
 
     def sample(self, name: str, values: Floats) -> Sample:
+        values = without_codes(values, name, self.progress)
         used = np.isfinite(values) & np.isfinite(self.coordinates).all(axis=1)
         if self.polygons is not None:
             used &= [shape is not None for shape in self.polygons]
@@ -63,6 +66,22 @@ class Tester:
                     count=(~used).sum(),
                     field=name,
                     stations=listing(self.names[~used]),
+                )
+            )
+        # One value alone may be a neighbour's by chance, so a repeat has the same name too.
+        rows, names = np.flatnonzero(used), self.names[used]
+        again = rows[repeated_rows([values[used]], self.coordinates[used], names, by_name=True)]
+        if len(again):
+            used[again] = False
+            require_testable(values[used], name)
+            self.progress.warn(
+                tr(
+                    "{outcome}: {count} of {total} rows repeat the values of another row at the "
+                    "same station, and are left out so that it counts once: {stations}.",
+                    outcome=name,
+                    count=len(again),
+                    total=len(used),
+                    stations=listing(self.names[again]),
                 )
             )
         if used.tobytes() not in self._weights:

@@ -10,10 +10,10 @@ from ..arrays import Bools, Floats, Ints
 from ..i18n import listing, tr
 from ..layers.layer import MapLayer
 from ..progress import SILENT, Progress
-from ..regression.rows import SAME_SPOT
 from ..regression.transforms import is_known
 from ..space.ground import geocentric
 from ..space.places import tree_of
+from ..space.platforms import SAME_SPOT
 from ..study.recipe import Recipe
 from ..study.stations import StationTable
 from .scenarios.network import Table, measured_again

@@ -8,23 +8,18 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.spatial import cKDTree
 
-from ..arrays import Bools, Floats, Ints, Texts
+from ..arrays import Bools, Floats, Texts
 from ..errors import InputError
 from ..formatting import row_names
 from ..i18n import listing, tr
+from ..space.platforms import repeated_rows
 from ..tables.missing import as_modelled, modelled_codes
 from .transforms import as_field, is_known
 
 FEWEST_ROWS = 5
 ENOUGH_ROWS = 50
 """From so many complete rows, no variable is given up for the sake of more."""
-SAME_SPOT = 1.0
-ONE_STATION = 300.0
-"""Metres within which a station's platforms lie."""
-MANY_REPEATS = 0.3
-"""The share of the rows from which a table is taken to list platforms, and not stations."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -121,7 +116,7 @@ def usable_rows(
     )
     rows = np.flatnonzero(used)
     repeated = rows[
-        _repeats([column[rows] for column in values.values()], places[rows], names[rows])
+        repeated_rows([column[rows] for column in values.values()], places[rows], names[rows])
     ]
     used[repeated] = False
     _require_enough(used, lacking[:, :-1], needs)
@@ -133,59 +128,6 @@ def usable_rows(
         left_out=left_out,
         repeats=tuple(names[repeated]),
     )
-
-
-def _repeats(columns: list[NDArray[Any]], places: Floats, names: Texts) -> Bools:
-    """Rows that say again what a row at the same station says. Raises if they partly do."""
-    outcome = _kinds(columns[:1])
-    repeated = np.zeros(len(places), dtype=bool)
-    if outcome.max() + 1 < len(places):
-        kinds = _kinds(columns)
-        reach = ONE_STATION if _is_telling(kinds) else SAME_SPOT
-        # Whatever the order of the rows, the same one stands for its station.
-        order = np.lexsort([*places.T, kinds])
-        steps = np.linalg.norm(np.diff(places[order], axis=0), axis=1)
-        repeated[order[1:]] = (np.diff(kinds[order]) == 0) & (steps <= reach)
-    rest = np.flatnonzero(~repeated)
-    if len(rest) < FEWEST_ROWS:
-        return repeated
-    gaps, pairs = cKDTree(places[rest]).query(places[rest], 2, distance_upper_bound=ONE_STATION)
-    near = np.flatnonzero(np.isfinite(gaps[:, 1]))
-    if len(near) < MANY_REPEATS * len(rest):
-        return repeated
-    first, second = rest[pairs[near].T]
-    one_place = (gaps[near, 1] <= SAME_SPOT) | (names[first] == names[second])
-    alike = (outcome[first] == outcome[second]) & (one_place | _is_telling(outcome))
-    if len(columns) > 1:
-        variables = _kinds(columns[1:])
-        alike |= (variables[first] == variables[second]) & one_place
-    if alike.sum() >= MANY_REPEATS * len(rest) and (_is_telling(outcome) or one_place.all()):
-        raise InputError(
-            tr(
-                "{count} of {total} rows share their place, and their outcome or variables, with "
-                "another row: {stations}. A model would count each station more than once. Make "
-                "one row of each station with Merge stations.",
-                count=alike.sum(),
-                total=len(rest),
-                stations=listing(sorted({*names[first[alike]], *names[second[alike]]}, key=str), 5),
-            )
-        )
-    return repeated
-
-
-def _kinds(columns: list[NDArray[Any]]) -> Ints:
-    """A number for each row, the same for rows that agree in every column."""
-    kinds = np.zeros(len(columns[0]), dtype=np.int64)
-    for column in columns:
-        codes = np.unique(column, return_inverse=True)[1]
-        kinds = np.unique(kinds * len(kinds) + codes, return_inverse=True)[1].astype(np.int64)
-    return kinds
-
-
-def _is_telling(kinds: Ints) -> bool:
-    """Whether two different stations would seldom be of one kind by chance."""
-    counts, n = np.bincount(kinds).astype(float), len(kinds)
-    return bool(counts @ (counts - 1) / (n * (n - 1)) < max(0.01, min(4 / n, 0.1)))
 
 
 def _require_same_rows(columns: Mapping[str, Any], coordinates: Any, stations: Any) -> None:

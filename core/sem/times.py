@@ -18,6 +18,7 @@ _NUMBER = re.compile(r"[+-]?\d+([.,]\d*)?")
 _YEAR = re.compile(r"(?<!\d)[12]\d{3}(?!\d)")
 _COMPACT = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])([0-3]\d)?")
 _DOTTED_MONTH = re.compile(r"\d{4}\.(0[1-9]|1[0-2]?)")
+_NUMBERED_QUARTER = re.compile(r"(19|20)\d\d[-./]?[1-4]")
 _TIME_OF_DAY = re.compile(r"[ T]+\d\d?:\d\d.*")
 
 
@@ -25,7 +26,10 @@ def read_times(texts: Sequence[str | None], field: str, progress: Progress = SIL
     """Quarters, months and dates in years; else numbers as they are, or the year in the text."""
     cells = [(text or "").strip() for text in texts]
     timed = {cell for cell in cells if re.search(r"\d", cell)}
-    if all(map(_DOTTED_MONTH.fullmatch, timed)) and any(cell.endswith(".01") for cell in timed):
+    if all(map(_NUMBERED_QUARTER.fullmatch, timed)) and len({cell[-1] for cell in timed}) == 4:
+        cells = [f"{cell[:4]}Q{cell[-1]}" if cell in timed else cell for cell in cells]
+        timed = set(filter(_YEAR.search, cells))
+    elif all(map(_DOTTED_MONTH.fullmatch, timed)) and any(cell.endswith(".01") for cell in timed):
         # Stored as a number, October loses its last digit.
         cells = [f"{cell}0" if cell.endswith(".1") else cell for cell in cells]
         timed = {cell for cell in cells if _DOTTED_MONTH.fullmatch(cell)}

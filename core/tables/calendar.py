@@ -15,7 +15,10 @@ _MONTH_FORMS = (
     re.compile(rf"{_YEAR} ?(?:[-/._, m年년] ?(\d\d?)|(\d\d))(?: ?[月월]|\.0)?"),
     re.compile(rf"(\d\d?)[-/._, ]+{_YEAR}"),
 )
-_QUARTER = re.compile(rf"{_YEAR}\W*q([1-4])|q([1-4])\W*{_YEAR}")
+_QUARTER = re.compile(
+    rf"{_YEAR}\W*(?:[qtk]|[年년] ?第?(?=.(?:季|四半期|분기)))([1-4])(?:季度?|四半期|분기)?"
+    rf"|(?:[qt](?=\d)|(?=\d[qt]))([1-4])[qt]?\W*{_YEAR}"
+)
 _TIME_WORD = re.compile(
     r"(?:\b|_)(?:date|day|week|month|year|jour|mois|année|tag|datum|monat|jahr|fecha|d[ií]a|m[eê]s"
     r"|año|ano|data|giorno|mese|anno|дата)(?:\b|_)|日期|日付|年月|月份|^[年月日]$|일자|날짜"

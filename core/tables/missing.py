@@ -31,7 +31,7 @@ _CODES = np.array(
 _CODES = np.unique(np.append(_CODES, _CODES.astype(np.float32)))
 _HUGE = 1e19
 """Beyond lie only fill values, such as 1e20 and the limits of floating-point types."""
-_APART = 10
+_APART, _BELOW = 10, 100
 
 
 def is_missing_mark(text: str) -> bool:
@@ -41,7 +41,7 @@ def is_missing_mark(text: str) -> bool:
 def missing_codes(values: NDArray[Any]) -> Bools:
     """Which values are codes for "missing", in an array of any shape.
 
-    A usual code counts as one only where it stands apart: −9999 among values that are never
+    A usual code counts as one only where it stands apart: −9999 among values that are hardly
     negative, or any code at ten times the size of all other values. So 9,999 riders stay.
     """
     values = np.asarray(values)
@@ -58,13 +58,15 @@ def missing_codes(values: NDArray[Any]) -> Bools:
     low, high = float(others.min(initial=0)), float(others.max(initial=0))
     codes = values[found].astype(np.float64)
     is_apart = np.abs(codes) > _APART * max(-low, high)
-    found[found] = np.where(codes < 0, is_apart | (low == 0), is_apart & (len(others) > 0))
+    found[found] = np.where(
+        codes < 0, is_apart | (codes < _BELOW * low), is_apart & (len(others) > 0)
+    )
     return found
 
 
 def without_codes(values: Floats, field: str, progress: Progress = SILENT) -> Floats:
-    """The values with NaN for `missing_codes`, which the log counts."""
-    codes = missing_codes(values)
+    """The values with NaN for `modelled_codes`, which the log counts."""
+    codes = modelled_codes(values)
     if not codes.any():
         return values
     progress.warn(
@@ -82,7 +84,7 @@ def without_codes(values: Floats, field: str, progress: Progress = SILENT) -> Fl
 def modelled_codes(values: Floats) -> Bools:
     """`missing_codes`, and a −1 or −9 that is the only negative value among hundreds.
 
-    One such row would cost a model its logarithm, and give it intervals below 0.
+    One such row would drag a mean down, and cost a model its logarithm.
     """
     found = missing_codes(values)
     negative, others = (values < 0) & ~found, values[(values >= 0) & ~found]

@@ -24,3 +24,8 @@ def test_a_value_that_only_looks_like_a_code_stays(values):
 @pytest.mark.parametrize(("code", "kind"), [(65535, "u2"), (-9999.9, "f4"), (-32768, "i2")])
 def test_a_raster_of_any_type(code, kind):
     assert missing_codes(np.array([[code, 3], [0, 120]], kind)).tolist() == [[1, 0], [0, 0]]
+
+
+def test_two_kinds_of_code_in_one_column():
+    found = without_codes(np.array([50_000, -1, -9999, 30_000.0]), "income")
+    np.testing.assert_array_equal(found, [50_000, np.nan, np.nan, 30_000])

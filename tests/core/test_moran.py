@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from stationlens.core.autocorrelation.moran import local_moran, moran
+from stationlens.core.autocorrelation.tester import Tester as MoranTester
 from stationlens.core.autocorrelation.weights import distance_band, nearest_neighbours, queen
 from stationlens.core.errors import Cancelled, InputError
 from stationlens.core.progress import Progress
@@ -172,3 +173,21 @@ def test_permutations_can_be_cancelled():
         local_moran(
             VALUES, nearest_neighbours(PLACES), progress=Progress(is_cancelled=lambda: True)
         )
+
+
+def test_a_station_listed_twice_is_no_evidence_and_nor_is_a_code():
+    random = np.random.default_rng(0)
+    places, values = random.uniform(0, 20_000, (60, 2)), random.random(60)
+    names = np.array([f"S{row}" for row in range(120)], dtype=object)
+
+    def sample(names, values):
+        both = np.vstack([places, places + 30])
+        return MoranTester(coordinates=both, names=names).sample("x", values)
+
+    twice = sample(np.tile(names[:60], 2), np.tile(values, 2))
+    assert sorted(twice.values) == sorted(values)
+    with pytest.raises(InputError, match="Merge stations"):
+        sample(names, np.tile(values, 2))
+    with pytest.raises(InputError, match="Merge stations"):
+        sample(np.tile(names[:60], 2), random.random(120))
+    assert sample(names, np.append(random.random(119), -9999)).weights.n == 119

@@ -121,7 +121,7 @@ def test_years_as_people_write_them(texts):
     [
         *(("M", form) for form in ("%Y-%m", "%Y%m", "%b %Y", "%B-%y", "%YM%m", "%m/%Y", "%Y.%m")),
         *(("M", form) for form in ("01/%m/%Y", "%m/01/%Y", "%Y%m%d")),
-        *(("Q", form) for form in ("%YQ%q", "Q%q %Y", "%Y-q%q")),
+        *(("Q", form) for form in ("%YQ%q", "Q%q %Y", "%Y-q%q", "%Y%q", "%Y-T%q", "%qQ%Y")),
     ],
 )
 def test_months_and_quarters_are_consecutive_however_they_are_written(step, spelling):

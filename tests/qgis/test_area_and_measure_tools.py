@@ -421,3 +421,10 @@ def test_lines_read_from_their_bytes_are_those_that_shapely_reads():
 
     assert listed(Paths.through(*flat_lines(wkb), len(wkb))) == listed(Paths.of(shapes))
     assert len(Paths.of(shapes)) == 7
+
+
+def test_an_extract_without_bike_lanes_is_measured_all_the_same():
+    log, stops = Log(), make_layer([(10, 50)])
+    units, lanes = run("stationbuffers", INPUT=stops)["OUTPUT"], make_layer([], kind="LineString")
+    result = run("builtenvironment", log, INPUT=units, BUS_STOPS=stops, BIKE_LANES=lanes)
+    assert numbers(result["OUTPUT"], "bus_count") == [1] and "is left out" in log

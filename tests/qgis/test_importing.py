@@ -242,7 +242,8 @@ def test_units_beyond_a_population_grid_have_no_value_rather_than_none_living_th
     measured = run("builtenvironment", log, **layers)["OUTPUT"]
     assert np.isnan(numbers(measured, "pop_density")).tolist() == [False, False, True, True]
     densities = numbers(measured, "poi_density")
-    assert densities[1] == pytest.approx(densities[0], rel=0.05) and np.isnan(densities[3])
+    assert densities == pytest.approx(numbers(measured, "poi_count") / (np.pi / 4), nan_ok=True)
+    assert np.isnan(densities[3]) and "stops within 1 units" in log
     assert "does not cover 2 stations" in log
     assert (
         values(run("builtenvironment", ABSENT_IS_ZERO=True, **layers)["OUTPUT"], "poi_count")[3]

@@ -11,9 +11,9 @@ from ...arrays import Floats, Geometries, Ints, Texts
 from ...errors import InputError
 from ...i18n import listing, tr
 from ...network.tracks import Tracks
-from ...regression.rows import SAME_SPOT
 from ...space.ground import geocentric
 from ...space.places import tree_of
+from ...space.platforms import SAME_SPOT
 from ...space.shapes import positions
 from ...study.stations import StationTable
 

@@ -22,6 +22,7 @@ from ...tables.files import Source
 from ...tables.layout import Layout, field_names, split_columns
 from ...tables.names import plain_name
 from ...tables.numbers import readings
+from ...tables.totals import is_total_label
 from ..table import Records
 from ..whole_table import read_cells
 from .columns import TableFormat, matching
@@ -174,7 +175,7 @@ def _melted(
         if at not in keys
         and (
             any(at in layout.find(name) for name in (*named, form.day_type) if name)
-            or not (_time_in(header[at], False) or (at in chosen and _has_numbers(cells[at])))
+            or not (_time_in(header[at], False) or is_total_label(header[at]))
         )
     }
     columns[_TITLE] = pa.array(whens).take(np.repeat(np.arange(len(whens)), size))

@@ -220,6 +220,13 @@ class MapLayers(PeopleLayers):
             raise InputError(tr("Choose at least one map layer to measure."))
         return Survey(measures, self.over_land)
 
+    def _is_mapped(self, layer: Layer | None) -> bool:
+        """An OpenStreetMap extract of a town may well have no bike lane or car park."""
+        if layer is not None and layer.source.featureCount() == 0:
+            self.progress.warn(tr("“{layer}” has no rows, and is left out.", layer=layer.name))
+            return False
+        return layer is not None
+
     def _measures(self) -> Iterator[Measure]:
         from ....core.measures.presets import road_grouping
         from ...framework import measuring as measuring
@@ -260,9 +267,9 @@ class MapLayers(PeopleLayers):
                 ),
                 absent_is_zero=zero,
             )
-        if self.bike_lanes:
+        if self._is_mapped(self.bike_lanes):
             yield measuring.line_measure(scan(self, "BIKE_LANES"), "bike", absent_is_zero=zero)
-        if self.parking:
+        if self._is_mapped(self.parking):
             found = measuring.scan_points(self, "PARKING")
             yield measuring.point_measure(found, "parking", absent_is_zero=zero)
         if self.cbd or self.cbd_point:
