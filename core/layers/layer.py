@@ -28,8 +28,17 @@ _NAMING = (
     re.compile(r"(poi|stop|osm|place|u|full)?[ _]?id", re.IGNORECASE),
 )
 _NAME_FIELD = re.compile(r"(station|stop)?[ _]?name|station|(车?站|站点)?名称?|车站", re.IGNORECASE)
+_NAME_WORD = re.compile(r"name|nom|naam|navn|名|명", re.IGNORECASE)
+_MOST_SEARCHED = 20_000
 _STATION_FIELDS = (("station_lon", "station_lat"), ("station_lo", "station_la"))
 """As they are written, and as a shapefile cuts them."""
+
+
+def _are_names(texts: Texts) -> bool:
+    """An interchange may have a row for each line, so some recur. Codes are mostly figures."""
+    short = {text for text in texts if text and len(text) <= 60}
+    words = [t for t in short if sum(map(str.isalpha, t)) > 2 * sum(map(str.isdigit, t))]
+    return len(words) >= 0.6 * len(texts)
 
 
 class MapLayer(ABC):
@@ -130,7 +139,14 @@ class MapLayer(ABC):
 
     @cached_property
     def name_field(self) -> str | None:
-        return next(filter(_NAME_FIELD.fullmatch, self.field_names), None)
+        """One that is called so; or else, in any language, one of distinct short words."""
+        if called := next(filter(_NAME_FIELD.fullmatch, self.field_names), None):
+            return called
+        if not 10 <= len(self) <= _MOST_SEARCHED:
+            return None
+        texts = [field for field in self.field_names if not self.is_numeric(field)]
+        texts.sort(key=lambda field: not _NAME_WORD.search(field))
+        return next((field for field in texts if _are_names(self.texts(field))), None)
 
     @cached_property
     def names(self) -> Texts:

@@ -67,6 +67,9 @@ def analyse(
     for fit in study.fits:
         progress.info(fit_summary(fit))
     progress.info(best_summary(study))
-    for warning in warnings_of(study):
-        progress.warn(warning)
+    for fit in study.fits:
+        # Neither the findings nor the forecasts rest on a model that is there for comparison.
+        is_aside = bool(study.findings) and fit.model.screened and fit is not study.best_fit
+        for warning in warnings_of(study, [fit]):
+            (progress.info if is_aside and fit.converged else progress.warn)(warning)
     return study

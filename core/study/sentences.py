@@ -15,6 +15,9 @@ from ..wording.steps import Step, amount_text
 from .effects import Effects
 from .findings.finding import Curve, Effect, Finding, Variation
 
+CHANCE_FINDINGS = 0.1
+"""How many findings as strong as this one chance may give in a study, before that is said."""
+
 
 def sign_of(finding: Finding) -> int:
     """0 unless one direction is clear for the city as a whole."""
@@ -73,6 +76,18 @@ class Narrator:
             **words,
         )
 
+    def may_be_chance(self, finding: Finding) -> bool:
+        """Each variable is tested by itself, so among many an idle one will often pass."""
+        is_plain = finding.strength == "between neighbours" and not (
+            finding.curve or finding.varies
+        )
+        return is_plain and finding.p * len(self.effects.design.variables) > CHANCE_FINDINGS
+
+    def companions(self, finding: Finding) -> list[str]:
+        """The other members of its group."""
+        members = finding.group.variables if finding.group else ()
+        return [member for member in members if member != finding.variable]
+
     def rests_on(self, finding: Finding) -> str:
         """The variable that hides a clear link from a plain comparison of stations, if one does.
 
@@ -87,7 +102,8 @@ class Narrator:
         slopes = np.linalg.lstsq(correlations[:-1, :-1], correlations[:-1, -1], rcond=1e-6)[0]
         hiding = -sign * correlations[own, :-1] * slopes
         hiding[own] = 0
-        return self.effects.name(design.variables[hiding.argmax()]) if hiding.max() > 0.05 else ""
+        other = design.variables[hiding.argmax()]
+        return self.effects.in_sentence(other) if hiding.max() > 0.05 else ""
 
     @cached_property
     def _correlations(self) -> Floats:
@@ -136,6 +152,12 @@ class Narrator:
             return tr("What link there is rests on one station, {name}.", name=finding.hangs_on)
         if finding.is_clear and not sign_of(finding):
             return ""
+        if self.may_be_chance(finding):
+            return tr(
+                "It shows between neighbouring stations, but weakly enough to be chance among "
+                "{count} variables.",
+                count=len(self.effects.design.variables),
+            )
         if finding.strength == "between neighbours":
             return tr("It holds even between neighbouring stations.")
         if finding.strength == "with the district":
@@ -149,10 +171,16 @@ class Narrator:
     def _group(self, finding: Finding) -> str:
         if finding.group is None:
             return ""
-        others = [self.effects.name(v) for v in finding.group.variables if v != finding.variable]
+        opposed, moves = finding.group.opposed, []
+        for other in self.companions(finding):
+            name = self.effects.in_sentence(other)
+            if (other in opposed) == (finding.variable in opposed):
+                moves.append(tr("a rise in {variable}", variable=name))
+            else:
+                moves.append(tr("a fall in {variable}", variable=name))
         return tr(
-            "It cannot be told apart from {variables}; the figure is for them moving together.",
-            variables=listing(others, most=20),
+            "The figure includes what comes with it and cannot be told apart from it: {moves}.",
+            moves=listing(moves, most=20),
         )
 
     def _curve(self, finding: Finding, curve: Curve) -> str:
@@ -203,7 +231,7 @@ class Narrator:
             words["range"] = low if low == high else tr("{low} to {high}", low=low, high=high)
             if side.all():
                 part = tr("It is {sign} at every station ({range}).", **words)
-            elif side.mean() > 0.85:
+            elif side.mean() > 0.85 or (side.mean() > 0.5 and not places.place(side)):
                 part = tr("It is {sign} at {count:,} of {rows:,} stations ({range}).", **words)
             else:
                 part = tr(

@@ -30,7 +30,12 @@ class Label:
     def in_sentence(self) -> str:
         """Without a heading's capital, unless it may be a name or an abbreviation."""
         first, *rest = self.text.split(" ")
-        is_word = first.isalpha() and first.istitle() and len(first) > 1 and first not in _DAYS
+        is_word = (
+            first.rstrip(",:").isalpha()
+            and first.istitle()
+            and len(first) > 1
+            and first not in _DAYS
+        )
         if is_word and not any(word.istitle() for word in rest[:1]):
             return " ".join([first.lower(), *rest])
         return self.text

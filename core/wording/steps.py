@@ -108,6 +108,8 @@ def _more(size: float, label: Label) -> str:
     if size == 1 and noun.endswith("s"):
         # Not "1 stops per km²": the label already says what is counted.
         label = Label(label.text, (per + rest).strip())
+    if label.unit.startswith("per "):
+        return tr("{count} more {per}", count=_plain(size), per=label.unit)
     return tr("{amount} more", amount=amount_text(size, label))
 
 

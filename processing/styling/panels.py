@@ -47,7 +47,8 @@ class Panels:
         panels, left_out = [], []
         for field, masked in masks.items():
             columns = mapped_columns(self.rows, field, masked)
-            style = term_style(masked, *columns)
+            p_varies = 1.0 if masked.term.name in even else None
+            style = term_style(masked, *columns, p_varies=p_varies)
             title, key, *_ = style.heading.split("\n")
             if len(columns) < 3:
                 title, key = self.rows.labels[masked.term.name].text, tr("Coefficient")
@@ -57,7 +58,7 @@ class Panels:
             note = tr("Significant at {share:.0%} of the stations", share=masked.share)
             note += f"\n{tr('Not shown to vary from place to place')}" * (masked.term.name in even)
             note = location_caption() if masked.term.confounded else note
-            drawn = self.results.renderer(field, masked, for_print=True)
+            drawn = self.results.renderer(field, masked, for_print=True, p_varies=p_varies)
             key = key[:1].upper() + key[1:] if key.partition(" ")[0].isalpha() else key
             panels.append(Panel(title, note, drawn, key, self._names(self._landmarks)))
         return panels, left_out

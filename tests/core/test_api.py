@@ -13,6 +13,7 @@ import statsmodels.api as sm
 from libpysal.graph import Graph
 
 import stationlens as sl
+from stationlens.core.api.frames import Frame
 
 pytestmark = pytest.mark.filterwarnings("ignore::stationlens.core.errors.StationLensWarning")
 MANUAL = Path(__file__).resolve().parents[2] / "docs" / "python.md"
@@ -22,6 +23,15 @@ VARIABLES = ["pop_density", "bus_density"]
 @pytest.fixture(scope="module")
 def city():
     return sl.example_city(stations=60)
+
+
+def test_names_are_found_in_a_field_of_any_name_and_codes_and_kinds_are_not():
+    names = [f"Plaza {letter}" for letter in "ABCDEFGHIJJJ"]
+    columns = {"TIPO": ["Terminal", "Intermedia"] * 6, "CVE": [f"STC01{n:02}" for n in range(12)]}
+    points = geopandas.points_from_xy(range(12), range(12), crs=4326)
+    frame = geopandas.GeoDataFrame(columns, geometry=points)
+    assert Frame(frame, "stations").name_field is None
+    assert Frame(frame.assign(ESTACION=names), "stations").names.tolist() == names
 
 
 def scrambled(frame, crs, seed=0):

@@ -101,6 +101,12 @@ def test_a_wide_merge_is_listed_and_can_be_undone():
     assert merge_stations(lonlat, names=names, apart=["9 st"]).rows == [[0], [1], [2, 3]]
 
 
+def test_close_namesakes_that_stay_apart_are_listed():
+    said, names, lonlat = [], texts("Elm", "Elm", "Oak", "Oak"), eastward(0, 450, 2000, 9000)
+    assert len(merge_stations(lonlat, names=names, progress=Progress(warn=said.append)).rows) == 4
+    assert len(said) == 1 and "apart: Elm (450 m). " in said[0]
+
+
 def test_brackets_keep_rows_apart_only_where_they_differ():
     names = texts("Terminal (1)", "Terminal (2)", "押上", "押上（スカイツリー前）")
     assert merge_stations(eastward(0, 10, 20, 30), names=names).rows == [[0], [1], [2, 3]]

@@ -12,12 +12,18 @@ from stationlens.benchmarks.outcome_differences import city, rates
 from stationlens.core.i18n import set_language
 from stationlens.core.report.brief.content import brief_of
 from stationlens.core.report.brief.pages import A4
+from stationlens.core.report.catchments import circles_and_units
 from stationlens.core.report.document import Bullets, Chart, Lead, Section, Table, Text
+from stationlens.core.report.maps import Basemap
 from stationlens.core.report.saving import drawing_of, save_report
 from stationlens.core.report.study.assembly import report_of
 from stationlens.core.space.backdrop import sketched_rails
+from stationlens.core.space.buffers import station_buffers, thiessen_units
+from stationlens.core.space.units import Stations
 from stationlens.core.study.differences import differences
+from stationlens.core.study.effects import Effects
 from stationlens.core.study.layers import study_layers
+from stationlens.core.study.sentences import Narrator
 from stationlens.core.study.settings import StudySettings
 from stationlens.core.study.stations import StationTable
 from stationlens.core.study.study import compare_models
@@ -134,7 +140,7 @@ def test_the_first_screen_has_the_answer_the_error_a_chart_and_a_map(tmp_path):
     lead, trust, chart, first_map = report.sections[0].blocks[:4]
     assert isinstance(lead, Lead) and not chart.is_map and first_map.is_map
     assert re.search(
-        "higher weekday entries: .*Population.* lower weekday entries: Light", lead.text
+        "higher weekday entries: .*population.* lower weekday entries: light", lead.text
     )
     result = found.results[0]
     errors = result.validation.errors[result.best_fit.model.id]
@@ -177,7 +183,63 @@ def test_a_link_that_shows_only_with_another_variable_held_equal_names_it():
     )
     sentences = said(report_of(found))
     assert "lower weekday entries" in sentences["Population"]
-    assert "with Jobs held equal" in sentences["Population"] and "equal" not in sentences["Jobs"]
+    assert "with jobs held equal" in sentences["Population"] and "equal" not in sentences["Jobs"]
+
+
+def test_a_groups_figure_is_the_joint_effect_and_says_which_way_the_others_move():
+    table, (shared, own, noise) = study(0).stations, np.random.default_rng(1).normal(size=(3, 220))
+    logs = {"jobs": shared, "pop": -shared + 0.1 * own}
+    logs["riders"] = 0.3 * logs["jobs"] - 0.2 * logs["pop"] + 0.1 * noise
+    table = replace(table, columns={name: np.exp(5 + log) for name, log in logs.items()})
+    settings = StudySettings(models=("svc",), folds=2)
+    found = compare_models(table, ["riders"], ["jobs", "pop"], settings)
+    rows = {column.name: column.values for column in found.findings}
+    sentence = rows["sentence"][list(rows["term"]).index("jobs")]
+    assert figures("10% more goes with #% higher", sentence) == [pytest.approx(4.9, abs=0.3)]
+    assert sentence.endswith("cannot be told apart from it: a fall in population.")
+
+
+def test_a_weak_finding_among_many_variables_is_said_to_be_so():
+    found = study(0)
+    narrator = Narrator(Effects(found.results[0].design), found.stations.places)
+    sure = next(each for each in found.results[0].findings if each.variable == "lrt")
+    assert "chance" not in narrator.sentence(sure)
+    assert "chance among 5 variables" in narrator.sentence(replace(sure, p=0.03))
+
+
+def test_categories_are_written_as_in_the_layer():
+    table = study(0).stations
+    modes = np.where(table.columns["lrt"] == 1, "DLR", "Tube").astype(object)
+    modes[np.flatnonzero(modes == "Tube")[0]] = "tube "
+    table = replace(table, columns={**table.columns, "mode": modes})
+    found = compare_models(table, ["riders"], ["mode"], StudySettings(models=("svc",), folds=2))
+    assert "DLR against Tube goes with" in said(report_of(found))["mode"]
+
+
+def test_svc_takes_no_part_in_the_comparison_by_aicc():
+    tables = {table.title: table for table in blocks(report_of(study(0)).sections, Table)}
+    ols, gwr, svc = (row[4:7] for row in tables["Comparison of the models"].rows)
+    assert [cell.text for cell in svc] == ["–"] * 3
+    assert min(ols[2].value, gwr[2].value) == 0
+
+
+def test_many_outcomes_keep_a_few_tables_each():
+    table, names = study(0).stations, [f"hour_{hour}" for hour in range(5)]
+    noise = np.exp(np.random.default_rng(3).normal(0, 0.1, (5, 220)))
+    hours = dict(zip(names, table.columns["riders"] * noise, strict=True))
+    table = replace(table, columns={**table.columns, **hours})
+    settings = StudySettings(models=("ols", "svc"), folds=2)
+    report = report_of(compare_models(table, names, ["pop", "lrt"], settings))
+    assert len(list(blocks(report.sections, Table))) <= 10
+
+
+def test_circles_are_drawn_beside_the_areas_only_if_those_were_cut_from_them():
+    lonlat = study(0).stations.lonlat
+    stations = Stations(lonlat, [str(row) for row in range(220)])
+    units, apart = thiessen_units(stations, radius=1500), station_buffers(stations, radius=1500)
+    (chart,) = circles_and_units(Basemap(lonlat, units.shapes))
+    assert "Circles of 1,500 m" in {each.text for each in drawing_of(chart).words}
+    assert not circles_and_units(Basemap(lonlat, apart.shapes))
 
 
 def test_an_effect_on_a_share_is_in_points_in_the_sentence_the_chart_and_the_table():

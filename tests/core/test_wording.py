@@ -45,7 +45,7 @@ def test_labels_survive_being_stored_and_any_field_has_one():
             1,
             2,
         ),
-        ([2.5, 3, 6], "stops per km²", False, "1 per km² more", 3, 4),
+        ([2.5, 3, 6], "stops per km²", False, "1 more per km²", 3, 4),
         ([0.1, 0.3, 0.6], "0–1", False, "10 points more", 0.3, 0.4),
         ([0.1, 0.21, 0.6], "0–1", True, "twice as much", 0.21, 0.42),
     ],

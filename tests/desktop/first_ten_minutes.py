@@ -71,6 +71,8 @@ def cancel_then_run_the_example(panel, folder):
 
 def explore(explorer):
     choices = explorer.choices
+    found = {term for term, row in choices.view.model.findings.items() if row["strength"]}
+    assert found == {"pop_density", "bus_density", "parking_density"}
     assert explorer.isUserVisible() and explorer.buttons.report.isEnabled()
     pick(choices.models, "GWR")
     assert shown_layer().name() == "ridership: GWR"

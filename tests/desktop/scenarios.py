@@ -4,7 +4,17 @@ import time
 from pathlib import Path
 
 import processing
-from driver import click, click_map, iface, open_window, pause, photograph, pick, wait_until
+from driver import (
+    click,
+    click_map,
+    iface,
+    open_window,
+    pause,
+    photograph,
+    pick,
+    save_as,
+    wait_until,
+)
 from qgis.core import (
     QgsCoordinateReferenceSystem,
     QgsCoordinateTransform,
@@ -85,6 +95,9 @@ def play(folder):
     assert panel.forecast.account.net == net and panel.saved.beside == 0
 
     pick(panel.drafts, "Scenario 1")
+    save_as(folder / "brief.pdf")
+    click(panel.brief)
+    assert (folder / "brief.pdf").read_bytes().startswith(b"%PDF")
     results = {}
 
     def run():

@@ -123,14 +123,15 @@ def test_another_model_is_added_and_shown_in_place_of_the_first(project, layer, 
     )
     pick(explorer.choices.models, "MGWR")
     assert project.layerTreeRoot().checkedLayers() == [layer]
-    assert explorer.choices.maps.currentText() == 'z "b"'
+    assert explorer.choices.maps.currentText() == "x"
 
 
-def test_it_opens_on_the_surest_finding_in_the_reports_words_and_units(layer, explorer, study):
+def test_it_opens_on_a_finding_that_varies_in_the_reports_words_and_units(layer, explorer, study):
     explorer.open()
     table = f"{study}|layername=findings"
     assert explorer.choices.state()["model"] == "SVC"
-    assert explorer.summary.text().startswith(values(table, "sentence")[0])
+    said = dict(zip(values(table, "term"), values(table, "sentence"), strict=True))
+    assert explorer.summary.text().startswith(said["x"])
     pick(explorer.stations, 57)
     shown = explorer.choices.draw()
     for effect, term, citywide in zip(

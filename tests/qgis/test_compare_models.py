@@ -61,7 +61,7 @@ def test_the_report_has_every_part_and_a_map_per_variable(study):
         "OLS coefficients", "Moran&#39;s I of the variables", "Comparison of the models",
         "Bandwidths", "AICc by bandwidth", "MGWR: local coefficients",
     } <= captions  # fmt: skip
-    maps = [caption for caption in captions if re.match("M?GWR: .* more$", caption)]
+    maps = [caption for caption in captions if re.match("M?GWR: .* more( per km²)?$", caption)]
     assert len(maps) >= 5
     assert "These are associations, not causes" in html
 

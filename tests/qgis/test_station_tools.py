@@ -104,7 +104,7 @@ def test_ridership_writes_labelled_fields_and_a_report(tmp_path):
     assert values(result["OUTPUT"], "Einsteiger_weekday") == [3037, 3037, None]
     assert values(result["OUTPUT"], "Einsteiger_weekend_noon") == [1012, 1012, None]
     alias = opened(result["OUTPUT"]).fields().field("Einsteiger_weekday_noon").alias()
-    assert alias.startswith("Einsteiger, weekday 11:00–14:00")
+    assert alias.startswith("Weekday einsteiger 11:00–14:00")
     assert "Cedr Avenue (Cedar Avenue?)" in log
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert "&lt;Birch&gt;" in page

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from qgis.core import QgsApplication
-from qgis.gui import QgisInterface, QgsDockWidget, QgsDoubleSpinBox, QgsFileWidget
+from qgis.gui import QgisInterface, QgsDockWidget, QgsDoubleSpinBox, QgsFileWidget, QgsMapCanvas
 from qgis.PyQt.QtCore import QSignalBlocker
 from qgis.PyQt.QtWidgets import QInputDialog, QListWidget, QVBoxLayout, QWidget
 
@@ -32,7 +32,7 @@ class ScenarioPanel(QgsDockWidget):
         super().__init__(tr("StationLens scenarios"))
         self.setObjectName("stationlens_scenario_panel")
         self.iface = iface
-        self.canvas: Any = iface.mapCanvas()
+        self.canvas = cast(QgsMapCanvas, iface.mapCanvas())
         self.saved = Saved()
         self.forecaster: Forecaster | None = None
         self.forecast: Forecast | None = None
@@ -112,7 +112,7 @@ class ScenarioPanel(QgsDockWidget):
         inside.addRow(tr("Opening factor"), self.factor)
         for widget in (self.tools, row(self.edits, self.undo), self.answer, self.table):
             inside.addRow(widget)
-        for widget in (row(self.export, self.brief), self.cautions, note(record())):
+        for widget in (row(self.export, self.brief), note(record()), self.cautions):
             inside.addRow(widget)
         layout = QVBoxLayout(body := QWidget())
         layout.addLayout(top := form())

@@ -10,7 +10,7 @@ from qgis.PyQt.QtCore import pyqtSignal
 from qgis.PyQt.QtWidgets import QDoubleSpinBox, QSpinBox, QWidget
 
 from ...core.decisions.scenarios.forecaster import Forecaster
-from ...core.decisions.scenarios.land_use import things_seen
+from ...core.decisions.scenarios.land_use import thing_label, things_seen
 from ...core.i18n import tr
 from ...core.space.ground import geocentric
 from ...core.study.stations import StationTable
@@ -56,17 +56,10 @@ class EditTools(QWidget):
 
     def offer(self, forecaster: Forecaster) -> None:
         stations = forecaster.study.stations
-        words = {
-            "residents": tr("Residents"),
-            "jobs": tr("Jobs"),
-            "bus_stops": tr("Bus stops"),
-            "pois": tr("Points of interest"),
-            "car_parks": tr("Car parks"),
-        }
         fields = [
             f for f in forecaster.effects.design.fields if stations.columns[f].dtype != object
         ]
-        self.things = {t: words.get(t) or stations.labels[t].title for t in things_seen(fields)}
+        self.things = {t: thing_label(t, stations.labels).title for t in things_seen(fields)}
         homes = {HOMES: tr("Homes")} if "residents" in self.things else {}
         refill(self.thing, (homes | self.things).items(), self.thing.currentData())
         self.buttons["add"].setEnabled(bool(self.things))

@@ -45,7 +45,7 @@ _EXAMPLE_LAYERS = {
 }  # fmt: skip
 _EXAMPLE_FIELDS = {
     "DEPENDENT": ["ridership"], "POPULATION_FIELD": "population", "JOBS_FIELD": "jobs",
-    "POI_CATEGORY": "category", "ROAD_CATEGORY": "highway",
+    "ROAD_CATEGORY": "highway",
 }  # fmt: skip
 
 

@@ -12,8 +12,9 @@ from ...arrays import Bools, Floats, Texts
 from ...i18n import listing, tr
 from ...network.service import LINE_REACH
 from ...space.places import tree_of
+from ...wording.labels import Labels
 from .effects import Shift
-from .land_use import Reach, things_seen
+from .land_use import Reach, thing_label, things_seen
 from .network import Future
 from .openings import WALKABLE
 from .plan import SAME_STATION, Plan
@@ -27,6 +28,10 @@ class Doubts:
     """That of the lines has no reach."""
     planned_outside: Sequence[Sequence[str]]
     is_count: bool
+    labels: Labels
+
+    def _named(self, what: str) -> str:
+        return tr("location") if what == "location" else thing_label(what, self.labels).in_sentence
 
     @cached_property
     def _hidden(self) -> dict[str, Bools]:
@@ -98,21 +103,22 @@ class Doubts:
             )
         if future.guessed:
             yield tr(
-                "These planned stations have no value of {fields}, and took that of the three "
-                "nearest stations: {names}. Give it as a field of the planned stations.",
-                fields=listing(future.guessed),
+                "For {names}, these are taken from the three nearest stations: {fields}. A layer "
+                "of planned stations can give its own.",
+                fields=listing(map(self._named, future.guessed)),
                 names=listing(names[np.any(list(future.guessed.values()), axis=0)]),
             )
         if (outside := self.outside.astype(bool)).any():
             causes = dict.fromkeys(";".join(self.outside[outside]).split(";"))
             yield tr(
                 "These stations lie outside the experience of the model, in {fields}: {names}.",
-                fields=listing(tr("location") if c == "location" else c for c in causes),
+                fields=listing(map(self._named, causes)),
                 names=listing(names[outside]),
             )
         if (uncounted := np.isnan(before) & ~future.is_planned & self._near_a_change()).any():
             yield tr(
-                "These stations have no count to start from, so their change is NULL: {names}.",
+                "These stations have no count to start from, so their change is not known: "
+                "{names}.",
                 names=listing(names[uncounted]),
             )
         if not self.is_count and (future.is_planned | future.is_closed).any():
@@ -137,10 +143,10 @@ class Doubts:
             fields = shift.design.fields
             if reach and shift.is_unclear:
                 yield tr(
-                    "The study does not show that more “{thing}” bring riders, between "
+                    "The study does not show that more {thing} bring riders, between "
                     "neighbouring stations. The forecast assumes only that they take none away, "
                     "so go by its interval.",
-                    thing=reach.what,
+                    thing=self._named(reach.what),
                 )
             if reach is None or reach.what not in self._hidden:
                 continue

@@ -20,7 +20,7 @@ from ...tables.missing import as_modelled
 from .cautions import Doubts
 from .diversion import Flows, flows
 from .effects import Z95, Shift
-from .land_use import Reach, add_to
+from .land_use import Reach, add_to, thing_label
 from .network import Future, Table, measured_again
 from .openings import CALIBRATION, Calibration, kinds_of, termini
 from .plan import OPENING_FACTOR, Addition, Plan
@@ -110,7 +110,7 @@ class Forecaster:
             errors.append((gains[0] - gains[1], gains[2] - gains[0]))
             found = shift.within(found, relative=new & self.is_count)
 
-        doubts = Doubts(future, plan, shifts, opening.outside, self.is_count)
+        doubts = Doubts(future, plan, shifts, opening.outside, self.is_count, table.labels)
         blind = (
             doubts.unseen
             & future.is_open
@@ -141,6 +141,10 @@ class Forecaster:
             notes=doubts.notes(before),
             account=account,
             cautions=tuple(doubts.cautions(before)),
+            added={
+                thing_label(each.what, table.labels).in_sentence: float(np.nansum(each.amounts))
+                for each in plan.additions
+            },
             rests_on_effects=any(shift.moves.any() for _, shift in shifts),
         )
 

@@ -10,12 +10,14 @@ import numpy as np
 import shapely
 
 from ...arrays import Bools, Floats, Ints
+from ...i18n import tr
 from ...measures.dots import Dots
 from ...measures.measure import MIN_COVER
 from ...network.served import served
 from ...space.ground import geocentric, geographic
 from ...space.places import tree_of
 from ...space.shapes import area_km2, positions, present, repaired
+from ...wording.labels import Label, Labels
 from .network import Future, Table
 from .openings import WALKABLE
 from .plan import Addition
@@ -50,6 +52,18 @@ def things_seen(variables: Collection[str]) -> list[str]:
     moved = {words[0]: _moved_by(words[0], variables) for words in WORDS.values()}
     covered = {*_OF_PLACE, *(name for names in moved.values() for name in names)}
     return [*(word for word in moved if moved[word]), *(v for v in variables if v not in covered)]
+
+
+def thing_label(what: str, labels: Labels) -> Label:
+    """Of one of the `things_seen`."""
+    words = {
+        "residents": tr("Residents"),
+        "jobs": tr("Jobs"),
+        "bus_stops": tr("Bus stops"),
+        "pois": tr("Points of interest"),
+        "car_parks": tr("Car parks"),
+    }
+    return Label(words[what]) if what in words else labels[what]
 
 
 def is_counted(what: str, names: Collection[str]) -> bool:

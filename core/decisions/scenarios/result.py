@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -57,6 +58,8 @@ class Forecast:
     account: Account | None
     """None if the outcome is a rate, or nothing in the plan could be seen."""
     cautions: tuple[str, ...]
+    added: Mapping[str, float]
+    """The total of each thing that is built, by its label."""
     rests_on_effects: bool
     """Whether land use or lines moved any variable."""
 

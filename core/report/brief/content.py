@@ -15,7 +15,7 @@ from ...progress import SILENT, Progress
 from ...study.study import Study
 from ...version import version
 from ..decisions.priorities import priority_styles
-from ..decisions.scenario import change_map, headline, listed_rows, rounded
+from ..decisions.scenario import change_map, headline, listed_rows, rounded, what_is_built
 from ..document import (
     Block,
     Bullets,
@@ -128,7 +128,9 @@ def _scenario(forecast: Forecast, subject: Subject) -> Section:
     ]
     table = Table(tr("The largest changes"), [tr("Station"), tr("Before"), tr("Change")], rows)
     chart = change_map(forecast, listed, forecast.columns(), subject.basemap.backdrop)
-    said = Bullets([*forecast.cautions, record()])
+    untested = [tr("Effects of land use and lines have not been tested on real developments.")]
+    untested *= forecast.rests_on_effects
+    said = Bullets([*what_is_built(forecast), *forecast.cautions, *untested, record()])
     return Section(
         tr("Scenario"), [Lead(headline(forecast)), *([table] if rows else []), chart, said]
     )

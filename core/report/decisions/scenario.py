@@ -11,7 +11,7 @@ from ...arrays import Column, Ints
 from ...decisions.scenarios.openings import kind_labels, record
 from ...decisions.scenarios.result import Account, Forecast
 from ...formatting import Number, fixed, number_text
-from ...i18n import sentences, tr
+from ...i18n import listing, sentences, tr
 from ...space.backdrop import Backdrop
 from ...symbology import BLUES, GREY, NO_DATA, REDS, MapClass, Symbology, sequential
 from ..document import (
@@ -118,6 +118,12 @@ def headline(forecast: Forecast) -> str:
     return sentences(parts)
 
 
+def what_is_built(forecast: Forecast) -> list[str]:
+    """A sentence, if anything is."""
+    things = [f"{what} {amount:+,g}".replace(" -", " −") for what, amount in forecast.added.items()]
+    return [tr("The changes in land use: {things}.", things=listing(things))] if things else []
+
+
 def listed_rows(forecast: Forecast) -> Ints:
     """Planned stations in their order, then the others by the size of their change."""
     rows = np.flatnonzero(forecast.affected)
@@ -127,7 +133,8 @@ def listed_rows(forecast: Forecast) -> Ints:
 
 def scenario_report(forecast: Forecast, settings: Sequence[tuple[str, str]]) -> Report:
     future, rows, columns = forecast.future, listed_rows(forecast), forecast.columns()
-    answer: list[Block] = [Lead(headline(forecast)), *map(Caution, forecast.cautions)]
+    answer: list[Block] = [Lead(headline(forecast)), *map(Text, what_is_built(forecast))]
+    answer += map(Caution, forecast.cautions)
     if forecast.rests_on_effects:
         answer.append(Caution(associations_note()))
     answer.append(Text(record()))

@@ -59,15 +59,20 @@ def answer(subject: Subject) -> str:
         )
 
     def named(finding: Finding) -> str:
-        words = {"variable": subject.name_of(finding), "step": finding.step.text}
-        words["effect"] = subject.effects.text(finding.effect.estimate)
+        effects, narrator = subject.effects, subject.narrator
+        size = effects.text(finding.effect.estimate)
+        parts = [tr("{effect} for {step}", effect=size, step=finding.step.text)]
+        if others := narrator.companions(finding):
+            names = listing(map(effects.in_sentence, others), 3)
+            parts.append(tr("jointly with {variables}", variables=names))
         if _is_district(finding):
-            return tr("{variable} ({effect} for {step}; may reflect the district)", **words)
-        if other := subject.narrator.rests_on(finding):
-            return tr(
-                "{variable} ({effect} for {step}, with {other} held equal)", other=other, **words
-            )
-        return tr("{variable} ({effect} for {step})", **words)
+            parts.append(tr("may reflect the district"))
+        elif narrator.may_be_chance(finding):
+            parts.append(tr("may be chance"))
+        elif other := narrator.rests_on(finding):
+            parts.append(tr("with {other} held equal", other=other))
+        name = effects.label(finding.variable).in_sentence
+        return tr("{variable} ({remarks})", variable=name, remarks=tr("; ").join(parts))
 
     parts = []
     if higher := [named(f) for f in clear if sign_of(f) > 0]:
@@ -80,7 +85,7 @@ def answer(subject: Subject) -> str:
         parts.append(
             tr("Linked with lower {outcome}: {variables}.", outcome=outcome, variables=variables)
         )
-    if uneven := [subject.name_of(f) for f in clear if not sign_of(f)]:
+    if uneven := [subject.in_sentence(f) for f in clear if not sign_of(f)]:
         variables = variable_list(uneven)
         parts.append(
             tr("Linked in ways that differ by place or by value: {variables}.", variables=variables)
@@ -148,10 +153,17 @@ def findings_chart(subject: Subject, most: int = MOST_CHARTED) -> Chart:
     }
     kinds = [sign_of(f) if f.is_clear else None for f in shown]
     rows = [
-        Row(subject.name_of(f), f.step, [mark_of(subject, f, looks[kind][1], _is_district(f))])
+        Row(
+            subject.effects.label(f.variable).text,
+            f.step,
+            [mark_of(subject, f, looks[kind][1], _is_district(f))],
+            tr("with its group") if f.group else "",
+        )
         for f, kind in zip(shown, kinds, strict=True)
     ]
     notes = [tr("Lines are 95% intervals, with the other variables held equal.")]
+    if any(f.group for f in shown):
+        notes.append(tr("A group is of variables that move together, and share one figure."))
     if any(map(_is_district, shown)):
         notes.append(tr("A hollow dot may only reflect the district."))
     if len(subject.findings) > most:

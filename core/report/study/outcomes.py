@@ -14,6 +14,7 @@ from ...study.differences import Difference
 from ...study.findings.finding import Finding
 from ...study.sentences import sign_of
 from ...symbology import DISTINCT
+from ...wording.labels import Label
 from ...wording.steps import effect_text
 from ..decisions.validation import error_text
 from ..document import Block, Bullets, Cell, Chart, Lead, Section, Table, Text
@@ -53,6 +54,7 @@ def _first(subjects: Sequence[Subject], found: Sequence[Finding | None]) -> tupl
 def _named(subjects: Sequence[Subject], found: Sequence[Finding | None]) -> str:
     """A category is neither higher nor lower until its kinds are named."""
     name, finding = _first(subjects, found)
+    name = Label(name).in_sentence
     return f"{name} ({finding.step.text})" if finding.level not in (None, YES) else name
 
 

@@ -18,7 +18,7 @@ from ...study.stations import StationTable
 from ...study.styles import effect_style
 from ...symbology import is_whole, sequential
 from ...tables.missing import as_modelled
-from ...wording.labels import Labels
+from ...wording.labels import Label, Labels
 from ...wording.places import Places
 from ..document import Chart
 from ..maps import Basemap
@@ -72,10 +72,10 @@ class Subject:
         name = self.effects.label(finding.variable).text
         if finding.group is None:
             return name
-        others = [self.effects.name(v) for v in finding.group.variables if v != finding.variable]
-        if len(others) == 1:
-            return tr("{variable} with {other}", variable=name, other=others[0])
-        return tr("{variable} with {count} others", variable=name, count=len(others))
+        return tr("{variable} and its group", variable=name)
+
+    def in_sentence(self, finding: Finding) -> str:
+        return Label(self.name_of(finding)).in_sentence
 
     @cached_property
     def landmarks(self) -> Ints:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from ...arrays import Floats
+from ...arrays import Bools, Floats
 from ...progress import SILENT, Progress
 from ...regression.design import Design
 from ...regression.engine.threads import one_blas_thread
@@ -47,11 +48,18 @@ def findings(
     judge = _Judge(fit, Effects(design, labels or Labels()))
     # Comparing neighbours tells a variable that differs between them from one that does not.
     smooth = fit.location_share[1:] >= CONFOUNDED_SHARE
-    alike = judge.correlations * (smooth[:, None] == smooth)
+    alike = np.where(_of_one_layer(design.variables), 1, judge.correlations)
+    alike *= smooth[:, None] == smooth
     groups = joined(alike, inseparable(judge.correlations, design.n), judge.between)
     found = [judge.finding(j, group) for group, _ in progress.over(groups) for j in group]
     rank = {"between neighbours": 0, "with the district": 1, None: 2}
     return tuple(sorted(found, key=lambda f: (rank[f.strength], float(f"{f.p:.6g}"), f.variable)))
+
+
+def _of_one_layer(variables: Sequence[str]) -> Bools:
+    """Pairs that count the same people or jobs: each holding the other equal would hide both."""
+    layers = np.array([re.sub(r"^(pop|job)_(density|served|wider)$", r"\1_", v) for v in variables])
+    return np.asarray(layers[:, None] == layers)
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from qgis.core import (
     QgsCoordinateReferenceSystem,
@@ -13,7 +13,7 @@ from qgis.core import (
 
 from ....core.example.limits import FEWEST_STATIONS, MOST_STATIONS
 from ....core.i18n import tr
-from ...framework.destinations import open_when_done
+from ...framework.destinations import Folder, open_when_done
 from ...framework.outputs import FolderOutput, Result
 from ...framework.parameters import Integer
 from ...framework.tool import Group, Tool
@@ -32,8 +32,8 @@ class ExampleCity(Tool):
         "tools take.\n\n"
         "Ridership rises with pop_density by the same amount everywhere, and with bus_density "
         "more in the east than in the west. It falls with parking_density in the south and rises "
-        "with it in the north. The other variables have no effect. Run Compare models on the "
-        "station units, and set its beta_ fields beside the true_ fields.\n\n"
+        "with it in the north. The other variables have no effect. Run Study on the "
+        "stations, and set its beta_ fields beside the true_ fields.\n\n"
         "The folder also gets card taps for the Shanghai study, bike trips for the Beijing study, "
         "a GTFS feed, a population raster and a yearly table. An earlier example city in the "
         "folder is replaced; other files are left alone."
@@ -63,8 +63,7 @@ class ExampleCity(Tool):
         from ....core.example.terrain import EPSG
         from ...write.output_layer import OutputLayer
 
-        folder = self.folder
-        assert folder is not None
+        folder = cast(Folder, self.folder)
         city = example_city(
             stations=self.stations, seed=self.seed, progress=self.progress.part(0, 0.5)
         )
