@@ -44,8 +44,7 @@ def measured_at(
             if not is_known(columns[name][rows[new]]).any():
                 places.field(name)
         message = tr(
-            "{fields} were measured from the study's layers, as if all the new places had a "
-            "station.",
+            "Measured by the study, as if all the new places had a station: {fields}.",
             fields=listing(fields),
         )
         progress.info(message)

@@ -12,6 +12,7 @@ from ..i18n import language
 from ..progress import SILENT, Progress
 from .document import Block, Caution, Chart, Report, Section, Table, cell_text
 from .drawing.canvas import Canvas
+from .files import write_whole
 from .spreadsheet import save_tables
 
 TEMPLATES = Path(__file__).parent / "templates"
@@ -31,7 +32,7 @@ def save_report(
     charts = [block for block in blocks if isinstance(block, Chart)]
     drawn = _drawings(charts, report.most_bytes, progress) if page or figures else {}
     if page:
-        page.write_text(_html(report, drawn), encoding="utf-8")
+        write_whole(page, _html(report, drawn).encode("utf-8"))
     if tables:
         save_tables([block for block in blocks if isinstance(block, Table)], tables)
     if figures:

@@ -13,6 +13,7 @@ from ..errors import InputError
 from ..formatting import Number
 from ..i18n import tr
 from .document import Cell, Table, cell_text
+from .files import write_whole
 
 
 def require_replaceable(path: Path) -> None:
@@ -66,7 +67,7 @@ def save_tables(tables: Sequence[Table], path: Path) -> None:
     # A zip file that fails to close, as on a full disk, prints a traceback of its own.
     whole = io.BytesIO()
     book.save(whole)
-    path.write_bytes(whole.getvalue())
+    write_whole(path, whole.getvalue())
 
 
 def _value(cell: Cell) -> str | float | None:

@@ -42,8 +42,10 @@ def measure_stations(
     _check_own_fields(layer, [*outcomes, *own], measured)
     numeric = [column for column in measured if column.values.dtype != object]
     usual = [*model_variables(numeric), *network_variables(numeric)]
-    variables = list(dict.fromkeys([*(chosen or usual), *own]))
     known = [*(column.name for column in measured), *layer.field_names]
+    spelled = {name.casefold(): name for name in reversed(known)}
+    chosen = [name if name in known else spelled.get(name.casefold(), name) for name in chosen]
+    variables = list(dict.fromkeys([*(chosen or usual), *own]))
     if unknown := [name for name in (*variables, *keep) if name not in known]:
         raise InputError(
             tr(

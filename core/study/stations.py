@@ -7,15 +7,19 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
-from ..arrays import Column, Floats, Geometries, Texts
+from ..arrays import Bools, Column, Floats, Geometries, Texts
 from ..layers.layer import MapLayer
 from ..space.backdrop import Backdrop, sketched_rails
-from ..space.ground import ground_coordinates
+from ..space.ground import geocentric, ground_coordinates
+from ..space.places import tree_of
 from ..wording.labels import Labels
 from ..wording.places import Places
 
+STRAY = 100_000.0
+"""Metres."""
 CONTEXT = ("lines", "cbd_km")
 """Fields that are carried if they are there, to say where in the city an effect holds."""
 
@@ -62,6 +66,16 @@ class StationTable:
     def metres(self) -> Floats:
         """The positions that models are fitted at."""
         return self.in_metres(self.lonlat) if self.coordinates is None else self.coordinates
+
+    @cached_property
+    def is_stray(self) -> Bools:
+        """Stations so far from every other that a coordinate must have been mistyped."""
+        placed, stray = np.isfinite(self.lonlat[:, 0]), np.zeros(len(self), bool)
+        if placed.sum() > 2:
+            xyz = geocentric(self.lonlat[placed])
+            gaps = tree_of(xyz).query(xyz, [2, 3])[0]
+            stray[placed] = gaps[:, 0] > max(STRAY, 50 * np.median(gaps[:, 1]))
+        return stray
 
     def in_metres(self, lonlat: Floats) -> Floats:
         """Any places, in the frame of `metres`."""

@@ -6,6 +6,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from ..arrays import Column, Floats
@@ -20,9 +21,10 @@ from .analysis import analyse, design_of
 from .findings.table import FINDINGS, finding_rows
 from .outcome import OutcomeStudy
 from .settings import StudySettings
-from .stations import StationTable
+from .stations import STRAY, StationTable
 from .tables import COMPARISON, TERMS, as_columns, comparison_rows, term_rows
 
+MOST_OUTCOMES = 100
 SAME_R2 = 1e-3
 """Another computer's arithmetic moves a refitted model's R² by less than this."""
 
@@ -81,7 +83,8 @@ class Study:
 
     def design(self, outcome: str | None = None) -> Design:
         """With every variable that was offered."""
-        return design_of(self.stations, self.outcome(outcome), self.variables, self.settings)
+        stations = _without_strays(self.stations, self.settings)
+        return design_of(stations, self.outcome(outcome), self.variables, self.settings)
 
     def fit(
         self, outcome: str | None = None, model: str | None = None, *, progress: Progress = SILENT
@@ -200,10 +203,13 @@ def compare_models(
 ) -> Study:
     """The whole analysis, for each outcome."""
     settings = settings or StudySettings()
+    if len(outcomes) > MOST_OUTCOMES:
+        raise InputError(tr("A study takes up to {most} outcomes at a time.", most=MOST_OUTCOMES))
     kept = settings.screening.keep if settings.screening else ()
     variables = tuple(dict.fromkeys([*variables, *kept]))
+    placed = _without_strays(stations, settings, progress)
     designs = [
-        design_of(stations, outcome, variables, settings, progress)
+        design_of(placed, outcome, variables, settings, progress)
         for outcome in dict.fromkeys(outcomes)
     ]
     results = tuple(
@@ -217,6 +223,23 @@ def compare_models(
         results=results,
         _fits={(fit.design.outcome, fit.model.id): fit for r in results for fit in r.fits},
     )
+
+
+def _without_strays(
+    stations: StationTable, settings: StudySettings, progress: Progress = SILENT
+) -> StationTable:
+    """One such station's spacing would hide that variable's effect, and blur the others'."""
+    if not settings.transform or not (stray := stations.is_stray).any():
+        return stations
+    progress.warn(
+        tr(
+            "These stations are over {km:g} km from every other, and count as having no "
+            "position: {stations}. Check their coordinates.",
+            km=STRAY / 1000,
+            stations=listing(stations.names[stray]),
+        )
+    )
+    return replace(stations, coordinates=np.where(stray[:, None], np.nan, stations.metres))
 
 
 def _stems(outcomes: Sequence[str]) -> dict[str, str]:

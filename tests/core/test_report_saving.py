@@ -69,3 +69,16 @@ def test_a_warning_appears_once(tmp_path):
 )
 def test_numbers_for_reading(value, text):
     assert number_text(value) == text
+
+
+def test_a_full_disk_keeps_the_earlier_page(tmp_path):
+    resource, page = pytest.importorskip("resource"), tmp_path / "r.html"
+    page.write_text("earlier", encoding="utf-8")
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (1000, before[1]))
+    try:
+        with pytest.raises(OSError, match="too large"):
+            save_report(hostile_report(), page=page)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
+    assert [file.read_text(encoding="utf-8") for file in tmp_path.iterdir()] == ["earlier"]

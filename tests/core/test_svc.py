@@ -245,3 +245,25 @@ def test_it_can_be_cancelled_and_refuses_too_many_rows(city, monkeypatch):
     monkeypatch.setattr(model, "MOST_ROWS", 100)
     with pytest.raises(InputError, match="at most 100 rows"):
         fit_svc(city.design)
+
+
+def test_neighbours_are_still_neighbours_with_several_cities_in_a_layer():
+    """x has no effect, and only goes with the district. It once held between neighbours always."""
+    found = []
+    for seed in range(8):
+        rng = np.random.default_rng(seed)
+        places = rng.normal(0, 5000, (180, 2)) + np.repeat([0, 8e5, 2e6], 60)[:, None]
+        alike = np.exp(-((cdist(places, places) / 4000) ** 2)) + 1e-6 * np.eye(180)
+        district = np.linalg.cholesky(alike) @ rng.normal(size=180)
+        x, w = district + rng.normal(0, 0.6, 180), rng.normal(size=180)
+        y = 0.5 * district + 0.3 * w + rng.normal(0, 0.3, 180) + np.repeat([0, 1, -1], 60)
+        each = findings(prepare({"y": y, "x": x, "w": w}, "y", ["x", "w"], places))
+        found += [f.variable for f in each if f.strength == "between neighbours"]
+    assert found.count("w") == 8 and found.count("x") <= 2
+
+
+def test_too_many_variables_are_refused():
+    rng = np.random.default_rng(0)
+    table = {f"x{j}": rng.normal(size=20) for j in range(302)}
+    with pytest.raises(InputError, match="at most 300 variables"):
+        fit_svc(prepare(table, "x0", [*table][1:], rng.uniform(0, 9000, (20, 2))))

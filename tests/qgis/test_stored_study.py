@@ -9,8 +9,10 @@ import pytest
 import shapely
 from qgis.core import (
     QgsCoordinateTransformContext,
+    QgsGeometry,
     QgsProcessingException,
     QgsProcessingFeatureSourceDefinition,
+    QgsProcessingUtils,
     QgsProject,
     QgsVectorFileWriter,
     QgsVectorLayer,
@@ -231,6 +233,27 @@ def test_a_variable_that_few_stations_have_does_not_cost_the_others(tmp_path):
         assert reopen(path).study.fit().design.n == rows
         said = [f["sentence"] for f in opened(f"{path}|layername=findings").getFeatures()]
         assert ("few: left out, as too few stations have a value." in said) == (not keep)
+
+
+def test_a_mistyped_coordinate_costs_only_its_own_station(tmp_path):
+    layer, log = stations(), Log()
+    layer.dataProvider().changeGeometryValues({7: QgsGeometry.fromWkt("POINT (350000 345000)")})
+    study(tmp_path, log, INPUT=layer, MODELS=[0])
+    design = reopen(tmp_path / "study.gpkg").study.fit().design
+    assert "from every other, and count as having no position: row 7" in log
+    assert design.n == 49 and design.values["spacing_km"].max() < 3
+
+
+def test_a_temporary_raster_outlives_the_session(example_city, tmp_path):
+    raster = shutil.copy(example_city["RASTER"], QgsProcessingUtils.generateTempFilename("p.tif"))
+    few = opened(example_city.layer("stations"))
+    few.setSubsetString("fid <= 30")
+    run(
+        "study", INPUT=few, DEPENDENT=["ridership"], POPULATION_RASTER=raster, MODELS=[0],
+        VALIDATION=2, OUTPUT=str(tmp_path / "s.gpkg"),
+    )  # fmt: skip
+    Path(raster).unlink()
+    assert [m.prefix for m in reopen(tmp_path / "s.gpkg").recipe.survey.measures] == ["pop"]
 
 
 def test_a_file_that_is_no_study_is_refused(copied):

@@ -10,6 +10,7 @@ import numpy as np
 from ...arrays import Column, Floats, Ints
 from ...autocorrelation.moran import Moran
 from ...autocorrelation.weights import Weights
+from ...errors import InputError
 from ...i18n import tr
 from ...progress import SILENT, Progress
 from ..design import Design
@@ -28,6 +29,7 @@ from .surface import MOST_EXACT_ROWS
 MOST_ROWS = 100_000
 MOST_CELLS = 2_500_000
 """Rows times terms. The limits keep a fit under 2 GB."""
+MOST_VARIABLES = 300
 CALIBRATION_ROWS = 100
 """With this many stations, their own errors and Student's t count equally in an interval."""
 NEIGHBOURS = 40
@@ -261,6 +263,15 @@ def fit_svc(
 ) -> SvcFit:
     """It has no kernel to set, and takes variables that depend on each other."""
     require_few_rows(design, SVC)
+    if len(design.variables) > MOST_VARIABLES:
+        raise InputError(
+            tr(
+                "{model} takes at most {most} variables, not {count}. Screen them first.",
+                model=SVC,
+                most=MOST_VARIABLES,
+                count=len(design.variables),
+            )
+        )
     scores = Scores.of(design)
     posterior = scores.fit(design, progress)
     progress.step(0.8)

@@ -7,10 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import linalg
 from scipy.spatial import cKDTree
-from scipy.spatial.distance import cdist, pdist
+from scipy.spatial.distance import cdist, pdist, squareform
 
 from ...arrays import Floats, Ints
 
+CITY_GAP = 20_000.0
+"""Metres, at the least, with no station."""
 RUN = 16
 """The most rows in a leaf of `tree_order`."""
 
@@ -42,7 +44,7 @@ class Layout:
     near: float
     """About one and a half station spacings, in metres."""
     far: float
-    """The median distance between stations."""
+    """The median distance between stations of one city."""
     sparseness: Floats
     """(n,) the logarithm of the distance to the eighth neighbour."""
     knots: Floats
@@ -55,15 +57,27 @@ class Layout:
     @classmethod
     def of(cls, places: Floats) -> Layout:
         n, tree = len(places), cKDTree(places)
-        apart = pdist(places[:: -(-n // 200)])
+        apart = squareform(pdist(places[:: -(-n // 200)]))
+        city = _cities(apart)
+        apart = apart[np.triu(city[:, None] == city, 1)]
         far = float(np.median(apart[apart > 1])) if (apart > 1).any() else 1.0
         gaps = tree.query(places, min(9, n))[0]
         # The third neighbour, unlike the first, is not a second platform of the same station.
         spacing = gaps[:, min(3, n - 1)]
         near = 0.8 * float(np.median(spacing)) if np.median(spacing) > far / 1000 else far / 20
         near = min(near, far / 4)
-        knots = _spread_out(places[:: -(-n // 2000)], min(64 + n // 12, 256))
+        cities = max(int((np.bincount(city) >= 5).sum()), 1)
+        knots = _spread_out(places[:: -(-n // 2000)], min(64 * cities + n // 12, 256))
         return cls(tree, near, far, np.log(gaps[:, -1] + near / 10), knots)
+
+
+def _cities(apart: Floats) -> Ints:
+    """A number for each place, the same for those that no wide gap parts."""
+    spacing = np.median(np.where(apart > 1, apart, np.inf).min(axis=1))
+    linked, city = apart <= max(CITY_GAP, 20 * spacing), np.arange(len(apart), dtype=np.int64)
+    while ((lowest := np.where(linked, city, len(city)).min(axis=1)) != city).any():
+        city = lowest[lowest]
+    return city
 
 
 def _spread_out(places: Floats, count: int) -> Floats:

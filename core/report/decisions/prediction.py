@@ -50,13 +50,13 @@ def prediction_style(predicted: Column, fit: Fit) -> Symbology:
 def prediction_warnings(prediction: Prediction, names: Texts) -> list[str]:
     design, warnings = prediction.design, []
     if (skipped := prediction.lacking.any(axis=1)).any():
-        needs = np.array([*design.variables, tr("a position")])
+        needs = np.array([*_fields(prediction), tr("a position")])
         warnings.append(
             tr(
                 "No prediction for {count} of {total} places, for lack of {fields}: {stations}.",
                 count=skipped.sum(),
                 total=len(skipped),
-                fields=listing(needs[prediction.lacking.any(axis=0)]),
+                fields=listing(dict.fromkeys(needs[prediction.lacking.any(axis=0)])),
                 stations=listing(names[skipped]),
             )
         )
@@ -74,11 +74,17 @@ def prediction_warnings(prediction: Prediction, names: Texts) -> list[str]:
             tr(
                 "These places have {fields} outside the range at the fitted stations, so their "
                 "intervals may be too narrow: {stations}.",
-                fields=listing(np.array(design.variables)[prediction.unseen.any(axis=0)]),
+                fields=listing(dict.fromkeys(_fields(prediction)[prediction.unseen.any(axis=0)])),
                 stations=listing(names[prediction.unseen.any(axis=1)]),
             )
         )
     return warnings
+
+
+def _fields(prediction: Prediction) -> Texts:
+    """Of each term: the kinds of a category share theirs."""
+    design = prediction.design
+    return np.array([design.encoding_of(term).field for term in design.variables], dtype=object)
 
 
 def prediction_report(
@@ -125,8 +131,9 @@ def prediction_report(
 
 
 def _causes(prediction: Prediction) -> list[list[str]]:
-    names = np.array(["location", *prediction.design.variables])
-    return [names[row].tolist() for row in np.column_stack([prediction.remote, prediction.unseen])]
+    names = np.array(["location", *_fields(prediction)], dtype=object)
+    flags = np.column_stack([prediction.remote, prediction.unseen])
+    return [list(dict.fromkeys(names[row])) for row in flags]
 
 
 def _table(prediction: Prediction, names: Texts) -> Table:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shutil
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from copy import copy
@@ -53,7 +54,7 @@ def stored_values(tool: Tool, parameters: Iterable[Parameter[Any]], package: Pac
                 for number, (layer, opened) in enumerate(value)
             ]
         elif isinstance(parameter, Raster):
-            stored[name] = _raster(value, package.path)
+            stored[name] = _raster(name, value, package)
         elif isinstance(parameter, File):
             stored[name] = {"name": Path(value).name, **_whereabouts(Path(value), package.path)}
         elif isinstance(parameter, Choice):
@@ -101,15 +102,29 @@ def _is_saved(layer: QgsVectorLayer) -> bool:
         place is not None
         and layer.providerType() in {"ogr", "delimitedtext"}
         and place[0].exists()
-        and not place[0].is_relative_to(Path(QgsProcessingUtils.tempFolder()).resolve())
+        and not _is_temporary(place[0])
         and not layer.isModified()
         and all(fields.fieldOrigin(i) == Qgis.FieldOrigin.Provider for i in range(len(fields)))
     )
 
 
-def _raster(layer: QgsRasterLayer, study: Path) -> Stored:
-    provider = layer.dataProvider()
-    return _reference(layer, study) | {
+def _is_temporary(file: Path) -> bool:
+    return file.resolve().is_relative_to(Path(QgsProcessingUtils.tempFolder()).resolve())
+
+
+def _raster(name: str, layer: QgsRasterLayer, package: Package) -> Stored:
+    """Another tool's temporary GeoTIFF goes when QGIS closes, so it is copied beside the study."""
+    provider, study, file = layer.dataProvider(), package.path, Path(layer.source())
+    stored = _reference(layer, study)
+    if (
+        file.suffix.lower() in {".tif", ".tiff"}
+        and _is_temporary(file)
+        and not _is_temporary(study)
+    ):
+        kept = study.with_name(f"{study.stem}.study_source_{name.lower()}.tif")
+        shutil.copyfile(file, package.job.stage.draft(kept))
+        stored |= _whereabouts(kept, study)
+    return stored | {
         "no_data": [[span.min(), span.max()] for span in provider.userNoDataValues(1)],
         "own_no_data": provider.useSourceNoDataValue(1),
     }
