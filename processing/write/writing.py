@@ -30,6 +30,9 @@ from .staging import Stage
 from .style_files import write_style
 from .swapping import confirm_written, not_written
 
+_FOR_DRAFTS = {"OGR_SQLITE_SYNCHRONOUS": "OFF", "OGR_SQLITE_JOURNAL": "MEMORY"}
+"""A draft need not survive a crash: it is flushed to disk once, before it takes its place."""
+
 
 class Run(Protocol):
     """What writing needs of a running tool."""
@@ -65,12 +68,13 @@ def write_file(
         )
     draft, fitted = job.stage.draft(path), StoredFields(content.fields, path, job.progress)
     options = _options(content, draft, layer, description)
-    if bulk.suits(content, draft):
-        bulk.write_columns(content, draft, layer, options.layerOptions, job.progress)
-    else:
-        _write_features(content, draft, fitted, options, job)
-    confirm_written(draft, path.name)
-    _save_styles(content, draft, layer, fitted.stored_as)
+    with gdal.config_options(_FOR_DRAFTS):
+        if bulk.suits(content, draft):
+            bulk.write_columns(content, draft, layer, options.layerOptions, job.progress)
+        else:
+            _write_features(content, draft, fitted, options, job)
+        confirm_written(draft, path.name)
+        _save_styles(content, draft, layer, fitted.stored_as)
     return fitted.stored_as
 
 
@@ -115,19 +119,21 @@ def _options(
     content: OutputLayer, draft: Path, layer: str, description: str
 ) -> QgsVectorFileWriter.SaveVectorOptions:
     options = QgsVectorFileWriter.SaveVectorOptions()
-    options.driverName = QgsVectorFileWriter.driverForExtension(draft.suffix)
     options.layerName, options.fileEncoding = layer, "UTF-8"
-    options.datasourceOptions = QgsVectorFileWriter.defaultDatasetOptions(options.driverName)
-    options.layerOptions = QgsVectorFileWriter.defaultLayerOptions(options.driverName)
-    if options.driverName == "FlatGeobuf":
-        # Its index would reorder the rows, and refuse those with no geometry.
-        options.layerOptions = ["SPATIAL_INDEX=NO"]
-    elif is_geopackage(draft):
+    if is_geopackage(draft):
+        options.driverName = "GPKG"
         options.layerOptions = [*_geopackage_options(content), f"DESCRIPTION={description}"]
         if draft.exists():
             options.actionOnExistingFile = (
                 QgsVectorFileWriter.ActionOnExistingFile.CreateOrOverwriteLayer
             )
+        return options
+    options.driverName = QgsVectorFileWriter.driverForExtension(draft.suffix)
+    options.datasourceOptions = QgsVectorFileWriter.defaultDatasetOptions(options.driverName)
+    options.layerOptions = QgsVectorFileWriter.defaultLayerOptions(options.driverName)
+    if options.driverName == "FlatGeobuf":
+        # Its index would reorder the rows, and refuse those with no geometry.
+        options.layerOptions = ["SPATIAL_INDEX=NO"]
     return options
 
 
