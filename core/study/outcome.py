@@ -15,6 +15,7 @@ from ..prediction.validation import SCHEMES, Select, TypicalError, Validation, v
 from ..progress import SILENT, Progress
 from ..regression.design import Design
 from ..regression.engine.checks import require_few_rows
+from ..regression.engine.threads import one_blas_thread
 from ..regression.inference.masking import Rule
 from ..regression.models import DEFAULT_MODELS, MODELS, REFERENCE
 from ..regression.ols import OlsFit
@@ -125,6 +126,7 @@ def examined(study: OutcomeStudy, *, progress: Progress = SILENT) -> OutcomeStud
     return with_autocorrelation(replace(study, local=local), progress=progress.quiet())
 
 
+@one_blas_thread()
 def with_autocorrelation(study: OutcomeStudy, *, progress: Progress = SILENT) -> OutcomeStudy:
     """Add Moran's I of the outcome, each variable and each model's residuals."""
     design = study.design

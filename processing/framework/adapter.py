@@ -5,6 +5,7 @@ from __future__ import annotations
 import errno
 import threading
 from collections.abc import Callable
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -22,13 +23,15 @@ from ...core.errors import InputError, StationLensError
 from ...core.i18n import tr
 from ...core.packages import missing_package_message
 from ...core.progress import Progress
+from ...core.regression.engine.threads import one_blas_thread
 from ..read.sources import Place, file_of
 from ..write.opening import layers_of
 from ..write.staging import Stage
 from .outputs import Output, ReportOutput, name_reports
-from .tool import Job, Tool
+from .tool import Group, Job, Tool
 
 ICONS = Path(__file__).resolve().parents[1] / "icons"
+_MODELLING = (Group.MODELS, Group.DECISIONS, Group.SEM)
 
 Dialogs = Callable[["Algorithm", Any], Any]
 """Gives a dialog for an algorithm and a parent window, or None for the one that QGIS builds."""
@@ -176,7 +179,9 @@ class Algorithm(QgsProcessingAlgorithm):
             # Reading every parameter now finds a bad field or destination before the work.
             for parameter in sorted(tool.parameters(), key=lambda p: isinstance(p, Output)):
                 parameter.value(tool)
-            tool.run()
+            # The library's idle threads spin after each product, for a quarter of a study's CPU.
+            with one_blas_thread() if tool.group in _MODELLING else nullcontext():
+                tool.run()
             progress.show(0.95)
             progress.check()
             stage.commit(progress)

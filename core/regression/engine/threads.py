@@ -28,6 +28,9 @@ def _controller() -> Any:
         from threadpoolctl import ThreadpoolController
     except ImportError:
         return None
+    # scipy may bring a library of its own, and only those that are loaded are found.
+    import scipy.linalg  # noqa: F401
+
     return ThreadpoolController()
 
 
