@@ -13,6 +13,8 @@ from stationlens.core.records.period import Period
 from stationlens.core.records.ridership.columns import TableFormat
 from stationlens.core.records.ridership.counting import count_ridership
 from stationlens.core.records.ridership.day_types import days_named
+from stationlens.core.records.ridership.hours import whole_day
+from stationlens.core.records.ridership.means import Means
 from stationlens.core.records.ridership.slots import Window
 from stationlens.core.records.table import Records
 from stationlens.core.tables.ledger import RowStatus
@@ -296,3 +298,17 @@ def test_the_layout_of_new_yorks_hourly_table(tmp_path):
     form = {"station": "station_complex", "counts": "ridership", "date": "transit_timestamp"}
     found = fields(count(tmp_path, header, rows, names=["Alder"], **form))
     assert (found["ridership_weekday"], found["ridership_weekend_am"]) == ([336], [42])
+
+
+@pytest.mark.parametrize(
+    ("column", "label"),
+    [
+        ("entries", "Weekday entries"),
+        ("avg_weekday", "Weekday ridership"),
+        ("weekday_boardings", "Weekday boardings"),
+        ("total", "Weekday ridership"),
+    ],
+)
+def test_a_label_names_the_type_of_day_once(column, label):
+    means = Means(column, {"weekday": np.ones((1, 1))}, {}, None, None, None, "")
+    assert [each.label for each in means.columns(whole_day())] == [label]

@@ -207,6 +207,9 @@ def test_a_new_line_brings_riders_to_the_stations_that_it_joins(tmp_path):
     gain = adds_up(result)[:-1] / riders
     assert gain[joined] == pytest.approx(1, abs=0.25) and np.abs(gain[~joined]).max() < 0.05
     assert numbers(result["OUTPUT"], "terminus")[-1] == 1
+    # Between two lines it is on a spur, which is no terminus; past a line's end it is one.
+    result = run("scenario", STUDY=study, PLANNED=points([(3600, 4150), (11000, 2400)]))
+    assert numbers(result["OUTPUT"], "terminus")[-2:].tolist() == [0, 1]
 
 
 def test_predict_measures_what_the_places_lack(city):

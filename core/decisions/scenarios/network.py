@@ -23,7 +23,7 @@ from ...space.units import Stations, Units
 from ...study.recipe import Recipe
 from ...study.stations import StationTable
 from ...tables.missing import as_modelled
-from .openings import termini
+from .openings import INFILL, kinds_of, termini
 from .plan import Plan
 
 Table = dict[str, NDArray[Any]]
@@ -73,6 +73,8 @@ def measured_again(
         _measure_areas(future, changed, recipe, progress.part(0, 0.7).quiet())
     if changed.any() or plan.lines is not None:
         _measure_network(future)
+    if plan.planned is not None and plan.lines is None and future.network.tracks is not None:
+        _infill_ends_no_line(future, table)
     if plan.planned is not None:
         _complete(future, plan.planned, variables)
     return future
@@ -147,6 +149,17 @@ def _measure_network(future: Future) -> None:
     for column in network.columns(xyz[future.is_open], totals):
         if column.name in columns:
             columns[column.name][future.is_open] = column.values
+
+
+def _infill_ends_no_line(future: Future, table: StationTable) -> None:
+    """A station dropped beside a line is joined by a spur, but nobody planned a terminus."""
+    if "terminus" not in future.columns:
+        return
+    new, old, xyz = future.is_planned, np.flatnonzero(future.was_open), future.xyz
+    nearest = old[tree_of(xyz[old]).query(xyz[new])[1]]
+    extends = table.columns["terminus"][nearest] == 1
+    is_infill = kinds_of(xyz[new], xyz[old], future.is_end[new]) == INFILL
+    future.columns["terminus"][np.flatnonzero(new)[is_infill & ~extends]] = 0
 
 
 def _anchors(future: Future, recipe: Recipe) -> Ints:

@@ -48,13 +48,20 @@ class Means:
     def columns(self, bands: Bands) -> list[Column]:
         """A row for each station of the table."""
         count = Label(self.title).in_sentence
-        if not set(re.split(r"[\W_]+", self.name.casefold())) - _NO_NOUN:
+        words = [w for w in re.split(r"[\W_]+", self.name) if w.casefold() not in _NO_NOUN]
+        if not words:
             count = tr("ridership")
         kinds = {
             "weekday": tr("Weekday {count}", count=count),
             "weekend": tr("Weekend {count}", count=count),
             "daily": tr("Daily {count}", count=count),
         }
+        if len(self.by_band) == 1 and days_in_title(self.name):
+            is_bare = (
+                len(words) == 1 and words[0].isascii() and not re.search("[a-z][A-Z]", words[0])
+            )
+            own = tr("{day} ridership", day=words[0].capitalize()) if is_bare else self.title
+            kinds = dict.fromkeys(self.by_band, own)
         stem = re.sub(r"\W+", "_", self.name).strip("_") or "riders"
         whole, parts = [], []
         for kind, means in self.by_band.items():
