@@ -68,7 +68,7 @@ def unseen_edits(places: MapLayer, stations: MapLayer, modelled: Sequence[str]) 
         now, was = (layer.variables([name])[name] for layer in (places, stations))
         if object in (now.dtype, was.dtype):
             return np.asarray(now != was[rows])
-        return ~np.isclose(now, was[rows], rtol=1e-4, equal_nan=True)
+        return np.asarray(~np.isclose(now, was[rows], rtol=1e-4, equal_nan=True))
 
     untouched = (rows >= 0) & ~np.any([differs(name) for name in modelled if places.has(name)], 0)
     edited = {name: found for name in totals if (found := differs(name) & untouched).any()}
