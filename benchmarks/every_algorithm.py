@@ -115,7 +115,8 @@ def main(stations: int, names: list[str]) -> None:
         start_qgis()
         inputs = calls.inputs(city, f"{folder}/fitted.gpkg")
         inputs["examplecity"]["STATIONS"] = stations
-        del inputs["comparemodels"]["FOLDS"], inputs["catchmentsensitivity"]["RADII"]
+        del inputs["comparemodels"]["FOLDS"], inputs["study"]["FOLDS"]
+        del inputs["catchmentsensitivity"]["RADII"]
         command("gwr", {**inputs["gwr"], "OUTPUT": f"{folder}/fitted.gpkg"})
         print("| algorithm | Python | dialog | model | `qgis_process` |\n|---|--:|--:|--:|--:|")
         for name in names or inputs:

@@ -187,4 +187,4 @@ def _doubled_area(pieces: Geometries, unit: shapely.Geometry) -> float:
     x, y = crossed.at(fractions).T
     order = np.lexsort((x, np.round(y / spacing)))
     layers = np.cumsum(-np.sign(crossed.step[order, 1]))[:-1]
-    return float(np.abs(np.diff(x[order])) @ (layers > 1) * spacing)
+    return float(np.abs(np.diff(x[order]))[layers > 1].sum() * spacing)

@@ -13,7 +13,7 @@ from ..i18n import tr
 from ..progress import SILENT, Progress
 from .boundary import within_boundary
 from .ground import Plane, dot, offset_from
-from .places import distinct_places, regions, tree_of
+from .places import distinct_places, nearest_of, regions, tree_of
 from .segments import Segments
 from .shapes import near_meridian
 from .units import Stations, Units
@@ -104,8 +104,7 @@ def _nearest_among(centres: Floats) -> Callable[[Floats], Floats]:
     if len(centres) > _MOST_TRIED:
         tree = tree_of(centres)
         return lambda points: centres[tree.query(points)[1]]
-    half = dot(centres, centres) / 2
-    return lambda points: centres[(points @ centres.T - half).argmax(axis=1)]
+    return lambda points: centres[nearest_of(centres, points)[1]]
 
 
 def _voronoi(

@@ -39,7 +39,7 @@ def nearest_of(sites: Floats, points: Floats) -> tuple[Floats, Ints]:
         apart, rows = tree_of(sites).query(points)
         return np.asarray(apart), np.asarray(rows, np.int64)
     sites, points = sites - sites[0], points - sites[0]
-    halves, parts = dot(sites, sites) / 2, len(sites) * len(points) // 100_000 + 1
+    halves, parts = dot(sites, sites) / 2, len(sites) * len(points) // 80_000 + 1
     rows = np.concatenate(
         [(part @ sites.T - halves).argmax(axis=1) for part in np.array_split(points, parts)]
     )
