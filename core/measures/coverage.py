@@ -23,8 +23,10 @@ FEWEST_SITES = 100
 """A layer with fewer has no extent to speak of."""
 CELL = 300.0
 """Metres. Empty land is a square of 4 × 4 cells, of this size or of one of its doublings."""
-FEWEST_FULL = (1, 20, 20, 20)
-"""The full squares that each size needs. In coarse cells, a town that thins out looks abrupt."""
+FEWEST_FULL, FEWEST_FULL_IF_THIN = (1, 20, 20, 20), (1, 4, 20, 20)
+"""The full squares that each size needs. In coarse cells, a few dense clusters look full."""
+THIN = 2.5
+"""Sites in each cell that has any, under which a layer needs coarse cells to look full."""
 FULL = 34
 """The cells of 6 × 6 that hold something, for them to be full."""
 RIM_SITES = 10
@@ -54,9 +56,13 @@ def _samples(shape: shapely.Geometry) -> Floats:
 
 
 class Coverage:
-    """Of the sites in an index, which are in longitude and latitude."""
+    """Of the sites in an index, which are in longitude and latitude.
 
-    def __init__(self, sites: PointIndex) -> None:
+    What `is_everywhere`, as streets and people are, ends at its extent however it thins out.
+    """
+
+    def __init__(self, sites: PointIndex, *, is_everywhere: bool = False) -> None:
+        self._is_everywhere = is_everywhere
         self._indexes: dict[float, PointIndex] = {}
         self._origin = (sites.bounds[:2] + sites.bounds[2:]) / 2
         self._scale = np.array(degree_lengths(np.cos(np.radians(self._origin[1]))))
@@ -66,10 +72,13 @@ class Coverage:
         if len(xy) >= FEWEST_SITES:
             cells = np.floor(xy / CELL).astype(np.int64)
             held = _counted(cells)[0]
-            self._centres, self._cells, is_full = _empty_beside_full(held)
+            self._centres, self._cells, is_full = _empty_beside_full(
+                held, len(xy) < THIN * len(held)
+            )
             sides = np.ptp(held, axis=0) + 1
             # A small patch has no room for a full square.
-            if is_full or (sides.min() >= 6 and len(held) >= sides.prod() / 2):
+            is_full |= bool(sides.min() >= 6 and len(held) >= 0.7 * sides.prod())
+            if is_full or is_everywhere:
                 self._extent = _extent(xy, cells, CELL * np.sqrt(sides.prod() / len(xy)))
         self._radii = np.full(len(self._cells), np.nan)
 
@@ -120,7 +129,7 @@ class Coverage:
     def _past(self, xy: Floats) -> Floats:
         """Metres beyond the extent."""
         is_asked = ((xy < self._extent[:2]) | (xy > self._extent[2:])).any()
-        sides = self._sides if is_asked else self._extent
+        sides = self._sides if is_asked and not self._is_everywhere else self._extent
         beyond = np.maximum(sides[:2] - xy, xy - sides[2:])
         return np.asarray(np.maximum(beyond[:, 0], beyond[:, 1]))
 
@@ -199,7 +208,7 @@ def _extent(xy: Floats, cells: Ints, spacing: float) -> Floats:
     return np.array(sides)
 
 
-def _empty_beside_full(cells: Ints) -> tuple[Floats, Floats, bool]:
+def _empty_beside_full(cells: Ints, is_thin: bool) -> tuple[Floats, Floats, bool]:
     """The middle and the cell size, in metres, of each empty square that has a full one by it.
 
     Also whether any square is full.
@@ -212,7 +221,7 @@ def _empty_beside_full(cells: Ints) -> tuple[Floats, Floats, bool]:
         local = cells - corner
         grid = np.zeros((_TILE + 2 * _RIM,) * 2, bool)
         grid[tuple(local[((local >= 0) & (local < len(grid))).all(axis=1)].T)] = True
-        for doublings, fewest in enumerate(FEWEST_FULL):
+        for doublings, fewest in enumerate(FEWEST_FULL_IF_THIN if is_thin else FEWEST_FULL):
             size = 1 << doublings
             # Padded so that both kinds of square are listed by their middles.
             full = _in_squares(np.pad(grid, 1), 6) >= FULL
@@ -221,6 +230,8 @@ def _empty_beside_full(cells: Ints) -> tuple[Floats, Floats, bool]:
                 found = np.argwhere((_in_squares(grid, 4) == 0) & _beside(full)) + 2
                 centres.append((found * size + corner - _TILE // 2) * CELL)
                 sizes.append(np.full(len(found), size * CELL))
+            elif not (doublings or is_thin):
+                break  # dense, yet full nowhere: islands
             grid = grid[::2, ::2] | grid[1::2, ::2] | grid[::2, 1::2] | grid[1::2, 1::2]
     return np.concatenate(centres), np.concatenate(sizes), is_full
 

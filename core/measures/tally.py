@@ -23,6 +23,7 @@ MOSTLY = 0.75
 MAX_PAIRS = 1_000_000_000
 _PAIRS_AT_ONCE = 100_000
 STRIP = 0.001
+_EVERYWHERE = {"pop", "job", "road"}
 
 
 class TallyMeasure(Measure):
@@ -39,7 +40,7 @@ class TallyMeasure(Measure):
 
     @cached_property
     def _coverage(self) -> Coverage:
-        return Coverage(self._index)
+        return Coverage(self._index, is_everywhere=self.prefix in _EVERYWHERE)
 
     def _on_covered_land(self, stations: Floats) -> Bools:
         return self._coverage.reaches(self._beside(stations))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import csv
 import io
 import re
+import zipfile
 from functools import lru_cache
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from ..i18n import listing, tr
 
 SUFFIXES = {".xlsx", ".ods"}
 MOST_BYTES = 50 << 20
+_SETTINGS = "xl/workbook.xml"
 _NOTES = re.compile(r"read ?me|notes?\b|cover|contents|about|metadata|说明|备注", re.IGNORECASE)
 _AS_TYPED = {
     f"OGR_{driver}_{option}": value
@@ -47,6 +49,7 @@ def _sheets(file: Path, *_version: int) -> dict[str, tuple[bytes, int]]:
     """Each sheet, and how many of its rows have several cells. A tool asks more than once."""
     from osgeo import gdal
 
+    _refuse_1904(file)
     before = {option: gdal.GetThreadLocalConfigOption(option) for option in _AS_TYPED}
     try:
         for option, value in _AS_TYPED.items():
@@ -57,7 +60,8 @@ def _sheets(file: Path, *_version: int) -> dict[str, tuple[bytes, int]]:
         sheets = {}
         for layer in map(book.GetLayer, range(book.GetLayerCount())):
             fields, text, wide = range(layer.GetLayerDefn().GetFieldCount()), io.StringIO(), 0
-            writer = csv.writer(text)
+            # Commas would be evidence that a cell typed as 15.400 has decimals.
+            writer = csv.writer(text, delimiter=";")
             for feature in layer:
                 writer.writerow(cells := list(map(feature.GetFieldAsString, fields)))
                 wide += len(cells) - cells.count("") > 1
@@ -66,3 +70,14 @@ def _sheets(file: Path, *_version: int) -> dict[str, tuple[bytes, int]]:
     finally:
         for option, value in before.items():
             gdal.SetThreadLocalConfigOption(option, value)
+
+
+def _refuse_1904(file: Path) -> None:
+    """GDAL would read the dates of an old Mac's workbook four years and a day early."""
+    with zipfile.ZipFile(file) as archive:
+        if _SETTINGS in archive.namelist():
+            with archive.open(_SETTINGS) as settings:
+                if re.search(rb'date1904="(?:1|true)"', settings.read(1 << 16)):
+                    raise InputError(
+                        tr("{file} counts its dates from 1904. Save it as CSV.", file=file.name)
+                    )

@@ -222,3 +222,13 @@ def test_new_york_loses_no_station_to_the_sea(data):
     x = table(people.measure(thiessen_units(Stations.at(stations[["lon", "lat"]]))))
     assert (x["pop_cover"] < 0.5).sum() > 60
     assert stations.name[np.isnan(x["pop_density"])].tolist() == ["Mets-Willets Point"]
+
+
+def test_sparse_people_end_at_their_extent_and_sparse_stops_show_a_missing_district():
+    grid = np.mgrid[-5750:6000:500, -5750:6000:500].reshape(2, -1).T
+    x = measured(grid[(abs(grid) > 2000).any(axis=1)], [(0, 0), (4000, 0), (7000, 0)])
+    assert np.isnan(x["x_density"]).tolist() == [True, False, True]
+    units = station_buffers(stations_at([(0, 0), (9000, 0)]))
+    for prefix, far in (("pop", np.nan), ("museum", 0)):
+        counts = PointMeasure(lonlat(scattered(CITY, 1)), prefix=prefix).measure(units)[0].values
+        assert counts[1] == pytest.approx(far, nan_ok=True)

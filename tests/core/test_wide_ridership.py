@@ -96,3 +96,13 @@ def test_a_workbook_with_notes_and_a_sheet_a_week(tmp_path, suffix):
         assert sum(n for status, n in result.ledger.items() if status.is_used) == rows
     with pytest.raises(InputError, match="no sheet “third”"):
         Records.at(f"{path}|layername=third")
+
+
+def test_a_workbook_that_counts_from_1904_is_refused(tmp_path):
+    pytest.importorskip("osgeo")
+    openpyxl = pytest.importorskip("openpyxl")
+    book = openpyxl.Workbook()
+    book.epoch = openpyxl.utils.datetime.MAC_EPOCH
+    book.save(tmp_path / "mac.xlsx")
+    with pytest.raises(InputError, match="from 1904"):
+        Records.at(tmp_path / "mac.xlsx")
