@@ -106,3 +106,10 @@ def test_a_workbook_that_counts_from_1904_is_refused(tmp_path):
     book.save(tmp_path / "mac.xlsx")
     with pytest.raises(InputError, match="from 1904"):
         Records.at(tmp_path / "mac.xlsx")
+
+
+@pytest.mark.parametrize("counts", ["in,out", "*"])
+def test_out_is_no_october(tmp_path, counts):
+    rows = [(DAYS[0], "Alder", 5, 7)]
+    found = fields(count(tmp_path, "date,station,in,out", rows, counts=counts, date="date"))
+    assert found["out_weekday"] == [7, NULL, NULL, NULL]

@@ -117,22 +117,30 @@ def closures(levels: Floats, slots: Slots, *, are_totals: bool) -> Bools:
     """
     closed, is_slight = np.zeros((2, *levels.shape), dtype=bool)
     best = np.nan_to_num(quantile(levels, 0.9))[:, None]
+    typical = np.nan_to_num(quantile(levels))[:, None] if slots.is_daily else np.inf
+    # A long closure is one stretch. Between a stadium's events lie many.
+    is_low = ~(levels >= LONE_DAY * best)
+    is_one_stretch = (np.diff(is_low.astype(np.int8), prepend=0) > 0).sum(axis=1)[:, None] == 1
+    # Within a table of days, a holiday may empty the system; at its ends, the export may be cut.
+    least = np.full(len(slots), LONE_DAY if slots.is_daily else CLOSED)
+    least[[0, -1]] = CLOSED
     for own in slots.classes():
         level = levels[:, own]
         usual = quantile(np.where(level > 0, level, np.nan))[:, None]
         ratio = level / usual
         system = quantile(ratio.T)
-        is_down = (system == 0) | (system < CLOSED * np.fmin(*_either_side(system[None]))[0])
+        is_down = (system == 0) | (system < least[own] * np.fmin(*_either_side(system[None]))[0])
         if are_totals and not slots.is_daily and len(own) > 1:
             for end, beside in ((0, system[1:3]), (-1, system[-3:-1])):
                 is_down[end] |= system[end] < CUT_MONTH * beside.min()
         # Among a handful of stations, the median may be the closed one's own.
         system = np.where(np.count_nonzero(ratio >= 0, axis=0) < 3, 1, system)
         ratio = ratio / np.where(is_down, np.nan, system)
-        shut = np.isnan(usual) | is_down | (ratio * usual < _STAFF * best)
+        shut = np.isnan(usual) | is_down | (ratio * usual < _STAFF * best) & (best >= FEW / 2)
         for place, share in {0.5: CLOSED, **TRICKLE}.items():
             good = quantile(np.where(ratio > 0, ratio, np.nan), place)[:, None]
-            shut |= (ratio < share * good) & (good * usual >= FEW / 2)
+            applies = is_one_stretch | (ratio * usual < CLOSED * typical) & (place not in TRICKLE)
+            shut |= (ratio < share * good) & (good * usual >= FEW / 2) & applies
         is_slight[:, own] = (ratio >= LONE_DAY) & (ratio * usual >= 3 * _STAFF * best)
         if slots.is_dated and not slots.is_daily:
             shut = _with_part_months(ratio, shut | np.isnan(level), is_down, slots.start[own])

@@ -101,7 +101,12 @@ def _chosen(layout: Layout, form: TableFormat, named: Sequence[str]) -> list[int
 def _times(layout: Layout, form: TableFormat, named: Sequence[str]) -> dict[int, tuple[str, str]]:
     """The chosen columns that are named after a time, each with that time and the rest."""
     chosen = _chosen(layout, form, named) if layout.header else []
-    times = {at: when for at in chosen if (when := _time_in(layout.header[at], bool(form.date)))}
+    # One word alone is no month: "out" is October in Portuguese, and "Mar" Tuesday in Spanish.
+    months = {month.lastindex for at in chosen if (month := _month_in(layout.header[at]))}
+    found = {at: _time_in(layout.header[at], bool(form.date), len(months) > 1) for at in chosen}
+    times = {at: when for at, when in found.items() if when}
+    if len(times) < len(chosen) and "*" not in form.counts:
+        return {}
     bare = [when for when, rest in times.values() if not rest]
     if bare and all(len(when) <= 2 for when in bare):
         # Numbers from 0, or up to 24, are hours.
@@ -117,15 +122,21 @@ def _times(layout: Layout, form: TableFormat, named: Sequence[str]) -> dict[int,
     return {at: own for at, own in times.items() if not own[1]}
 
 
-def _time_in(title: str, has_date: bool) -> tuple[str, str] | None:
+def _month_in(title: str) -> re.Match[str] | None:
+    return min(_MONTH.finditer(plain_name(title)), key=lambda m: m[0] == "out", default=None)
+
+
+def _time_in(
+    title: str, has_date: bool = False, has_months: bool = False
+) -> tuple[str, str] | None:
     """Beside a date column, a title need only give the month or the day."""
     text = re.sub(r"[ t]00:00(?::00)?$", "", plain_name(title))
-    month, year, digits = _MONTH.search(text), _YEAR.search(text), _DIGITS.search(text)
+    month, year, digits = _month_in(text), _YEAR.search(text), _DIGITS.search(text)
     if has_date and (numbered := _NUMBERED.fullmatch(text)):
         return numbered[1], ""
     if parse_date(text) or year_last(text) or parse_span(text):
         return None if re.fullmatch(r"\d{5}", text) and text > "50000" else (text, "")
-    if month and (year or digits or text == month[0] or has_date):
+    if month and has_months:
         number = str(month.lastindex)
         rest = re.sub(r"[\W\d_]+", " ", text.replace(month[0], " ")).strip()
         if not digits:
@@ -175,7 +186,7 @@ def _melted(
         if at not in keys
         and (
             any(at in layout.find(name) for name in (*named, form.day_type) if name)
-            or not (_time_in(header[at], False) or is_total_label(header[at]))
+            or not (_time_in(header[at]) or is_total_label(header[at]))
         )
     }
     columns[_TITLE] = pa.array(whens).take(np.repeat(np.arange(len(whens)), size))
