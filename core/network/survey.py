@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 
@@ -36,10 +37,10 @@ class NetworkSurvey:
     """`dots` are by prefix, ``pop`` and ``job``. The `centre` is earth-centred."""
 
     centre: Floats
-    tracks: Tracks | None = None
-    dots: Mapping[str, Dots] = field(default_factory=dict)
-    gaps: Mapping[str, Floats] = field(default_factory=dict)
-    """Metres from each dot to the nearest of the stations that the survey was made for."""
+    tracks: Tracks | None
+    dots: Mapping[str, Dots]
+    gaps: Callable[[str], Floats]
+    """Metres from each of a prefix's dots to the nearest station that the survey was made for."""
 
     @classmethod
     def of(
@@ -53,12 +54,10 @@ class NetworkSurvey:
         """Without a `centre`, it is the station that has the most others close by."""
         lonlat = stations.lonlat[stations.placed]
         dots = {m.prefix: m.dots(lonlat) for m in measures if m.prefix in {"pop", "job"}}
-        middle = _hub(geocentric(lonlat)) if centre is None else geocentric(np.array([centre]))[0]
-        found, tree = (
-            {key: d for key, d in dots.items() if d is not None},
-            tree_of(geocentric(lonlat)),
-        )
-        return cls(middle, tracks, found, {key: tree.query(d.xyz)[0] for key, d in found.items()})
+        found, xyz = {key: d for key, d in dots.items() if d is not None}, geocentric(lonlat)
+        middle = _hub(xyz) if centre is None else geocentric(np.array([centre]))[0]
+        # Only a scenario asks for the gaps.
+        return cls(middle, tracks, found, cache(lambda key: tree_of(xyz).query(found[key].xyz)[0]))
 
     def measure(self, stations: Stations, progress: Progress = SILENT) -> list[Column]:
         xyz = geocentric(stations.lonlat[stations.placed])
@@ -82,7 +81,7 @@ class NetworkSurvey:
         dots, added, totals = self.dots[prefix], now & ~was, totals.copy()
         if (was != now).any():
             near = dots[
-                tree_of(xyz[was != now]).query(dots.xyz)[0] <= self.gaps[prefix] + _NO_SHARE
+                tree_of(xyz[was != now]).query(dots.xyz)[0] <= self.gaps(prefix) + _NO_SHARE
             ]
             totals[:, added] = (
                 _mapped(np.zeros((2, added.sum())), near, xyz[added]) if len(near.xyz) else np.nan

@@ -295,7 +295,7 @@ def _spelled(values: ArrayLike) -> list[str]:
 
 def _skewness(values: Floats) -> float:
     z = (values - values.mean()) / values.std()
-    return float(np.mean(z**3))
+    return float(np.mean(z**2 * z))
 
 
 def _is_whole(values: Floats) -> bool:
