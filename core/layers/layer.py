@@ -24,8 +24,8 @@ from .positions import never_placed, true_unit
 
 _NUMBER_LIKE = re.compile(r"\W*\d[\d\W]*(?:[eE][+-]?\d+)?")
 _NAMING = (
-    re.compile(r"(poi|stop|station)?[ _]?name|(站点|站)?名称?", re.IGNORECASE),
     re.compile(r"(poi|stop|osm|place|u|full)?[ _]?id", re.IGNORECASE),
+    re.compile(r"(poi|stop|station)?[ _]?name|(站点|站)?名称?", re.IGNORECASE),
 )
 _NAME_FIELD = re.compile(r"(station|stop)?[ _]?name|station|(车?站|站点)?名称?|车站", re.IGNORECASE)
 _NAME_WORD = re.compile(r"name|nom|naam|navn|名|명", re.IGNORECASE)
@@ -131,7 +131,7 @@ class MapLayer(ABC):
 
     @property
     def naming_field(self) -> str | None:
-        """The field that tells apart two points at one spot: a name, or else an id."""
+        """The field that tells apart two points at one spot: an id, or else a name."""
         return next((f for words in _NAMING for f in self.field_names if words.fullmatch(f)), None)
 
     def table(self, fields: Sequence[str]) -> dict[str, Floats]:

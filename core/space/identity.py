@@ -9,7 +9,7 @@ from .segments import Segments
 
 CENTIMETRE = 1e-7
 """In degrees."""
-_FEWEST_SPOTS = 3
+_FEWEST_SPOTS, _MOST_COPIES = 3, 3
 _ODD = np.int64(0x5851F42D4C957F2D)
 
 
@@ -67,7 +67,7 @@ def repeats(keys: Ints, rank: Ints | None = None) -> Bools:
 def repeated_points(keys: Ints, names: Texts | None) -> Bools:
     """Shops in a mall share a spot and a kind, so it takes more to show that two points are one.
 
-    They have the same name or id, or else the whole layer is there several times over.
+    They have the same name or id, or else the whole layer is there two or three times.
     """
     rows, again = shared(keys), np.zeros(len(keys), bool)
     if names is not None:
@@ -80,6 +80,8 @@ def repeated_points(keys: Ints, names: Texts | None) -> Bools:
     if len(rows) == len(keys):
         order = np.argsort(keys, kind="stable")
         counts = np.unique(keys, return_counts=True)[1]
-        if len(counts) >= _FEWEST_SPOTS:
-            again[order] |= runs(counts)[1] % np.gcd.reduce(counts) > 0
+        times = np.gcd.reduce(counts)
+        # Points that were all placed at their station or postcode also come in round numbers.
+        if len(counts) >= _FEWEST_SPOTS and times <= _MOST_COPIES and np.median(counts) == times:
+            again[order] |= runs(counts)[1] % times > 0
     return again

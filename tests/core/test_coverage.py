@@ -194,7 +194,13 @@ def test_a_stretch_that_two_lines_share_counts_once():
 
 @pytest.mark.parametrize(
     ("rows", "names", "count"),
-    [([0, 0, 1, 2], None, 4), ([0, 0, 1, 2], "abcd", 4), ([0, 0, 1, 2] * 3, None, 4)],
+    [
+        ([0, 0, 1, 2], None, 4),
+        ([0, 0, 1, 2], "abcd", 4),
+        ([0, 0, 1, 2] * 3, None, 4),
+        ([0, 1, 2] * 5, None, 15),
+        ([0, 1, 1, 2, 2, 2] * 2, None, 12),
+    ],
 )
 def test_shops_in_one_mall_all_count_unless_the_whole_layer_repeats(rows, names, count):
     points = lonlat([(10, 10), (20, 20), (30, 30)])[rows]

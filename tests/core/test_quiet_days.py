@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from stationlens.tests.core.test_ridership import DAYS, NAMES, count, fields
+from stationlens.tests.core.test_ridership import DAYS, MONTHS, NAMES, count, fields
 
 
 @pytest.mark.parametrize(
@@ -21,3 +21,17 @@ def test_quiet_days_that_are_no_closure_count(tmp_path, riders):
     for kind, is_weekend in (("weekday", False), ("weekend", True)):
         days = [day for day in DAYS if (day.weekday() > 4) == is_weekend]
         assert found[f"riders_{kind}"] == [np.mean([riders(d, n) for d in days]) for n in NAMES]
+
+
+def test_a_beachs_december_is_no_part_month(tmp_path):
+    rows = [
+        (
+            month,
+            name,
+            month.days_in_month * (1000 if name == "Cedar" and 5 < month.month < 10 else 200),
+        )
+        for month in MONTHS
+        for name in NAMES
+    ]
+    found = fields(count(tmp_path, "month,station,riders", rows, date="month"))
+    assert found["riders_daily"] == [200, 200, 200 + 800 * 122 / 365, 200]

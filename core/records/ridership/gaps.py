@@ -156,7 +156,10 @@ def _with_part_months(ratio: Floats, shut: Bools, is_down: Bools, start: Ints) -
     edge = np.pad(shut & ~is_down, ((0, 0), (1, 1)))
     is_edge = edge[:, :-2] | edge[:, 2:]
     for _ in range(2):
-        dip = ratio / np.fmin(*_either_side(np.where(shut, np.nan, ratio)))
+        usual = np.fmin(*_either_side(known := np.where(shut, np.nan, ratio)))
+        if ratio.shape[1] > 1:  # an end has one side only, which a season may fill
+            usual[:, [0, -1]] = np.fmin(usual[:, [0, -1]], known[:, [1, -2]])
+        dip = ratio / usual
         is_season = np.zeros(dip.shape, dtype=bool)
         for days in (-365, 365):
             then = np.searchsorted(start, start + days - 3).clip(max=len(start) - 1)

@@ -59,7 +59,8 @@ def in_rows(records: Records, form: TableFormat, progress: Progress) -> tuple[Re
     first = records.layout(records.sources[0], named)
     if not by_station and not _times(first, form, named):
         return records, form
-    sources, counts = [], {}
+    sources = []
+    counts: dict[str, None] = {}
     for source in records.sources:
         if (layout := records.layout(source, named)).width:
             own = replace(records, sources=[source])
