@@ -44,7 +44,7 @@ def plant_ridership(
     planted = plant(rng, effects, variables, mean=18_000, short=short)
     riders = np.rint(planted.values)
     columns = [
-        Column("ridership", riders.astype(np.int64), tr("entries per day")),
+        Column("ridership", riders.astype(np.int64), tr("entries per day"), tr("Ridership")),
         *planted.truth(riders),
         Column("underperformer", short.astype(np.int64)),
     ]

@@ -110,6 +110,15 @@ def publish(explorer, folder):
     designer.close()
     pause()
 
+    # The model behind the findings prints from the stored study, and its layer must be kept.
+    pick(explorer.choices.models, "SVC")
+    click(explorer.buttons.edit)
+    (designer,) = iface.openLayoutDesigners()
+    maps = [item for item in designer.layout().items() if isinstance(item, QgsLayoutItemMap)]
+    assert len(maps) == 4 and all(item.layers() for item in maps)
+    designer.close()
+    pick(explorer.choices.models, "MGWR")
+
 
 def reopen(folder, settings, state):
     """With the plugin unloaded in between, nothing but the project file carries the study over."""
