@@ -63,5 +63,6 @@ def settled(tool, field, parameters, folder):
     log = dialog.findChild(QTextEdit, "txtLog").toPlainText()
     assert finished == [True], log
     dialog.close()
+    pause()  # A dialog that is closed but not yet deleted must not see its layers go.
     (output,) = set(project.mapLayers()) - before
     return [feature[field] for feature in project.mapLayer(output).getFeatures()]

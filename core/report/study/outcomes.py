@@ -23,6 +23,8 @@ from .opening import MOST_CHARTED, MOST_NAMED, cautions, mark_of, variable_list
 from .subject import Subject
 
 _COLOURS = [DISTINCT[i] for i in (0, 5, 2, 4, 7, 1, 3, 6)]
+_MOST_ACROSS = 5
+"""Outcomes that fit the width of a page."""
 
 Across = Mapping[str, Sequence[Finding | None]]
 """Each variable's finding for each outcome."""
@@ -42,7 +44,7 @@ def side_by_side(subjects: Sequence[Subject], differences: Sequence[Difference])
         _chart(subjects, across),
         subjects[0].outcome_map(),
         *(caution for subject in subjects for caution in cautions(subject)),
-        Section(tr("Outcomes side by side"), [_table(subjects, across, tests), Bullets(said)]),
+        Section(tr("Outcomes side by side"), [*_tables(subjects, across, tests), Bullets(said)]),
     ]
 
 
@@ -134,7 +136,9 @@ def _mark(subject: Subject, finding: Finding, colour: str, relative: bool) -> Ma
     return mark.scaled(1 / subject.effects.factor / np.abs(subject.study.design.observed).mean())
 
 
-def _table(subjects: Sequence[Subject], across: Across, tests: Mapping[str, Difference]) -> Table:
+def _tables(
+    subjects: Sequence[Subject], across: Across, tests: Mapping[str, Difference]
+) -> list[Table]:
     rows: list[list[Cell]] = []
     for variable, found in across.items():
         name, first = _first(subjects, found)
@@ -157,7 +161,25 @@ def _table(subjects: Sequence[Subject], across: Across, tests: Mapping[str, Diff
         "the outcomes being counted at the same stations, so it can tell effects apart whose "
         "intervals overlap."
     )
-    return Table(tr("Effects on each outcome"), header, rows, note)
+    groups = {
+        listing(map(subject.effects.in_sentence, f.group.variables))
+        for subject in subjects
+        for f in subject.findings
+        if f.group
+    }
+    if groups:
+        members = tr("; ").join(sorted(groups))
+        note = sentences([note, tr("Groups that share a figure: {members}.", members=members)])
+    parts = np.array_split(np.arange(3, len(header)), -(-len(subjects) // _MOST_ACROSS))
+    return [
+        Table(
+            tr("Effects on each outcome"),
+            [header[column] for column in (0, 1, 2, *part)],
+            [[row[column] for column in (0, 1, 2, *part)] for row in rows],
+            note if part is parts[-1] else "",
+        )
+        for part in parts
+    ]
 
 
 def _sentence(subjects: Sequence[Subject], across: Across, difference: Difference) -> str:
