@@ -73,7 +73,8 @@ def example_city(*, stations: int = 300, seed: int = 1, progress: Progress = SIL
     buffers = station_buffers(open_today, radius=1000, progress=progress.quiet())
     shanghai = values_of(measure(surveyor.shanghai, buffers, progress.part(0.65, 0.7)).values())
     transfers = plant_transfers(rng, metro, place, shanghai, ridership.planted.values)
-    beijing = values_of(measure(surveyor.beijing, units, progress.part(0.8, 0.85)).values())
+    as_in_paper = measure(surveyor.beijing, units, progress.part(0.8, 0.85), over_land=False)
+    beijing = values_of(as_in_paper.values())
     cycling = plant_cycling(rng, metro, place, beijing)
     progress.step(0.95)
 

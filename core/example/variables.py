@@ -57,8 +57,11 @@ class Surveyor:
         ]
 
 
-def measure(measures: Sequence[Measure], units: Units, progress: Progress) -> dict[str, Column]:
-    return {column.name: column for column in Survey(measures).measure(units, progress.quiet())}
+def measure(
+    measures: Sequence[Measure], units: Units, progress: Progress, *, over_land: bool = True
+) -> dict[str, Column]:
+    columns = Survey(measures, over_land).measure(units, progress.quiet())
+    return {column.name: column for column in columns}
 
 
 def values_of(columns: Iterable[Column]) -> dict[str, Floats]:

@@ -40,7 +40,7 @@ def test_a_seed_gives_the_same_city_on_every_platform():
     """This runs on Linux and under Wine, with different versions of numpy and GEOS."""
     city = example_city()
     assert city.layers["stations"]["ridership"].sum() == 5_399_997
-    assert zlib.crc32(city.files["bike_trips.csv"]) == 1_156_793_746
+    assert zlib.crc32(city.files["bike_trips.csv"]) == 1_769_473_243
 
 
 def test_screening_and_mgwr_find_what_was_planted():
