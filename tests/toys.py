@@ -16,7 +16,8 @@ from stationlens.core.report.document import Report, Section, Table
 from stationlens.core.symbology import diverging, sequential
 from stationlens.processing.framework.adapter import Algorithm
 from stationlens.processing.framework.destinations import save_project_when_done
-from stationlens.processing.framework.inputs import Field, Places
+from stationlens.processing.framework.fields import Field
+from stationlens.processing.framework.inputs import Places
 from stationlens.processing.framework.outputs import (
     FileOutput,
     LayerOutput,

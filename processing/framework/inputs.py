@@ -1,8 +1,7 @@
-"""Parameters that name a layer, its fields, or a place."""
+"""Parameters that name a layer."""
 
 from __future__ import annotations
 
-import re
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
 
 from qgis.core import (
@@ -13,16 +12,15 @@ from qgis.core import (
     QgsProcessingFeatureSourceDefinition,
     QgsProcessingParameterDefinition,
     QgsProcessingParameterFeatureSource,
-    QgsProcessingParameterField,
-    QgsProcessingParameterPoint,
     QgsProcessingParameterRasterLayer,
     QgsRasterLayer,
     QgsVectorLayer,
 )
 
 from ...core.errors import InputError
-from ...core.i18n import listing, tr
+from ...core.i18n import tr
 from ..read.sources import layer_name
+from .fields import Field, Fields
 from .parameters import Choice
 from .tool import Parameter, Tool
 
@@ -181,77 +179,6 @@ class Polygons(Rows):
     most_rows = _MOST_STATIONS
 
 
-class Field(Parameter[str]):
-    """A field of the layer parameter named ``of``.
-
-    Fields of every type are offered, because a CSV file's numbers arrive as text. The dialog
-    starts a required one on ``suggest`` if the layer has that field, and otherwise blank.
-    """
-
-    def __init__(
-        self,
-        name: str,
-        label: str,
-        *,
-        help: str,
-        of: str = "INPUT",
-        suggest: str = "",
-        advanced: bool = False,
-    ) -> None:
-        super().__init__(name, label, help=help, advanced=advanced)
-        self.of, self.suggest = of, suggest
-
-    def definition(self) -> QgsProcessingParameterDefinition:
-        definition = QgsProcessingParameterField(self.name, self.label, None, self.of)
-        if not self.optional:
-            definition.setGuiDefaultValueOverride(self.suggest or " ")
-        return definition
-
-    def read(self, tool: Tool) -> str:
-        given = tool.job.algorithm.parameterAsString(tool.job.values, self.name, tool.job.context)
-        return _parent(tool, self, self.of).field(given)
-
-
-class Fields(Parameter[list[str]]):
-    """Several fields. With ``optional``, none is an empty list."""
-
-    def __init__(
-        self,
-        name: str,
-        label: str,
-        *,
-        help: str,
-        of: str = "INPUT",
-        optional: bool = False,
-        advanced: bool = False,
-    ) -> None:
-        super().__init__(name, label, help=help, advanced=advanced)
-        self.of, self.optional = of, optional
-
-    def definition(self) -> QgsProcessingParameterDefinition:
-        return QgsProcessingParameterField(self.name, self.label, None, self.of, allowMultiple=True)
-
-    def read(self, tool: Tool) -> list[str]:
-        job = tool.job
-        texts = job.algorithm.parameterAsStrings(job.values, self.name, job.context)
-        if not isinstance(job.values.get(self.name), list):
-            texts = [";".join(texts)]
-        if not "".join(texts).replace(";", "").strip():
-            if self.optional:
-                return []
-            raise InputError(tr("Choose at least one field for “{label}”.", label=self.label))
-        layer = _parent(tool, self, self.of)
-        # A model hands a step's text output over as a list of one.
-        names = [name for text in texts for name in _listed(text, layer.fields.names())]
-        return list(dict.fromkeys(self.among(layer, names, tool)))
-
-    def among(self, layer: Layer, names: list[str], tool: Tool) -> list[str]:
-        return [layer.field(name) for name in names]
-
-    def shown(self, value: list[str]) -> str:
-        return listing(value, most=len(value))
-
-
 class Raster(Parameter[QgsRasterLayer]):
     def definition(self) -> QgsProcessingParameterDefinition:
         return QgsProcessingParameterRasterLayer(self.name, self.label)
@@ -273,40 +200,6 @@ class Raster(Parameter[QgsRasterLayer]):
         return value.name()
 
 
-class Location(Parameter[tuple[float, float]]):
-    """A point on the map, read as longitude and latitude.
-
-    One typed without a CRS is in that of the layer parameter named ``of``.
-    """
-
-    def __init__(
-        self, name: str, label: str, *, help: str, of: str = "INPUT", advanced: bool = False
-    ) -> None:
-        super().__init__(name, label, help=help, advanced=advanced)
-        self.of = of
-
-    def definition(self) -> QgsProcessingParameterDefinition:
-        return QgsProcessingParameterPoint(self.name, self.label)
-
-    def read(self, tool: Tool) -> tuple[float, float]:
-        import numpy as np
-
-        from ..read.crs import Projection
-
-        job = tool.job
-        point = job.algorithm.parameterAsPoint(job.values, self.name, job.context)
-        given = job.values.get(self.name)
-        crs = job.algorithm.parameterAsPointCrs(job.values, self.name, job.context)
-        if not crs.isValid() or (isinstance(given, str) and "[" not in given):
-            crs = _parent(tool, self, self.of).crs
-        reference = Projection(crs, job.context.transformContext(), self.label)
-        lon, lat = reference.to_lonlat(np.array([[point.x(), point.y()]]))[0]
-        return float(lon), float(lat)
-
-    def shown(self, value: tuple[float, float]) -> str:
-        return f"{value[0]:.5f}, {value[1]:.5f}"
-
-
 def _datum_option(name: str, label: str) -> Choice[Literal["wgs84", "gcj02", "bd09"]]:
     return Choice(
         f"{name}_DATUM",
@@ -320,28 +213,8 @@ def _datum_option(name: str, label: str) -> Choice[Literal["wgs84", "gcj02", "bd
     )
 
 
-def _listed(text: str, fields: list[str]) -> list[str]:
-    """Split at semicolons, but not at one inside the name of a field."""
-    whole = sorted((field.strip() for field in fields if ";" in field), key=len, reverse=True)
-    name = "|".join([*map(re.escape, whole), "[^;]+"])
-    return [found for found in re.findall(rf"(?i)\s*({name})\s*(?=;|$)", text) if found.strip()]
-
-
 def _unreadable(parameter: Rows | Raster) -> str:
     return tr(
         "The layer for “{parameter}” could not be opened. Check its path and name.",
         parameter=parameter.label,
     )
-
-
-def _parent(tool: Tool, parameter: Field | Fields | Location, name: str) -> Layer:
-    layer: Layer | None = tool.value_of(name)
-    if layer is None:
-        raise InputError(
-            tr(
-                "“{parameter}” is set, but “{layer}” is empty. Choose that layer too.",
-                parameter=parameter.label,
-                layer=tool.job.algorithm.parameterDefinition(name).description(),
-            )
-        )
-    return layer

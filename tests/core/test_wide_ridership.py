@@ -1,5 +1,7 @@
 """Operators' publications: workbooks, and a column for each time or station. Synthetic."""
 
+import re
+
 import pytest
 
 from stationlens.core.errors import InputError
@@ -32,7 +34,9 @@ def by_month(*first):
 
 @pytest.mark.parametrize("form", ["%Y-%m", "%b %Y", "%b-%y", "%Y年%m月", "%m/%Y", "riders_%Y_%m"])
 def test_a_column_a_month(tmp_path, form):
-    header = f"station,line,{','.join(MONTHS.strftime(form))},Total 2019"
+    # Windows cannot pass Chinese through strftime.
+    months = (re.sub(r"%\w", lambda code, m=m: m.strftime(code[0]), form) for m in MONTHS)
+    header = f"station,line,{','.join(months)},Total 2019"
     assert fields(count(tmp_path, header, by_month(), counts="*")) == DAILY
 
 

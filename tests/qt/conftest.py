@@ -18,7 +18,7 @@ HAS_QGIS = find_spec("qgis") is not None
 def stand_in_for_qgis():
     from PyQt6 import QtGui, QtWidgets
 
-    for name in ("qgis", "qgis.PyQt", "qgis.gui"):
+    for name in ("qgis", "qgis.PyQt"):
         sys.modules[name] = ModuleType(name)
     for name in ("sip", "QtCore", "QtGui", "QtWidgets", "QtTest", "QtXml", "QtSvg"):
         module = sys.modules[f"qgis.PyQt.{name}"] = importlib.import_module(f"PyQt6.{name}")
@@ -26,8 +26,7 @@ def stand_in_for_qgis():
     # qgis.PyQt offers these where Qt 5 had them.
     for name in ("QAction", "QActionGroup", "QShortcut"):
         setattr(QtWidgets, name, getattr(QtGui, name))
-    sys.modules["qgis.gui"].__getattr__ = lambda name: type(name, (QtWidgets.QWidget,), {})
-    sys.modules["qgis.core"] = core = MagicMock()
+    sys.modules["qgis.core"] = sys.modules["qgis.gui"] = core = MagicMock()
     core.QgsApplication.getThemeIcon = lambda _: QtGui.QIcon()
 
 

@@ -7,7 +7,8 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from ....core.i18n import tr
-from ...framework.inputs import Features, Field, Lines, Points
+from ...framework.fields import Field
+from ...framework.inputs import Features, Lines, Points
 from ...framework.parameters import Choice, Flag, Metres
 from ...framework.tool import Maybe, Tool
 from .base import AreaTool, Bounded

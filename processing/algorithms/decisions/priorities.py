@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from ....core.i18n import tr
-from ...framework.inputs import Location
+from ...framework.fields import Location
 from ...framework.outputs import LayerOutput, ReportOutput
 from ...framework.tool import Maybe
 from ..models.results import basemap, result_layer

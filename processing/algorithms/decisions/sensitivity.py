@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from ....core.i18n import tr
 from ....core.study.areas import Area
-from ...framework.inputs import Fields, Places
+from ...framework.fields import Fields
+from ...framework.inputs import Places
 from ...framework.outputs import LayerOutput, ReportOutput
 from ...framework.parameters import Choices, Numbers, Text
 from ...framework.tool import Group, Maybe

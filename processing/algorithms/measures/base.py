@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from ....core.i18n import tr
-from ...framework.inputs import Field, Polygons
+from ...framework.fields import Field
+from ...framework.inputs import Polygons
 from ...framework.outputs import LayerOutput
 from ...framework.parameters import Choice, Flag, Pairs, Text
 from ...framework.tool import Group, Maybe, Tool

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from ....core.errors import InputError
 from ....core.i18n import tr
-from ...framework.inputs import Features, Field, Lines, Location, Places
+from ...framework.fields import Field, Location
+from ...framework.inputs import Features, Lines, Places
 from ...framework.tool import Maybe
 from .base import (
     Measured,

@@ -9,7 +9,8 @@ from qgis.core import Qgis, QgsRasterLayer
 
 from ....core.errors import InputError
 from ....core.i18n import tr
-from ...framework.inputs import Features, Field, Lines, Location, Places, Points, Polygons, Raster
+from ...framework.fields import Field, Location
+from ...framework.inputs import Features, Lines, Places, Points, Polygons, Raster
 from ...framework.parameters import Choice, Flag
 from ...framework.several import Several
 from ...framework.tool import Maybe, Tool

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 
 from ....core.errors import InputError
 from ....core.i18n import tr
-from ...framework.inputs import Field, Lines, Location, Places
+from ...framework.fields import Field, Location
+from ...framework.inputs import Lines, Places
 from ...framework.outputs import LayerOutput, Result
 from ...framework.parameters import Choices, File
 from ...framework.tool import Group, Maybe, Tool

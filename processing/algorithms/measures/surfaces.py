@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from ....core.i18n import tr
-from ...framework.inputs import Field, Polygons, Raster
+from ...framework.fields import Field
+from ...framework.inputs import Polygons, Raster
 from ...framework.parameters import Choice, Flag, Integer
 from ...framework.tool import Maybe
 from .base import (

@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from ....core.i18n import tr
-from ...framework.inputs import Field, Fields, Places
+from ...framework.fields import Field, Fields
+from ...framework.inputs import Places
 from ...framework.parameters import Choice, Flag
 from ...framework.tool import Group, Tool
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Literal
 
 from ....core.errors import InputError
 from ....core.i18n import tr
-from ...framework.inputs import Field
+from ...framework.fields import Field
 from ...framework.outputs import LayerOutput, Result
 from ...framework.parameters import Choice, Flag, Number, Numbers
 from ...framework.tool import Maybe

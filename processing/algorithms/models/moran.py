@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 from ....core.i18n import tr
 from ....core.report.document import Bullets, Text
-from ...framework.inputs import Field, Fields, Places
+from ...framework.fields import Field, Fields
+from ...framework.inputs import Places
 from ...framework.outputs import LayerOutput, ReportOutput, Result
 from ...framework.parameters import Flag, Number
 from ...framework.tool import Group, Maybe, Tool

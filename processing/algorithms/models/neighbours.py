@@ -15,7 +15,7 @@ from ....core.report.document import (
     about_layer,
     settings_table,
 )
-from ...framework.inputs import Field
+from ...framework.fields import Field
 from ...framework.outputs import FileOutput
 from ...framework.parameters import Choice, File, Integer, Metres, random_seed
 from ...framework.tool import Maybe, Tool

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from ....core.errors import InputError
 from ....core.i18n import tr
 from ....core.regression.settings import Criterion, Kernel, LocalSettings
-from ...framework.inputs import Fields
+from ...framework.fields import Fields
 from ...framework.parameters import Choice, Flag, Number
 from ...framework.tool import Maybe, Parameter, Tool
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from ....core.i18n import tr
 from ....core.report.document import Caution, Report, Section, about_layer, settings_table
-from ...framework.inputs import Fields
+from ...framework.fields import Fields
 from ...framework.outputs import LayerOutput, ReportOutput, Result
 from ...framework.parameters import Choice, Number
 from ...framework.tool import Tool

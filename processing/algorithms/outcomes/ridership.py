@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Literal
 
 from ....core.i18n import tr
-from ...framework.inputs import Field, Places
+from ...framework.fields import Field
+from ...framework.inputs import Places
 from ...framework.outputs import LayerOutput, ReportOutput
 from ...framework.parameters import Choice, Pairs, Text, number_format_option
 from ...framework.tool import Group, Maybe, Tool

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from ....core.errors import InputError
 from ....core.i18n import tr
-from ...framework.inputs import Field, Places, Rows
+from ...framework.fields import Field
+from ...framework.inputs import Places, Rows
 from ...framework.outputs import LayerOutput, ReportOutput
 from ...framework.parameters import Number, Pairs
 from ...framework.tool import Maybe, Tool

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 from ....core.errors import InputError
 from ....core.i18n import tr
-from ...framework.inputs import DATUMS, Field, Places, Points, Rows
+from ...framework.fields import Field
+from ...framework.inputs import DATUMS, Places, Points, Rows
 from ...framework.outputs import LayerOutput, ReportOutput
 from ...framework.parameters import Choice, Flag, Metres
 from ...framework.tool import Maybe, Tool

@@ -6,7 +6,8 @@ from dataclasses import replace
 from typing import Literal
 
 from ....core.i18n import tr
-from ...framework.inputs import Field, Fields, Places, Rows
+from ...framework.fields import Field, Fields
+from ...framework.inputs import Places, Rows
 from ...framework.outputs import LayerOutput
 from ...framework.parameters import Choice, Pairs, number_format_option
 from ...framework.tool import Group, Tool

@@ -9,7 +9,8 @@ from qgis.core import NULL, Qgis  # type: ignore[attr-defined]
 
 from ....core.errors import InputError
 from ....core.i18n import listing, tr
-from ...framework.inputs import Field, Fields, Points
+from ...framework.fields import Field, Fields
+from ...framework.inputs import Points
 from ...framework.outputs import LayerOutput
 from ...framework.parameters import Metres, Text
 from ...framework.tool import Group, Maybe, Tool

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 from ....core.errors import InputError
 from ....core.i18n import tr
-from ...framework.inputs import Field, Rows
+from ...framework.fields import Field
+from ...framework.inputs import Rows
 from ...framework.outputs import LayerOutput, ReportOutput
 from ...framework.parameters import Flag, number_format_option
 from ...framework.tool import Group, Maybe, Tool

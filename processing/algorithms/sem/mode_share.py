@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Literal
 
 from ....core.i18n import tr
-from ...framework.inputs import Field
+from ...framework.fields import Field
 from ...framework.outputs import LayerOutput, Result
 from ...framework.parameters import Choice
 from ...framework.tool import Tool

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from ....core.i18n import tr
-from ...framework.inputs import Fields
+from ...framework.fields import Fields
 from ...framework.outputs import FileOutput, PackageOutput, ReportOutput, Result
 from ...framework.parameters import Choice, Choices, Flag, Integer
 from ...framework.tool import Group

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from ....core.i18n import listing, tr
-from ...framework.inputs import Fields
+from ...framework.fields import Fields
 from ...framework.parameters import Flag
 from ...framework.tool import Tool
 from ..models.base import stations_input, variable_fields

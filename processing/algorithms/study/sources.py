@@ -23,7 +23,8 @@ from qgis.core import (
 
 from ....core.errors import InputError
 from ....core.i18n import tr
-from ...framework.inputs import DATUMS, Location, Opened, Raster, Rows
+from ...framework.fields import Location
+from ...framework.inputs import DATUMS, Opened, Raster, Rows
 from ...framework.parameters import Choice, Choices, File, Pairs
 from ...framework.several import Several
 from ...framework.tool import Maybe, Parameter, Tool

@@ -7,7 +7,7 @@ from dataclasses import replace
 from qgis.core import Qgis
 
 from ....core.i18n import tr
-from ...framework.inputs import Fields
+from ...framework.fields import Fields
 from .base import StudyTool
 from .measuring import Measuring, Names
 from .sources import stored_values
