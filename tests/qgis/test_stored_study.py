@@ -174,8 +174,8 @@ def test_a_file_is_opened_again_as_the_user_had_it_open(tmp_path, kind):
 
 def test_walksheds_rasters_and_a_feed_are_measured_again(example_city, tmp_path):
     city = example_city.layer
-    few = opened(city("stations"))
-    few.setSubsetString("fid <= 40")
+    # Setting the filter later would break the handle that QGIS shares among the file's layers.
+    few = opened(city("stations") + "|subset=fid <= 40")
     run(
         "study", INPUT=few, DEPENDENT=["ridership"], AREA=2, RADIUS=400, NETWORK=city("streets"),
         ENTRANCES=city("entrances"), POPULATION_RASTER=example_city["RASTER"],
