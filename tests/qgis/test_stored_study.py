@@ -246,8 +246,7 @@ def test_a_mistyped_coordinate_costs_only_its_own_station(tmp_path):
 
 def test_a_temporary_raster_outlives_the_session(example_city, tmp_path):
     raster = shutil.copy(example_city["RASTER"], QgsProcessingUtils.generateTempFilename("p.tif"))
-    few = opened(example_city.layer("stations"))
-    few.setSubsetString("fid <= 30")
+    few = opened(example_city.layer("stations") + "|subset=fid <= 30")
     run(
         "study", INPUT=few, DEPENDENT=["ridership"], POPULATION_RASTER=raster, MODELS=[0],
         VALIDATION=2, OUTPUT=str(tmp_path / "s.gpkg"),
