@@ -18,6 +18,8 @@ from ..study.local import masked
 from ..wording.labels import Labels
 from ..wording.steps import amount_text, in_outcome_terms
 
+SURELY_USED = 100
+"""A station that counts nobody, where it should have at least so many, was shut."""
 BEYOND = 0.5
 """Standard deviations by which a value must pass all others to be outside their experience."""
 _REASONS, _LEAST_REASON = 2, 0.05
@@ -54,14 +56,16 @@ class Priorities:
 
     @cached_property
     def outside(self) -> Texts:
-        """Why the others say nothing of a station: its variables, or an unheard-of expectation."""
+        """Why the others say nothing of a station: its variables, its expectation, or a closure."""
         design = self.fit.design
         x, ranked = design.x[:, 1:], np.sort(design.x[:, 1:], axis=0)
         margin = BEYOND * x.std(axis=0)
         alone = (x < ranked[1] - margin) | (x > ranked[-2] + margin)
-        names = np.array([*(design.encoding_of(t).field for t in design.variables), "expected"])
+        fields = (design.encoding_of(term).field for term in design.variables)
+        names = np.array([*fields, "expected", design.outcome])
         unheard_of = ~np.isfinite(self.shortfall_z) | (self.expected.centre > design.y.max())
-        causes = np.column_stack([alone, unheard_of])
+        is_closed = (self.observed == 0) & (self.expected.lower >= SURELY_USED)
+        causes = np.column_stack([alone, unheard_of, is_closed])
         return np.array([";".join(dict.fromkeys(names[row])) or None for row in causes], object)
 
     @property

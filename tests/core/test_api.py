@@ -176,3 +176,13 @@ def test_ridership_is_the_mean_day_of_each_type(city, tmp_path):
 def test_a_bad_argument_gets_our_own_error(city, call, message):
     with pytest.raises(sl.InputError, match=re.escape(message)):
         call(city["stations"])
+
+
+def test_a_closed_station_is_no_priority(city):
+    units = city["units"].copy()
+    usual = sl.station_priorities(sl.compare_models(units, "ridership", VARIABLES, models=["ols"]))
+    shut = usual.expected.sort_values().index[40]
+    units.loc[shut, "ridership"] = 0
+    found = sl.station_priorities(sl.compare_models(units, "ridership", VARIABLES, models=["ols"]))
+    assert (found.standing[shut], found.outside[shut]) == ("outside", "ridership")
+    assert pd.isna(found.priority[shut]) and pd.notna(usual.priority[shut])
