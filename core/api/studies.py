@@ -32,7 +32,7 @@ from ..study.measuring import measure_stations
 from ..study.recipe import Recipe, drawing_of
 from ..study.settings import StudySettings
 from ..study.stations import station_table
-from .areas import shapes_of, walker
+from .areas import walker
 from .arguments import Between, Metres, Names, as_list, checked
 from .frames import LOG, Frame, table_of
 from .measures import map_layers, tracks_from
@@ -141,11 +141,11 @@ def study(
     layer, settings = Frame(stations, "stations"), study_options(**options)
     rails, centre = Frame.maybe(lines, "lines"), Frame.maybe(layers.get("cbd"), "cbd")
     walk = walker(layer, streets) if area == "walkshed" and streets is not None else None
-    measures = map_layers(**layers)
+    measures, edge = map_layers(**layers), Frame.maybe(boundary, "boundary")
     recipe = Recipe.of(
         layer,
         area,
-        drawing=drawing_of(area, shapes_of(boundary, "boundary"), walk),
+        drawing=drawing_of(area, None if edge is None else edge.geometries, walk),
         radius=radius,
         survey=Survey(measures) if measures else None,
         tracks=tracks_from(rails, feed),
@@ -156,7 +156,7 @@ def study(
     explained = layer.chosen(as_list(outcomes))
     table, variables, measured = measure_stations(
         layer, recipe, explained, own=[*map(layer.field, as_list(station_fields))],
-        keep=_kept(settings), lines=rails, boundary=Frame.maybe(boundary, "boundary"), progress=LOG,
+        keep=_kept(settings), lines=rails, boundary=edge, progress=LOG,
     )  # fmt: skip
     units = Frame(layer.with_columns(measured, shapes=table.shapes), "stations")
     return Study(studies.compare_models(table, explained, variables, settings, LOG), units, recipe)
