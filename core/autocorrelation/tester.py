@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from ..arrays import Bools, Column, Floats, Geometries, Texts
 from ..i18n import listing, tr
 from ..progress import SILENT, Progress
-from ..space.platforms import repeated_rows
+from ..space.platforms import repeated_rows, repeats_warning
 from ..tables.missing import without_codes
 from . import esda_statistics
 from .graphs import Links, gaussian_kernel, triangulation
@@ -74,16 +74,7 @@ class Tester:
         if len(again):
             used[again] = False
             require_testable(values[used], name)
-            self.progress.warn(
-                tr(
-                    "{outcome}: {count} of {total} rows repeat the values of another row at the "
-                    "same station, and are left out so that it counts once: {stations}.",
-                    outcome=name,
-                    count=len(again),
-                    total=len(used),
-                    stations=listing(self.names[again]),
-                )
-            )
+            self.progress.warn(repeats_warning(name, self.names[again], len(used)))
         if used.tobytes() not in self._weights:
             self._weights[used.tobytes()] = weights = self._link(used)
             self.progress.info(tr("Weights: {weights}.", weights=weights.description))

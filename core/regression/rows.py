@@ -13,7 +13,7 @@ from ..arrays import Bools, Floats, Texts
 from ..errors import InputError
 from ..formatting import row_names
 from ..i18n import listing, tr
-from ..space.platforms import repeated_rows
+from ..space.platforms import repeated_rows, repeats_warning
 from ..tables.missing import as_modelled, modelled_codes
 from .transforms import as_field, is_known
 
@@ -41,25 +41,19 @@ class Rows:
 
     def row_warnings(self, outcome: str) -> list[str]:
         """Sentences that count and name the rows that are not used."""
-        counts, warnings = {"outcome": outcome, "total": len(self.used)}, []
+        warnings = []
         if self.left_out:
             warning = tr(
                 "{outcome}: {count} of {total} rows are left out for lack of {fields}: {stations}.",
                 count=len(self.left_out),
                 fields=listing(dict.fromkeys(need for _, needs in self.left_out for need in needs)),
                 stations=listing(name for name, _ in self.left_out),
-                **counts,
+                outcome=outcome,
+                total=len(self.used),
             )
             warnings.append(warning)
         if self.repeats:
-            warning = tr(
-                "{outcome}: {count} of {total} rows repeat the values of another row at the same "
-                "station, and are left out so that it counts once: {stations}.",
-                count=len(self.repeats),
-                stations=listing(self.repeats),
-                **counts,
-            )
-            warnings.append(warning)
+            warnings.append(repeats_warning(outcome, self.repeats, len(self.used)))
         return warnings
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -85,3 +86,15 @@ def _is_telling(kinds: Ints) -> bool:
     """Whether two different stations would seldom be of one kind by chance."""
     counts, n = np.bincount(kinds).astype(float), len(kinds)
     return bool(counts @ (counts - 1) / (n * (n - 1)) < max(0.01, min(4 / n, 0.1)))
+
+
+def repeats_warning(outcome: str, stations: Collection[str], total: int) -> str:
+    """Counts and names the repeated rows, of ``total``, that are left out."""
+    return tr(
+        "{outcome}: {count} of {total} rows repeat the values of another row at the same "
+        "station, and are left out so that it counts once: {stations}.",
+        outcome=outcome,
+        count=len(stations),
+        total=total,
+        stations=listing(stations),
+    )
