@@ -17,7 +17,7 @@ import shapely
 from ..arrays import Bools, Floats, Geometries, Ints
 from ..space.ground import degree_lengths, dot
 from ..space.index import PointIndex
-from ..space.places import tree_of
+from ..space.places import several_nearest
 
 FEWEST_SITES = 100
 """A layer with fewer has no extent to speak of."""
@@ -86,13 +86,14 @@ class Coverage:
     def _is_abrupt(self) -> Bools:
         """Of each empty square. One alone says little, so it is judged with those around it."""
         sites, step = self._thinned(CELL).points, len(self._cells) // _MOST_JUDGED + 1
-        tree, first = tree_of(sites), list(range(1, _first_count(sites) + 1))
         abrupt = np.zeros(len(self._cells), bool)
         for cell in set(self._cells.tolist()):
             centres = self._centres[own := self._cells == cell]
-            late = np.append(_lateness(tree.query(centres[::step], first)[0]), 0)
-            apart, near = tree_of(centres[::step]).query(centres, _POOLED, 0, 2, 4 * cell * step)
-            abrupt[own] = late[near].sum(axis=1) < GRADUAL * np.isfinite(apart).sum(axis=1)
+            judged = centres[::step]
+            late = _lateness(several_nearest(sites, judged, _first_count(sites))[0])
+            apart, near = several_nearest(judged, centres, min(_POOLED, len(judged)))
+            pooled = apart < 4 * cell * step
+            abrupt[own] = (late[near] * pooled).sum(axis=1) < GRADUAL * pooled.sum(axis=1)
         return abrupt
 
     @cached_property

@@ -5,6 +5,7 @@ scipy is imported only once it is needed: that takes longer than a small city's 
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -38,12 +39,29 @@ def nearest_of(sites: Floats, points: Floats) -> tuple[Floats, Ints]:
     if len(sites) * len(points) > _FEW_PAIRS:
         apart, rows = tree_of(sites).query(points)
         return np.asarray(apart), np.asarray(rows, np.int64)
-    sites, points = sites - sites[0], points - sites[0]
-    halves, parts = dot(sites, sites) / 2, len(sites) * len(points) // 80_000 + 1
-    rows = np.concatenate(
-        [(part @ sites.T - halves).argmax(axis=1) for part in np.array_split(points, parts)]
-    )
+    rows = np.concatenate([part.argmin(axis=1) for part in _far(sites, points)])
     return np.linalg.norm(points - sites[rows], axis=1), rows
+
+
+def several_nearest(sites: Floats, points: Floats, count: int) -> tuple[Floats, Ints]:
+    """(points, count): the rising distances to the nearest sites, and their rows."""
+    if len(sites) * len(points) > _FEW_PAIRS // 10:
+        apart, rows = tree_of(sites).query(points, range(1, count + 1))
+        return np.asarray(apart), np.asarray(rows, np.int64)
+    parts = _far(sites, points)
+    rows = np.concatenate([part.argpartition(count - 1)[:, :count].copy() for part in parts])
+    apart = np.linalg.norm(points[:, None] - sites[rows], axis=2)
+    rising = apart.argsort()
+    return np.take_along_axis(apart, rising, 1), np.take_along_axis(rows, rising, 1)
+
+
+def _far(sites: Floats, points: Floats) -> Iterator[Floats]:
+    """For a few points at a time, numbers that rank the sites by distance."""
+    sites, points = sites - sites[0], points - sites[0]
+    ranking = np.ascontiguousarray(np.vstack([-sites.T, dot(sites, sites) / 2]))
+    points = np.column_stack([points, np.ones(len(points))])
+    for part in np.array_split(points, len(sites) * len(points) // 80_000 + 1):
+        yield part @ ranking
 
 
 def components(links: Ints, count: int) -> Ints:
