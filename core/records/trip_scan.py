@@ -161,7 +161,7 @@ class TripScan:
 
     def _read(self, batch: Batch, locator: Locator) -> _Part:
         rules, (middle, last, ids) = self._rules, self._splits
-        start, end = locator.locate(batch[:middle]), locator.locate(batch[middle:last])
+        start, end = locator.both(batch[:middle], batch[middle:last])
         times = self.clock.seconds(batch[last:ids])
         sieve = Sieve(len(times))
         times[sieve.book(RowStatus.BAD_TIME, np.isnan(times))] = 0

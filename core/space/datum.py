@@ -43,6 +43,7 @@ _OUTLINE = """
 """
 """Not a border: where Chinese web maps are shifted, with about 25 km to spare. It was widened and
 simplified from Natural Earth's countries (public domain)."""
+_CORNERS = np.array(_OUTLINE.replace(",", " ").split(), float).reshape(-1, 2)
 
 
 def convert(lonlat: Floats, source: Datum, target: Datum) -> Floats:
@@ -51,14 +52,15 @@ def convert(lonlat: Floats, source: Datum, target: Datum) -> Floats:
     if source == target:
         return result
     inside = in_china(result)
-    points = result[inside]
+    rows = slice(None) if inside.all() else inside
+    points = result[rows]
     shifts = (_to_gcj02, _to_bd09)
     first, last = DATUMS.index(source), DATUMS.index(target)
     for shift in shifts[first:last]:
         points = shift(points)
     for shift in reversed(shifts[last:first]):
         points = _undo(shift, points)
-    result[inside] = points
+    result[rows] = points
     return result
 
 
@@ -67,7 +69,7 @@ def in_china(lonlat: Floats) -> Bools:
     import shapely
 
     lon, lat = lonlat.T
-    outline = shapely.Polygon(np.array(_OUTLINE.replace(",", " ").split(), float).reshape(-1, 2))
+    outline = shapely.Polygon(_CORNERS)
     shapely.prepare(outline)
     inside = np.zeros(len(lonlat), bool)
     # Most layers lie in one city, and a box around it is much quicker to test.

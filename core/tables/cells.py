@@ -60,8 +60,15 @@ def categories(column: pa.Array) -> tuple[pa.Array, Ints]:
     column = texts(column)
     if len(column) and _is_constant(column):
         return column[:1], np.zeros(len(column), dtype=np.int64)
-    encoded = column.dictionary_encode()
-    return encoded.dictionary, encoded.indices.to_numpy().astype(np.int64)
+    if not 0 < lengths(column).max(initial=0) <= 8:
+        encoded = column.dictionary_encode()
+        return encoded.dictionary, encoded.indices.to_numpy().astype(np.int64)
+    # Short texts are told apart three times as fast by their bytes, taken as one number.
+    encoded = pa.array(next(words(column))).dictionary_encode()
+    rows = encoded.indices.to_numpy().astype(np.int64)
+    examples = np.empty(len(encoded.dictionary), np.int64)
+    examples[rows] = np.arange(len(rows))
+    return column.take(examples), rows
 
 
 def words(column: pa.Array) -> Iterator[NDArray[np.uint64]]:

@@ -20,7 +20,7 @@ from ...tables.cells import characters, is_blank, lengths, texts, trimmed, words
 from ...tables.coordinates import written_pairs
 from ...tables.numbers import NumberFormat
 from ..numbers import decimals
-from ..piles import Rows, text_hashes
+from ..piles import Rows, mix, text_hashes
 from ..table import Columns
 from .docks import Docks
 
@@ -87,6 +87,13 @@ class Locator:
         self._known = pd.Index(np.zeros(0, np.uint64)), np.zeros(1, dtype=END)
         self._visited = [np.zeros(0, np.int64)]
 
+    def both(self, origin: Columns, destination: Columns) -> list[Rows]:
+        """Cells and docks are looked up together, as the two ends share most of theirs."""
+        if len(origin) == len(destination) == 1:
+            joined = pa.concat_arrays([texts(origin[0]), texts(destination[0])])
+            return np.split(self._looked_up(joined), 2)
+        return [self.locate(origin), self.locate(destination)]
+
     def locate(self, columns: Columns) -> Rows:
         if len(columns) == 1:
             return self._looked_up(texts(columns[0]))
@@ -125,7 +132,8 @@ class Locator:
     def _looked_up(self, column: pa.Array) -> Rows:
         """Millions of trips share some 100,000 cells or docks, so each is worked out once."""
         is_short = 0 < lengths(column).max() <= 8
-        keys = next(words(column)) if is_short else text_hashes(column)
+        # Unmixed, the bytes of nearby cells would crowd into a few of pandas's buckets.
+        keys = mix(next(words(column))) if is_short else text_hashes(column)
         known, ends = self._known
         places = known.get_indexer(keys)
         found: Rows = ends.take(places)
