@@ -150,8 +150,6 @@ def _costs(
     graph: Graph, walks: Walks, walker: int, reach: Reach, box: Floats, rules: Rules
 ) -> Floats:
     """The walk to each node of a grid by its nearest street, up to twice the distance."""
-    from scipy.ndimage import distance_transform_edt
-
     side, cell = len(reach.inside), reach.cell
     edges = graph.within(box[None], rules.distance - LONGEST)[1]
     edges = edges[graph.on_ground[edges]]
@@ -164,13 +162,9 @@ def _costs(
         column, row = (
             (np.rint(pieces.middle / cell).astype(np.int64) - reach.corner).clip(0, side - 1).T
         )
-        drawn = np.full(side * side, -1)
-        np.maximum.at(drawn, row * side + column, pieces.rows)
-        row, column = distance_transform_edt(
-            drawn.reshape(side, side) < 0, return_distances=False, return_indices=True
-        )
-        near = np.flatnonzero(reach.inside > -2 * cell)
-        street = drawn[(row * side + column).take(near)]
+        street = _nearest_drawn(row, column, pieces.rows, side, int(rules.off_street / cell) + 4)
+        near = np.flatnonzero((reach.inside > -2 * cell) & (street >= 0))
+        street = street.take(near)
         lengths = graph.lengths[edges]
         own = np.full(len(edges), walker)
         first, last = (walks.to(own, nodes[edges])[street] for nodes in (graph.start, graph.end))
@@ -183,3 +177,21 @@ def _costs(
         cost[near] = np.minimum(walked + off, 2 * rules.distance)
     straight = np.sqrt((x - east) ** 2 + (y[:, None] - north) ** 2)
     return np.asarray(cost.reshape(side, side) + TIE_BREAK * straight)
+
+
+def _nearest_drawn(rows: Ints, columns: Ints, labels: Ints, side: int, reach: int) -> Ints:
+    """At each node of a grid, the label that is drawn nearest; −1 if none is within `reach` cells.
+
+    A squared distance and a label make one number, and the least spreads along one axis and then
+    along the other. The k-th step adds 2k − 1, so that k steps add k².
+    """
+    bits, far = int(labels.max()).bit_length(), reach**2 + 1
+    least = np.full((side, side), far << bits, np.min_scalar_type(-(2 * far << bits)))
+    np.minimum.at(least.ravel(), rows * side + columns, labels.astype(least.dtype))
+    for _ in range(2):
+        for step in range(min(reach, side)):
+            moved = least + (2 * step + 1 << bits)
+            np.minimum(least[1:], moved[:-1], out=least[1:])
+            np.minimum(least[:-1], moved[1:], out=least[:-1])
+        least = least.T.copy()
+    return np.where(least >> bits < far, least & (1 << bits) - 1, -1).astype(np.int64)
