@@ -27,7 +27,7 @@ STANDARDISED_DRAWS = 4000
 PREDICTIVE_DRAWS = 1000
 WORST_RHAT = 1.05
 LEAST_ESS = 100
-NUDGE = 0.5
+NUDGES = (-0.5, 0.5)
 
 
 @dataclass(frozen=True)
@@ -133,8 +133,11 @@ def fit_bayesian(
         std = solution.standardised(chains.spread_out(STANDARDISED_DRAWS)).mean(axis=0)
     others = list(_other_priors(equations))
     alternatives = tuple(
-        Alternative(label, *_roughly(other, solution, sampling, rng, part), is_default)
-        for (label, other, is_default), part in progress.part(0.8, 1).over(others)
+        Alternative(label, *found, is_default)
+        for (other, means, is_default), part in progress.part(0.8, 1).over(others)
+        for label, found in zip(
+            means, _roughly(other, [*means.values()], solution, sampling, rng, part), strict=True
+        )
     )
     predictive_p = _predictive_p(structure, chains.spread_out(PREDICTIVE_DRAWS), rng)
     return BayesianFit(
@@ -164,41 +167,43 @@ def _diagnostics(structure: Structure, chains: Chains, values: Floats) -> tuple[
     return rhat, ess
 
 
-def _other_priors(equations: Equations) -> Iterator[tuple[str, Equations, bool]]:
-    """Priors that another analyst might defend as well, and whether they are the default."""
+def _other_priors(equations: Equations) -> Iterator[tuple[Equations, dict[str, Floats], bool]]:
+    """Priors that another analyst might defend as well, with each set of means by its label; and
+    whether they are the default."""
     is_path, means = equations.is_path, equations.means
     if means[is_path].any():
-        negated = replace(equations, means=np.where(is_path, -means, means))
-        yield tr("Path means negated"), negated, False
+        yield equations, {tr("Path means negated"): np.where(is_path, -means, means)}, False
     elif is_path.any():
-        for nudge in (-NUDGE, NUDGE):
-            label = tr("Path means at {mean}", mean=f"{nudge:+}".replace("-", "−"))
-            yield label, replace(equations, means=np.where(is_path, nudge, means)), False
+        labels = {n: tr("Path means at {mean}", mean=f"{n:+}".replace("-", "−")) for n in NUDGES}
+        yield equations, {labels[n]: np.where(is_path, n, means) for n in NUDGES}, False
     model = equations.structure.model
     plain = tuple(replace(p, modifiers=replace(p.modifiers, prior=None)) for p in model.parameters)
     if equations.priors != WEAK or plain != model.parameters:
         structure = replace(equations.structure, model=replace(model, parameters=plain))
-        yield tr("Weakly informative priors"), build_equations(structure, WEAK), True
+        weak = build_equations(structure, WEAK)
+        yield weak, {tr("Weakly informative priors"): weak.means}, True
 
 
 def _roughly(
     equations: Equations,
+    means: list[Floats],
     solution: Solution,
     sampling: Sampling,
     rng: np.random.Generator,
     progress: Progress,
-) -> tuple[Floats, Floats, Floats]:
-    """A short run: good to about a tenth of a posterior SD.
+) -> Iterator[tuple[Floats, Floats, Floats]]:
+    """A short run, with some chains for each set of prior means: good to a tenth of a posterior SD.
 
     It starts afresh. From a posterior that the priors dominate, chains stick in mirrored modes.
     """
-    sampler = scattered(equations, min(32, max(16, sampling.chains)), rng)
+    by_chain = np.repeat(means, min(32, max(16, sampling.chains)), axis=0)
+    sampler = scattered(replace(equations, means=by_chain), len(by_chain), rng)
     warm_up(sampler, 80, progress.part(0, 0.3))
-    theta = draw(sampler, 120, 1, progress.part(0.3, 1))
-    with np.errstate(invalid="ignore", over="ignore"):
-        values = solution.values(theta.reshape(len(theta), -1).T)
-        lower, upper = np.quantile(values, [0.025, 0.975], axis=0)
-        return values.mean(axis=0), lower, upper
+    for theta in np.split(draw(sampler, 120, 1, progress.part(0.3, 1)), len(means), axis=1):
+        with np.errstate(invalid="ignore", over="ignore"):
+            values = solution.values(theta.reshape(len(theta), -1).T)
+            mean, (lower, upper) = values.mean(axis=0), np.quantile(values, [0.025, 0.975], axis=0)
+        yield mean, lower, upper
 
 
 def _predictive_p(structure: Structure, theta: Floats, rng: np.random.Generator) -> float:

@@ -34,6 +34,7 @@ class Equations:
     priors: Priors
     coefficients: Ints
     means: Floats
+    """Of the coefficients' priors. The sampler also takes a row of them for each chain."""
     variances: Floats
     scaled: Bools
     """Whether each prior variance is a multiple of its equation's residual variance."""

@@ -17,6 +17,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -36,25 +37,43 @@ class Pivots:
         self.relaxation = 0.0
 
     def normal(self, old: Floats) -> Floats:
-        noise = self.random.standard_normal(old.shape)
-        return self.relaxation * old + math.sqrt(1 - self.relaxation**2) * noise
+        noise = self.random.normal(0, math.sqrt(1 - self.relaxation**2), old.shape)
+        noise += self.relaxation * old
+        return noise
 
     def chi(self, old: Floats, df: Floats) -> Floats:
         """χ is nearly N(√(df − ½), ½); a Metropolis step makes the normal move exact for it."""
         if not self.relaxation:
             return np.sqrt(self.random.chisquare(df, old.shape))
         centre = np.sqrt(df - 0.5)
-        new = centre + self.normal((old - centre) * 2**0.5) * 0.5**0.5
-        gain = (df - 1) * np.log(np.maximum(new / np.maximum(old, 1e-300), 1e-300))
+        new = self.random.normal(0, math.sqrt((1 - self.relaxation**2) / 2), old.shape)
+        new += self.relaxation * (old - centre) + centre
+        gain = (df - 1) * np.log(np.maximum(new, 1e-300) / np.maximum(old, 1e-300))
         gain += (new - old) * ((new + old) / 2 - 2 * centre)
         return np.where(self.random.standard_exponential(old.shape) > -gain, new, old)
 
     def wishart(self, old: Floats, df: float) -> Floats:
         """For upper triangular B with B Bᵀ ~ Wishart(df, I): Bartlett's decomposition."""
-        steps = np.arange(old.shape[-1])
-        new = self.normal(old) * (steps[:, None] < steps)
-        new[:, steps, steps] = self.chi(old[:, steps, steps], df - steps[::-1].astype(float))
+        above, lost = _triangle(old.shape[-1])
+        new = self.normal(old)
+        new *= above
+        _diagonals(new)[:] = self.chi(old.diagonal(0, 1, 2), df - lost)
         return new
+
+
+@cache
+def _triangle(size: int) -> tuple[Floats, Floats]:
+    """Ones above the diagonal; and the degrees of freedom that each diagonal entry lacks."""
+    return np.triu(np.ones((size, size)), 1), np.arange(size, dtype=float)[::-1]
+
+
+def _flat(matrices: Floats) -> Floats:
+    """Contiguous matrices with one index for each cell, which numpy follows faster than two."""
+    return matrices.reshape(*matrices.shape[:-2], -1)
+
+
+def _diagonals(matrices: Floats) -> Floats:
+    return _flat(matrices)[..., :: matrices.shape[-1] + 1]
 
 
 class Roots:
@@ -85,9 +104,11 @@ class _Regressions:
 
     coefficients: Ints
     """(g, k), among the equations' coefficients."""
-    targets: Ints
-    sources: Ints
-    """Both (g, c)."""
+    cells: Ints
+    """(g, c), in the flat A."""
+    target_pairs: Ints
+    source_pairs: Ints
+    """Both (g, c, c), in a flat matrix of A's size."""
     weights: Floats | None
     """(g, c, k), or None where each coefficient is one cell."""
     roots: Roots
@@ -101,16 +122,17 @@ class Sampler:
         self.equations, self.pivots = equations, Pivots(random)
         self.coefficients = theta[:, equations.coefficients]
         paths, residuals = structure.matrices(theta)
-        self.lifted = np.eye(structure.m) - paths
+        self.lifted = np.ascontiguousarray(np.eye(structure.m) - paths)
         """I − A, which turns variables into residuals."""
         variances = np.einsum("cii->ci", residuals)
         # Covariates are given, and an indicator without error is its factor: neither has a density.
         variances[:, : len(structure.model.covariates)] = 0
         inverse = np.divide(1, variances, out=np.zeros_like(variances), where=variances > 0)
-        self.precision = inverse[:, :, None] * np.eye(structure.m)
+        self.precision = np.ascontiguousarray(inverse[:, :, None] * np.eye(structure.m))
         self.block_roots = [
             np.sqrt(self.precision[:, b.members[:, None], b.members]) for b in equations.blocks
         ]
+        self.block_cells = [_pairs(b.members, structure.m) for b in equations.blocks]
         self.block_solvers = [Roots((chains,), len(b.members)) for b in equations.blocks]
         self.latent_solver = Roots((chains,), len(equations.hidden))
         data, self.empty_rows = _rotated(equations)
@@ -118,7 +140,7 @@ class Sampler:
         """(chains, m, columns): the rotated rows, then a root of the others' cross-products."""
         self.regressions = _regressions(equations, chains)
         arrows = np.flatnonzero(structure.directed & structure.is_free)
-        self.arrows = structure.targets[arrows], structure.sources[arrows]
+        self.arrows = structure.targets[arrows] * structure.m + structure.sources[arrows]
         self.arrow_offset = structure.offset[arrows]
         self.arrow_weights = structure.weights[np.ix_(arrows, equations.coefficients)].T.copy()
         self.outcomes = structure.targets[structure.free[equations.coefficients]]
@@ -140,21 +162,21 @@ class Sampler:
     def theta(self) -> Floats:
         """(chains, t): the current draw."""
         structure, lone = self.structure, self.equations.lone
-        residuals = np.zeros_like(self.precision)
-        residuals[:, lone, lone] = 1 / self.precision[:, lone, lone]
-        for block in self.equations.blocks:
-            cells = slice(None), block.members[:, None], block.members
-            residuals[cells] = np.linalg.inv(self.precision[cells])
-        targets, sources = structure.targets[structure.free], structure.sources[structure.free]
-        theta: Floats = residuals[:, targets, sources]
+        precision = _flat(self.precision)
+        residuals, lone = np.zeros_like(precision), lone * (structure.m + 1)
+        residuals[:, lone] = 1 / precision.take(lone, 1)
+        for cells in self.block_cells:
+            residuals[:, cells] = np.linalg.inv(precision.take(cells, 1))
+        free = (structure.targets * structure.m + structure.sources)[structure.free]
+        theta: Floats = residuals.take(free, 1)
         theta[:, self.equations.coefficients] = self.coefficients
         return theta
 
     def _draw_latent_scores(self, weighted: Floats) -> None:
         """All variables have the precision Q = (I − A)ᵀ S⁻¹ (I − A); the hidden ones, Qₕₕ."""
         hidden = self.equations.hidden
-        joint = self.lifted[:, :, hidden].swapaxes(1, 2) @ weighted
-        spread = self.latent_solver(joint[:, :, hidden])[1]
+        joint = self.lifted.take(hidden, 2).swapaxes(1, 2) @ weighted
+        spread = self.latent_solver(joint.take(hidden, 2))[1]
         old = spread.swapaxes(1, 2) @ joint @ self.rows
         if self.empty_rows:
             held, root = old[:, :, : -len(hidden)], old[:, :, -len(hidden) :]
@@ -166,42 +188,44 @@ class Sampler:
 
     def _draw_coefficients(self, weighted: Floats) -> None:
         """With cross-products C, cells ij and kl of A have the precision S⁻¹ᵢₖ Cⱼₗ."""
-        equations, outcomes = self.equations, self.outcomes
+        equations, precision = self.equations, _flat(self.precision)
         products = self.rows @ self.rows.swapaxes(1, 2).copy()
-        slopes = weighted @ products
-        prior = np.where(equations.scaled, self.precision[:, outcomes, outcomes], 1.0)
+        slopes, products = _flat(weighted @ products), _flat(products)
+        prior = np.where(equations.scaled, _diagonals(self.precision).take(self.outcomes, 1), 1.0)
         prior /= equations.variances
         pull = prior * (equations.means - self.coefficients)
         for group in self.regressions:
-            targets, sources, own = group.targets, group.sources, group.coefficients
-            curvature = self.precision[:, targets[:, :, None], targets[:, None]]
-            curvature *= products[:, sources[:, :, None], sources[:, None]]
-            slope = slopes[:, targets, sources]
+            own, slope = group.coefficients, slopes.take(group.cells, 1)
+            curvature = precision.take(group.target_pairs, 1) * products.take(group.source_pairs, 1)
             if group.weights is not None:
                 curvature = group.weights.swapaxes(1, 2) @ curvature @ group.weights
                 slope = np.einsum("cgi,gik->cgk", slope, group.weights)
-            np.einsum("cgkk->cgk", curvature)[...] += prior[:, own]
+            _diagonals(curvature)[:] += prior.take(own, 1)
             spread = group.roots(curvature)[1]
-            old = -np.einsum("cgik,cgi->cgk", spread, slope + pull[:, own])
-            step = np.einsum("cgik,cgk->cgi", spread, self.pivots.normal(old) - old)
-            self.coefficients[:, own] += step
+            old = -((slope + pull.take(own, 1))[:, :, None] @ spread)
+            step = (self.pivots.normal(old) - old) @ spread.swapaxes(2, 3)
+            self.coefficients[:, own] += step[:, :, 0]
         cells = self.arrow_offset + self.coefficients @ self.arrow_weights
-        self.lifted[:, self.arrows[0], self.arrows[1]] = -cells
+        _flat(self.lifted)[:, self.arrows] = -cells
 
     def _draw_precisions(self) -> None:
-        equations, lone = self.equations, self.equations.lone
+        equations, lone, diagonals = self.equations, self.equations.lone, _diagonals(self.precision)
         residuals = self.lifted @ self.rows
-        squares = np.einsum("cir,cir->ci", residuals, residuals)[:, lone] + 2 * equations.rates
+        squares = np.einsum("cir,cir->ci", residuals, residuals).take(lone, 1) + 2 * equations.rates
         squares += (self.coefficients - equations.means) ** 2 / equations.variances @ self.tied
-        old = np.sqrt(squares * self.precision[:, lone, lone])
-        self.precision[:, lone, lone] = self.pivots.chi(old, self.lone_df) ** 2 / squares
+        old = np.sqrt(squares * diagonals.take(lone, 1))
+        diagonals[:, lone] = self.pivots.chi(old, self.lone_df) ** 2 / squares
         for i, block in enumerate(equations.blocks):
-            own = residuals[:, block.members]
+            own = residuals.take(block.members, 1)
             root, spread = self.block_solvers[i](block.scale + own @ own.swapaxes(1, 2).copy())
             old = root.swapaxes(1, 2) @ self.block_roots[i]
             new = self.block_roots[i] = spread @ self.pivots.wishart(old, block.df + equations.rows)
-            precision = new @ new.swapaxes(1, 2).copy()
-            self.precision[:, block.members[:, None], block.members] = precision
+            _flat(self.precision)[:, self.block_cells[i]] = new @ new.swapaxes(1, 2).copy()
+
+
+def _pairs(members: Ints, size: int) -> Ints:
+    """The places of a square part of a flat matrix."""
+    return members[..., None] * size + members[..., None, :]
 
 
 def _rotated(equations: Equations) -> tuple[Floats, int]:
@@ -232,7 +256,7 @@ def _regressions(equations: Equations, chains: int) -> list[_Regressions]:
         cells, own = (np.array(part) for part in zip(*sets, strict=True))
         shared = weights[cells[:, :, None], own[:, None]] if c > k else None
         roots = Roots((chains, len(sets)), k)
-        groups.append(
-            _Regressions(own, structure.targets[cells], structure.sources[cells], shared, roots)
-        )
+        targets, sources, m = structure.targets[cells], structure.sources[cells], structure.m
+        places = targets * m + sources, _pairs(targets, m), _pairs(sources, m)
+        groups.append(_Regressions(own, *places, shared, roots))
     return groups
