@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from ..progress import SILENT, Progress
 from ..space.given import given_shapes, given_values
 from ..space.identity import joined, number_keys, repeats, segment_keys
 from ..space.index import PointIndex
+from ..space.overlay import MOST_UNITS, Edges, Overlay
 from ..space.segments import Segments
 from ..space.shapes import equal_area, joined_at_180, present, repaired
 from ..space.units import Units
@@ -25,11 +27,10 @@ from .groups import Groups
 from .surface import Overlap, SurfaceMeasure
 
 MAX_PAIRS = 100_000_000
-_PAIRS_AT_ONCE = 2048
-_QUICK_UNION = 6
-SCAN_LINES = 1024
-NEGLIGIBLE = 1e-4
-"""The share of a unit below which overlaps between polygons are taken as drawing noise."""
+_EDGES_AT_ONCE = 60_000
+_ROUNDING = 1e-9
+SLIVERS = 0.003
+"""Up to this share of a unit, overlaps between polygons are estimated, to about 0.01% of it."""
 
 
 class AreaMeasure(SurfaceMeasure):
@@ -90,13 +91,15 @@ class AreaMeasure(SurfaceMeasure):
         once = ~repeats(joined(outlines, self._groups.kinds, number_keys(amounts)))
         self._report_repeats(int((~once).sum()), progress)
         self._loose = _has_unshared_edge(edges.rows, keys, direction * once[edges.rows])[once]
+        edges = edges[once[edges.rows]]
+        self._edges = Edges.of(replace(edges, rows=(np.cumsum(once) - 1)[edges.rows]))
         self._codes, rows = self._groups.codes[once], rows[once]
         self._polygons, self._is_rate = polygons[rows], is_rate
-        self._tree = shapely.STRtree(self._polygons)
+        self._tree, self._km2 = shapely.STRtree(self._polygons), _km2(self._polygons)
         self._per_km2 = None if values is None else values[rows]
         self._counts = None if values is None or is_rate else (drawn[rows], values[rows])
         if self._per_km2 is not None and not is_rate:
-            self._per_km2 = self._per_km2 / _km2(self._polygons)
+            self._per_km2 = self._per_km2 / self._km2
 
     def measure(self, units: Units, progress: Progress = SILENT) -> list[Column]:
         groups = self._groups
@@ -106,12 +109,15 @@ class AreaMeasure(SurfaceMeasure):
         if len(rows) * len(self._polygons) > MAX_PAIRS:
             corners = PointIndex(shapely.bounds(self._polygons)[:, :2], strip=100)
             self._check_work(corners.count(shapely.bounds(shapes)), MAX_PAIRS)
-        shapely.prepare(shapes)
-        parts = np.array_split(shapes[rows], len(rows) // 64 + 1)
-        around = np.concatenate([np.bincount(self._tree.query(p)[0], None, len(p)) for p in parts])
-        breaks = np.flatnonzero(np.diff(np.cumsum(around) // _PAIRS_AT_ONCE)) + 1
+        work = np.maximum(
+            shapely.get_num_coordinates(shapes[rows]), _EDGES_AT_ONCE // MOST_UNITS + 1
+        )
+        for part in np.array_split(np.arange(len(rows)), len(rows) // 64 + 1):
+            unit, near = self._tree.query(shapes[rows[part]])
+            np.add.at(work, part[unit], self._edges.spans(near)[1])
+        breaks = np.flatnonzero(np.diff(np.cumsum(work) // _EDGES_AT_ONCE)) + 1
         for batch, _ in progress.over(np.split(rows, breaks)):
-            self._overlay(batch, shapes[batch], overlap)
+            self._overlay(batch, shapes[batch], overlap, progress)
         has_values = self._per_km2 is not None
         return self._columns(
             units, overlap, groups, progress, has_values=has_values, is_rate=self._is_rate
@@ -131,12 +137,12 @@ class AreaMeasure(SurfaceMeasure):
         usable = present(polygons) & np.isfinite(counts)
         return Dots.of_polygons(polygons[usable], counts[usable], near)
 
-    def _overlay(self, rows: Ints, units: Geometries, overlap: Overlap) -> None:
-        unit, near = self._tree.query(units, predicate="intersects")
-        pieces, slots = self._polygons[near], self._groups.slots
-        cut = ~shapely.contains_properly(units[unit], pieces)
-        pieces[cut] = shapely.intersection(pieces[cut], units[unit[cut]])
-        km2, codes = _km2(pieces), self._codes[near]
+    def _overlay(self, rows: Ints, units: Geometries, overlap: Overlap, progress: Progress) -> None:
+        unit, near = self._tree.query(units)
+        laid = Overlay(Edges.of(Segments.of_outlines(units)), self._edges, unit, near, progress)
+        km2, whole = np.minimum(laid.shared() / 1e6, self._km2[near]), _km2(units)
+        km2[km2 <= _ROUNDING * np.minimum(whole[unit], self._km2[near])] = 0
+        codes, slots = self._codes[near], self._groups.slots
 
         def per_unit(weights: NDArray[Any] | None = None) -> Floats:
             return np.bincount(unit, weights, len(rows)).astype(float)
@@ -145,19 +151,34 @@ class AreaMeasure(SurfaceMeasure):
         by_group = np.bincount(unit * slots + codes, km2, len(rows) * slots)
         overlap.by_group[rows] = by_group.reshape(-1, slots)
         # Where every edge has a neighbour on its other side, the layers are as many throughout.
-        is_loose = per_unit(self._loose[near]) > 0
-        suspect = (per_unit() > 1) & (is_loose | (summed > (1 + NEGLIGIBLE) * _km2(units)))
-        for index in np.flatnonzero(suspect):
-            own, shape = slice(*np.searchsorted(unit, [index, index + 1])), units[index]
-            if is_loose[index] and _doubled_area(pieces[own], shape) <= NEGLIGIBLE * shape.area:
-                continue
-            kinds = np.unique(codes[own])
-            merged = [shapely.union_all(pieces[own][codes[own] == code]) for code in kinds]
-            overlap.by_group[rows[index], kinds] = _km2(np.array(merged))
-            overlap.covered[rows[index]] = shapely.union_all(merged).area / 1e6
+        is_loose = per_unit(self._loose[near] * km2) > 0
+        suspect = (per_unit(km2 > 0) > 1) & (is_loose | (summed > (1 + 1e-6) * whole))
+        for index in np.flatnonzero(suspect).tolist():
+            progress.check()
+            in_all, by_kind = (m2 / 1e6 for m2 in laid.counted_again(index, codes, slots))
+            if in_all > SLIVERS * whole[index]:
+                own = np.flatnonzero((unit == index) & (km2 > 0))
+                pieces = self._polygons[near[own]]
+                in_all, by_kind = _counted_again(pieces, codes[own], units[index], slots)
+            if in_all > _ROUNDING * whole[index]:
+                overlap.covered[rows[index]] -= in_all
+                overlap.by_group[rows[index]] = (overlap.by_group[rows[index]] - by_kind).clip(0)
         if self._per_km2 is not None:
             once = overlap.covered[rows] / np.where(summed, summed, 1) if self._is_rate else 1
             overlap.total[rows] = per_unit(km2 * self._per_km2[near]) * once
+
+
+def _counted_again(
+    polygons: Geometries, codes: Ints, unit: shapely.Geometry, slots: int
+) -> tuple[float, Floats]:
+    """The km² by which the polygons' parts in a unit exceed their union; in all, and by code."""
+    shapely.prepare(unit)
+    cut = ~shapely.contains_properly(unit, polygons)
+    polygons[cut] = shapely.intersection(polygons[cut], unit)
+    km2, kinds = _km2(polygons), np.unique(codes)
+    merged = np.array([shapely.union_all(polygons[codes == code]) for code in kinds], object)
+    by_kind = np.bincount(codes, km2, slots) - np.bincount(kinds, _km2(merged), slots)
+    return float(km2.sum() - shapely.union_all(merged).area / 1e6), by_kind
 
 
 def _has_unshared_edge(owners: Ints, keys: Ints, direction: Ints) -> Bools:
@@ -168,23 +189,3 @@ def _has_unshared_edge(owners: Ints, keys: Ints, direction: Ints) -> Bools:
 
 def _km2(shapes: Geometries) -> Floats:
     return np.asarray(shapely.area(shapes) / 1e6)
-
-
-def _doubled_area(pieces: Geometries, unit: shapely.Geometry) -> float:
-    """Estimate the area that lies under more than one piece, to spare most units a slow union.
-
-    Along each scan line, a running sum of the outlines crossed gives the number of layers. The
-    lines are slanted so that they cannot miss a thin overlap along an east-west street.
-    """
-    if len(pieces) <= _QUICK_UNION and shapely.get_num_coordinates(pieces).sum() < SCAN_LINES:
-        return float(shapely.area(pieces).sum() - shapely.union_all(pieces).area)
-    edges = Segments.of_outlines(pieces)
-    slant = np.array([[0.8, 0.6], [-0.6, 0.8]])
-    edges = Segments(edges.start @ slant, edges.end @ slant, edges.rows)
-    spacing = np.ptp(shapely.get_coordinates(unit) @ slant[:, 1]) / SCAN_LINES
-    which, fractions = edges.grid_crossings(1, spacing)
-    crossed = edges[which]
-    x, y = crossed.at(fractions).T
-    order = np.lexsort((x, np.round(y / spacing)))
-    layers = np.cumsum(-np.sign(crossed.step[order, 1]))[:-1]
-    return float(np.abs(np.diff(x[order]))[layers > 1].sum() * spacing)
