@@ -14,7 +14,7 @@ from ..errors import InputError
 from ..i18n import tr
 from ..progress import SILENT, Progress
 from ..space.given import given_shapes, given_values
-from ..space.identity import joined, number_keys, repeats, segment_keys
+from ..space.identity import joined, number_keys, repeated_polygons, segment_keys
 from ..space.index import PointIndex
 from ..space.overlay import MOST_UNITS, Edges, Overlay
 from ..space.segments import Segments
@@ -85,10 +85,8 @@ class AreaMeasure(SurfaceMeasure):
         rows = np.flatnonzero(usable)
         edges = Segments.of_outlines(polygons[rows])
         keys, direction = segment_keys(edges, precision=0.001)
-        outlines = np.zeros(len(rows), np.int64)
-        np.add.at(outlines, edges.rows, joined(keys, keys) * (direction != 0))
         amounts = np.zeros(len(rows)) if values is None else values[rows]
-        once = ~repeats(joined(outlines, self._groups.kinds, number_keys(amounts)))
+        once = ~repeated_polygons(polygons[rows], joined(self._groups.kinds, number_keys(amounts)))
         self._report_repeats(int((~once).sum()), progress)
         self._loose = _has_unshared_edge(edges.rows, keys, direction * once[edges.rows])[once]
         edges = edges[once[edges.rows]]

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import numpy as np
+import shapely
 
-from ..arrays import Bools, Floats, Ints, Texts, runs
+from ..arrays import Bools, Floats, Geometries, Ints, Texts, runs
 from .segments import Segments
 
 CENTIMETRE = 1e-7
 """In degrees."""
 _FEWEST_SPOTS, _MOST_COPIES = 3, 3
+_ALIKE = 1e-3
+"""Of a polygon's width: how far its copy may stray, as after rounding or another projection."""
 _ODD = np.int64(0x5851F42D4C957F2D)
 
 
@@ -84,4 +87,19 @@ def repeated_points(keys: Ints, names: Texts | None) -> Bools:
         # Points that were all placed at their station or postcode also come in round numbers.
         if len(counts) >= _FEWEST_SPOTS and times <= _MOST_COPIES and np.median(counts) == times:
             again[order] |= runs(counts)[1] % times > 0
+    return again
+
+
+def repeated_polygons(polygons: Geometries, keys: Ints) -> Bools:
+    """All but one of those that have one key and one outline, in metres, whatever its vertices."""
+    sizes, centres = np.sqrt(shapely.area(polygons)), shapely.centroid(polygons)
+    marks = np.column_stack([shapely.get_coordinates(centres), shapely.bounds(polygons), sizes])
+    # Along a slant, no two cells of a grid tie and come between a polygon and its copy.
+    order = np.lexsort((sizes, marks[:, 0] + marks[:, 1] * 0.618034, keys))
+    is_alike = np.abs(np.diff(marks[order], axis=0)).max(axis=1) <= _ALIKE * sizes[order[1:]]
+    rows = np.flatnonzero(is_alike & (np.diff(keys[order]) == 0))
+    first, second = order[rows], order[rows + 1]
+    differ = shapely.area(shapely.symmetric_difference(polygons[first], polygons[second]))
+    again = np.zeros(len(polygons), bool)
+    again[second[differ <= 4 * _ALIKE * sizes[second] ** 2]] = True
     return again

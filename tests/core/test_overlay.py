@@ -69,3 +69,22 @@ def test_land_under_overlaps_of_any_size_is_covered_once(side):
     units = Units(unit, Stations.at(shapely.get_coordinates(shapely.centroid(unit))))
     found = {c.name: c.values for c in AreaMeasure(polygons, prefix="x").measure(units)}
     assert found["x_cover"] == pytest.approx(shapely.union_all(metres).area / 4e6, abs=3e-4)
+
+
+@given(st.integers(0, 10**6))
+def test_a_tract_listed_again_with_other_vertices_counts_once(seed):
+    random = np.random.default_rng(seed)
+    corners = np.indices((4, 4)).reshape(2, -1) / 100 + [[116], [40]]
+    tracts, people = shapely.box(*corners, *(corners + 0.01)), random.integers(1, 3, 16) * 1000.0
+    rows = random.permutation(16)[:5]
+    copies = shapely.transform(
+        shapely.segmentize(tracts[rows], 0.003), lambda xy: xy + random.normal(0, 3e-7, 2)
+    )
+    city = Units(
+        np.array([shapely.box(115.99, 39.99, 116.05, 40.05)]), Stations.at([[116.02, 40.02]])
+    )
+    measure = AreaMeasure(
+        np.append(tracts, copies), prefix="x", values=np.append(people, people[rows]),
+        absent_is_zero=True,
+    )  # fmt: skip
+    assert measure.measure(city)[0].values == pytest.approx(people.sum())
