@@ -78,7 +78,8 @@ class Case:
 
     def fit(self, threads: int | None = 1, progress: Progress = SILENT) -> LocalFit:
         fit = fit_mgwr if self.model == "mgwr" else fit_gwr
-        return fit(self.design, replace(self.settings, threads=threads), progress=progress)
+        fresh = replace(self.design)  # without the distances that an earlier fit has left
+        return fit(fresh, replace(self.settings, threads=threads), progress=progress)
 
     def write(self, folder: str) -> Path:
         design, path = self.design, Path(folder, "table.csv")

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy.spatial.distance import cdist
 
-from stationlens.core.regression.engine import neighbourhoods, radii
+from stationlens.core.regression.engine import neighbourhoods, radii, spacing
 from stationlens.core.regression.engine.neighbourhoods import Neighbourhoods, Weights
 from stationlens.core.regression.settings import LocalSettings
 
@@ -48,7 +48,8 @@ def test_tiles_give_the_dense_sums(seed, kind, n, kernel, adaptive, elsewhere, r
     counts = np.unique([*random.integers(2, n, 3), n])
     bandwidths = counts if adaptive else counts * 60_000 / n
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(neighbourhoods, "ALL_PAIRS", 0)
+        patch.setattr(neighbourhoods, "FEW_WEIGHTS", 0)
+        patch.setattr(spacing, "ALL_PAIRS", 0)
         patch.setattr(neighbourhoods, "FEW_PAIRS", 0)
         patch.setattr(radii, "FIRST_PAIRS", 0)
         patch.setattr(radii, "REMEMBERED", remembered * len(distances) // 1000)

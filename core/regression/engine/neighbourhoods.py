@@ -3,19 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
-from scipy.spatial.distance import cdist
 
 from ...arrays import Floats, Ints
 from ...progress import SILENT, Progress
 from ..settings import LocalSettings
 from .kernels import kernel_weights
-from .radii import NearestDistances
-from .stencil import Sources, Stencil, Summands
+from .spacing import Spacing
+from .stencil import FEWEST_FOR_THREADS, Sources, Stencil, Summands
 from .threads import in_threads, thread_count
 from .tiles import Tiles
 
@@ -23,13 +21,12 @@ WIDENING = 1.0000001
 """As in ``mgwr``, an adaptive radius ends just beyond the last neighbour."""
 SMALLEST_RADIUS = 1e-6
 """Metres. Where all neighbours share one spot, every station on that spot gets full weight."""
-ALL_PAIRS = 1500**2
-"""Up to this many pairs of a target and a station, their distances are held in one matrix."""
+FEW_WEIGHTS = 1500**2
+"""Up to this many weights are held in one matrix."""
 BISQUARE_SHARE = 0.36
-"""So are the weights; a bisquare's, which tiles mostly skip, up to this share of those pairs."""
+"""Or this share of that many, if they are a bisquare's, which tiles mostly skip."""
 FEW_PAIRS = 400**2
-"""Up to this many, a search too forms every weight, and no tiles are made."""
-FEWEST_FOR_THREADS = 2000
+"""Up to this many pairs, a search too forms every weight, and no tiles are made."""
 KEPT_BYTES = 400_000_000
 SUMS_AT_ONCE = 1_000_000
 
@@ -44,46 +41,40 @@ class Neighbourhoods:
 
     def __init__(
         self,
-        coordinates: Floats,
+        stations: Floats | Spacing,
         settings: LocalSettings,
         *,
         at: Floats | None = None,
         progress: Progress = SILENT,
     ) -> None:
         self.settings, self.progress = settings, progress
-        self.stations = np.asarray(coordinates, dtype=float)
-        self.locations = self.stations if at is None else np.asarray(at, dtype=float)
+        self._spacing = spacing = (
+            stations if isinstance(stations, Spacing) else Spacing(stations, at)
+        )
+        self.stations, self.locations = spacing.stations, spacing.locations
+        self.pairs = spacing.pairs
         large = len(self.locations) >= FEWEST_FOR_THREADS
         self.threads = thread_count(settings.threads) if large else 1
-        self.pairs = len(self.locations) * len(self.stations)
 
-    @cached_property
+    @property
     def sources(self) -> Sources:
-        return Sources(self.stations, self.progress)
+        return self._spacing.tiles(self.progress)[0]
 
-    @cached_property
+    @property
     def targets(self) -> Tiles:
-        is_same = self.locations is self.stations
-        return self.sources if is_same else Tiles(self.locations, self.progress)
+        return self._spacing.tiles(self.progress)[1]
 
     def nearest(self, count: int) -> Floats:
         """Metres from each target to its ``count``-th nearest station; a station counts itself."""
-        if self.pairs <= ALL_PAIRS:
-            return np.sqrt(self._sorted_distances[:, count - 1])
-        return self._nearest([count]).ravel()[self.targets.place]
+        return self._spacing.nearest([count], self.threads, self.progress).ravel()
 
     def radii(self, bandwidth: float) -> Floats:
         """The kernel's radius at each target, in metres."""
-        if np.isinf(bandwidth) or not self.settings.adaptive:
-            return np.full(len(self.locations), float(bandwidth))
-        return np.maximum(self.nearest(int(bandwidth)) * WIDENING, SMALLEST_RADIUS)
+        return self._radii([bandwidth]).ravel()
 
     def weights(self, bandwidth: float, rows: slice | Ints = slice(None)) -> Floats:
         """The dense weights (rows, n) that some targets give to every station."""
-        if self.pairs <= ALL_PAIRS:
-            distances = self._squared_distances[rows]
-        else:
-            distances = cdist(self.locations[rows], self.stations, "sqeuclidean")
+        distances = self._spacing.squared(rows)
         return kernel_weights(self.settings.kernel, distances, self.radii(bandwidth)[rows])
 
     def sums(self, values: Floats, bandwidth: float, *, squared: bool = False) -> Floats:
@@ -107,7 +98,8 @@ class Neighbourhoods:
                 [measure(self._dense_sums(values, batch), everyone) for batch in batches], axis=-1
             )
         at_once = max(SUMS_AT_ONCE // (values.shape[1] * self.targets.strips[0].stop), 1)
-        summands, radii = Summands(self.sources, values), self._radii(bandwidths)
+        summands = Summands(self.sources, values)
+        radii = self._radii(bandwidths).take(self.targets.order, axis=1)
 
         def total(strip: slice) -> Floats:
             rows = self.targets.order[strip.start : min(strip.stop, self.targets.n)]
@@ -125,20 +117,8 @@ class Neighbourhoods:
 
     def stencils(self, bandwidth: float, *, squared: bool) -> list[Stencil]:
         """One for each strip of targets."""
-        radii = self._radii([bandwidth])
+        radii = self._radii([bandwidth]).take(self.targets.order, axis=1)
         return [self._stencil(strip, radii[:, strip], squared) for strip in self.targets.strips]
-
-    @cached_property
-    def _squared_distances(self) -> Floats:
-        return np.asarray(cdist(self.locations, self.stations, "sqeuclidean"))
-
-    @cached_property
-    def _sorted_distances(self) -> Floats:
-        return np.sort(self._squared_distances, axis=1)
-
-    @cached_property
-    def _nearest(self) -> NearestDistances:
-        return NearestDistances(self.sources, self.targets, self.threads, self.progress)
 
     def _dense_sums(self, values: Floats, bandwidths: Floats) -> Floats:
         sums = np.empty((values.shape[1], len(bandwidths), len(self.locations)))
@@ -148,11 +128,10 @@ class Neighbourhoods:
         return sums
 
     def _radii(self, bandwidths: Sequence[float] | Floats) -> Floats:
-        if not self.settings.adaptive:
-            return np.outer(bandwidths, np.ones(len(self.targets.points)))
-        if self.pairs <= ALL_PAIRS:
-            return np.array([self.radii(each)[self.targets.order] for each in bandwidths])
-        distances = self._nearest([int(bandwidth) for bandwidth in bandwidths])
+        if not self.settings.adaptive or np.isinf(bandwidths[0]):
+            return np.outer(bandwidths, np.ones(len(self.locations)))
+        counts = [int(bandwidth) for bandwidth in bandwidths]
+        distances = self._spacing.nearest(counts, self.threads, self.progress)
         return np.maximum(distances * WIDENING, SMALLEST_RADIUS)
 
     def _stencil(self, strip: slice, radii: Floats, squared: bool = False) -> Stencil:
@@ -190,7 +169,7 @@ class Weights:
         if np.isinf(bandwidth):
             return
         share = BISQUARE_SHARE if neighbourhoods.settings.kernel == "bisquare" else 1
-        if neighbourhoods.pairs <= share * ALL_PAIRS:
+        if neighbourhoods.pairs <= share * FEW_WEIGHTS:
             matrix = neighbourhoods.weights(bandwidth)
             self._matrix = (matrix * matrix if squared else matrix).astype(dtype, copy=False)
             return

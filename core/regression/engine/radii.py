@@ -23,22 +23,21 @@ FIRST_PAIRS = 1_000_000
 class NearestDistances:
     """From each target, in tile order, to its k-th nearest source; a station counts itself."""
 
-    def __init__(self, sources: Tiles, targets: Tiles, threads: int, progress: Progress) -> None:
+    def __init__(self, sources: Tiles, targets: Tiles) -> None:
         self._sources, self._targets = sources, targets
-        self._threads, self._progress = threads, progress
         self._runs: list[tuple[range, Floats]] = []
         """Squared distances (targets, counts) for every count up to `_reached`."""
         self._reached = 0
         self._others: dict[int, Floats] = {}
 
-    def __call__(self, counts: Sequence[int]) -> Floats:
+    def __call__(self, counts: Sequence[int], threads: int, progress: Progress) -> Floats:
         """(len(counts), padded targets)."""
         n, room = self._sources.n, REMEMBERED // self._targets.n
         # A search goes on to ask for the counts between and beyond these.
-        wanted = min(max(2 * max(counts), FIRST_PAIRS // self._targets.n), n)
+        wanted = min(max(max(counts), FIRST_PAIRS // self._targets.n), n)
         if self._reached < max(counts) and wanted <= min(room, LONGEST_RUN):
             run = range(self._reached + 1, wanted + 1)
-            self._runs.append((run, self._find(np.array(run))))
+            self._runs.append((run, self._find(np.array(run), threads, progress)))
             self._reached = wanted
         if len(self._others) > room:
             self._others.clear()
@@ -46,7 +45,8 @@ class NearestDistances:
         # Counts that are far apart would not share the distances that each needs sorted.
         for close in np.split(new, np.flatnonzero(np.diff(new) > 60 * np.sqrt(new[1:])) + 1):
             if len(close):
-                self._others.update(zip(close.tolist(), self._find(close).T, strict=True))
+                found = self._find(close, threads, progress).T
+                self._others.update(zip(close.tolist(), found, strict=True))
         return np.sqrt([self._squared(count) for count in counts])
 
     def _squared(self, count: int) -> Floats:
@@ -55,7 +55,7 @@ class NearestDistances:
                 return distances[:, count - run.start]
         return self._others[count]
 
-    def _find(self, counts: Ints) -> Floats:
+    def _find(self, counts: Ints, threads: int, progress: Progress) -> Floats:
         """Sort only the distances to the leaves in which the wanted neighbours can lie."""
         sources, targets = self._sources, self._targets
         if len(counts) == sources.n:
@@ -69,12 +69,16 @@ class NearestDistances:
             inner, rim = sources.between(tiles, *self._bounds(strip, counts[0], counts[-1]))
             parts = found[strip].reshape(len(tiles), targets.tile, -1)
             for tile, within, unsure, part in zip(tiles, inner, rim, parts, strict=True):
-                self._progress.check()
+                progress.check()
                 distances = cdist(tile, sources.leaves[unsure][sources.real[unsure]], "sqeuclidean")
-                distances.sort(axis=1)
-                part[:] = distances.take(counts - 1 - sources.real[within].sum(), axis=1)
+                ranks = counts - 1 - sources.real[within].sum()
+                if len(ranks) == 1:
+                    distances.partition(ranks[0], axis=1)
+                else:
+                    distances.sort(axis=1)
+                distances.take(ranks, axis=1, out=part, mode="clip")
 
-        list(in_threads(fill, targets.strips, self._threads))
+        list(in_threads(fill, targets.strips, threads))
         return found
 
     def _bounds(self, strip: slice, fewest: int, most: int) -> tuple[Floats, Floats]:

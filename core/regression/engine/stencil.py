@@ -29,8 +29,8 @@ from .tiles import Tiles
 
 BLOCK = 100_000
 """Weights computed at a time: enough to outweigh Python's overhead, few enough for the cache."""
-LARGE_BLOCK, FEWEST_FOR_LARGE_BLOCKS = 400_000, 5000
-"""Large tables run in threads, which wait for Python's lock between blocks."""
+LARGE_BLOCK, FEWEST_FOR_THREADS = 400_000, 5000
+"""Threads wait for Python's lock between blocks. On fewer rows, that costs more than they gain."""
 FARTHEST_CENTRE = 8.0
 """Moments lose digits as (distance from the origin / radius)⁴; at this ratio 11 are left."""
 WIDEST_TILE = 30.0
@@ -132,7 +132,7 @@ class Stencil:
             yield from self._kept
             return
         sources, count = self._sources, len(self._radii)
-        block = LARGE_BLOCK if sources.n >= FEWEST_FOR_LARGE_BLOCKS else BLOCK
+        block = LARGE_BLOCK if sources.n >= FEWEST_FOR_THREADS else BLOCK
         most = max(block // (self._radii[:, 0].size * sources.leaf), 4)
         offsets = self._tiles - self._tiles[:, :1]
         slopes = centre_slopes(

@@ -1,4 +1,4 @@
-"""Points in k-d order: small leaves, eight leaves to a tile, and a few tiles to a strip."""
+"""Points in k-d order: small leaves, four leaves to a tile, and a few tiles to a strip."""
 
 from __future__ import annotations
 
@@ -12,9 +12,9 @@ from scipy.spatial.distance import cdist
 from ...arrays import Bools, Floats, Ints
 from ...progress import SILENT, Progress
 
-TILE = 64
-LEAVES_PER_TILE = 8
-TILES_PER_STRIP = 8
+TILE = 32
+LEAVES_PER_TILE = 4
+TILES_PER_STRIP = 16
 
 
 def kd_order(points: Floats, leaf: int, tile: int, progress: Progress = SILENT) -> Ints:
@@ -79,13 +79,25 @@ class Tiles:
         apart = cdist(centres, self.centres)
         inner = apart + self.spans < (least - offsets).min(axis=1, keepdims=True)
         rim = (apart - self.spans <= (most + offsets).max(axis=1, keepdims=True)) & ~inner
-        for index, tile in enumerate(tiles):
-            unsure = rim[index].nonzero()[0]
-            gaps, spans = cdist(tile, self.centres[unsure]), self.spans[unsure]
-            rim[index, unsure] = (gaps - most[index, :, None]).min(axis=0) <= spans
-            if least[index].min() > 0:
-                inner[index, unsure] = (gaps - least[index, :, None]).max(axis=0) < -spans
+        unsure = np.flatnonzero(rim.any(axis=0))
+        discs = self.centres[unsure] - centres[0], self.spans[unsure]
+        rim[:, unsure] &= _clearances(tiles - centres[0], most, *discs, -1).min(axis=1) <= 0
+        if least.max() > 0:
+            outside = _clearances(tiles - centres[0], -least, *discs, 1).max(axis=1) >= 0
+            inner[:, unsure] |= ~outside & (least.min(axis=1, keepdims=True) > discs[1])
         return inner, rim & ~inner
+
+
+def _clearances(tiles: Floats, radii: Floats, centres: Floats, spans: Floats, lean: int) -> Floats:
+    """distance² − (radius + span)², (T, t, leaves), as one product, erring towards ``lean``."""
+    points, radii, slack = tiles.reshape(radii.size, -1).T, radii.ravel(), lean * 1e-13
+    own, other = (
+        (1 + slack) * (places**2).sum(axis=0) - (1 - slack) * sizes**2
+        for places, sizes in ((points, radii), (centres.T, spans))
+    )
+    left = np.vstack([points, radii, own, np.ones(len(own))])
+    right = np.vstack([-2 * centres.T, -2 * spans, np.ones(len(other)), other])
+    return np.asarray(left.T @ right).reshape(*tiles.shape[:2], len(spans))
 
 
 def enclose(groups: Floats) -> tuple[Floats, Floats]:
