@@ -62,8 +62,6 @@ class LayerDestination:
             self.job.finishing.append(partial(self._to_sink, content, rows, title))
 
     def _to_file(self, content: OutputLayer, path: Path, layer: str) -> None:
-        from ..write.geopackage import layer_names
-
         job, details = self.job, None
         stored_as = _write_file(job, content, path, layer)
         given = job.values.get(self.name)
@@ -73,7 +71,9 @@ class LayerDestination:
             details.layerSortKey = _rank(content)
 
         def announce() -> None:
-            is_shared = is_geopackage(path) and (self._to.named or len(layer_names(path)) > 1)
+            is_shared = is_geopackage(path) and (
+                self._to.named or job.stage.has_several_layers(path)
+            )
             job.results[self.name] = uri = f"{path}|layername={layer}" if is_shared else str(path)
             open_when_done(job, uri, details, content.styles, stored_as)
 

@@ -33,6 +33,7 @@ class Stage(ExitStack):
         self._claimed: set[tuple[str, str]] = set()
         self._drafts: dict[Path, Path] = {}
         self._cleared: dict[Path, str] = {}
+        self._merged: set[Path] = set()
 
     def __enter__(self) -> Stage:
         return self
@@ -102,6 +103,14 @@ class Stage(ExitStack):
                 turns.enter_context(_one_at_a_time(path, progress))
             self._move(moves, progress)
 
+    def has_several_layers(self, path: Path) -> bool:
+        """Of a GeoPackage that has been committed. A new one need not be opened to tell."""
+        from .geopackage import layer_names
+
+        if (path := path.resolve()) in self._merged:
+            return len(layer_names(path)) > 1
+        return sum(file == str(path).casefold() for file, _ in self._claimed) > 1
+
     def _move(self, moves: dict[Path, Path], progress: Progress) -> None:
         """Renaming can be undone, so it comes before the merge into existing GeoPackages."""
         merges = [
@@ -109,6 +118,7 @@ class Stage(ExitStack):
             for path in list(moves)
             if is_geopackage(path) and path.exists() and path.stat().st_size
         ]
+        self._merged = {path for _, path in merges}
         moves, outdated = place_styles(moves, [path for path, _ in self._inputs], progress)
         for path, draft in moves.items():
             self._check_unused(path, None)
