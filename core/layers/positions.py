@@ -43,8 +43,8 @@ def require_plausible(xy: Floats, in_degrees: bool, layer: str) -> None:
     """Refuse degrees given as metres, metres given as degrees, and swapped axes."""
     if not len(xy):
         return
-    x, y = np.abs(xy).max(axis=0)
-    farthest = xy[np.abs(xy).sum(axis=1).argmax()]
+    across, up = np.abs(xy[:, 0]), np.abs(xy[:, 1])
+    x, y, farthest = across.max(), up.max(), xy[(across + up).argmax()]
     example = {"layer": layer, "x": farthest[0], "y": farthest[1]}
     if not in_degrees:
         if 3 < max(x, y) <= 180 and y <= 90 and 0 < np.ptp(xy, axis=0).max() < 3:

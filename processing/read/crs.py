@@ -16,7 +16,7 @@ from qgis.core import (  # type: ignore[attr-defined]
     QgsUnitTypes,
 )
 
-from ...core.arrays import Floats
+from ...core.arrays import Bools, Floats
 from ...core.errors import InputError
 from ...core.i18n import tr
 from ...core.layers.positions import require_plausible
@@ -50,7 +50,7 @@ class Projection:
     owner: str
 
     def to_lonlat(self, xy: Floats) -> Floats:
-        self._check(xy[np.isfinite(xy).all(axis=1)])
+        self._check(xy.compress(_known(xy), axis=0))
         return self._transform(xy, self.crs, wgs84())
 
     def from_lonlat(self, lonlat: Floats) -> Floats:
@@ -66,14 +66,14 @@ class Projection:
     def _transform(
         self, xy: Floats, source: QgsCoordinateReferenceSystem, to: QgsCoordinateReferenceSystem
     ) -> Floats:
-        known = np.isfinite(xy).all(axis=1)
-        result = np.where(known[:, None], xy, np.nan)
+        known, result = _known(xy), np.array(xy, float, order="C")
+        result[~known] = np.nan
         source, to = alive(source), alive(to)
         if source == to or not known.any():
             return result
         # One line string carries all the points through QGIS's transform in a single call.
-        line = QgsGeometry()
-        line.fromWkb(_LINE_HEADER.pack(1, 2, known.sum()) + xy[known].astype("<f8").tobytes())
+        line, given = QgsGeometry(), result.compress(known, axis=0)
+        line.fromWkb(_LINE_HEADER.pack(1, 2, len(given)) + given.astype("<f8").tobytes())
         transform = QgsCoordinateTransform(source, to, self.context)
         try:
             line.transform(transform)
@@ -81,7 +81,7 @@ class Projection:
         except QgsCsException:
             moved = np.array([np.inf])
         must_move = source.isGeographic() != to.isGeographic() and moved.any()
-        is_stuck = must_move and np.array_equal(moved, xy[known].ravel())
+        is_stuck = must_move and np.array_equal(moved, given.ravel())
         if is_stuck or not transform.isValid() or not np.isfinite(moved).all():
             raise InputError(
                 tr(
@@ -92,7 +92,7 @@ class Projection:
                     crs=self.crs.userFriendlyIdentifier(),
                 )
             )
-        result[known] = moved.reshape(-1, 2)
+        np.place(result, known.repeat(2), moved)
         return result
 
     def _check(self, xy: Floats) -> None:
@@ -105,3 +105,8 @@ class Projection:
                 )
             )
         require_plausible(xy, self.crs.isGeographic(), self.owner)
+
+
+def _known(xy: Floats) -> Bools:
+    """By column, as numpy is slow to reduce rows of two."""
+    return np.asarray(np.isfinite(xy[:, 0]) & np.isfinite(xy[:, 1]))

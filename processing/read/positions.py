@@ -23,6 +23,16 @@ def flat_points(wkb: Sequence[bytes | None]) -> Floats | None:
     return points["xy"].copy() if is_flat else None
 
 
+def point_wkb(xy: Floats) -> list[bytes | None]:
+    """The reverse of `flat_points`."""
+    points = np.ones(len(xy), _WKB_POINT)
+    points["xy"] = xy
+    wkb: list[bytes | None] = points.view(f"V{_WKB_POINT.itemsize}").tolist()
+    for row in np.flatnonzero(np.isnan(xy[:, 0])).tolist():
+        wkb[row] = None
+    return wkb
+
+
 def flat_lines(wkb: Sequence[bytes | None]) -> tuple[Floats, Ints, Ints]:
     """The vertices of all lines, the line of each, and the row of each line.
 

@@ -20,10 +20,11 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import QMetaType
 
-from ...core.arrays import Column, Geometries
+from ...core.arrays import Column, Floats, Geometries
 from ...core.symbology import Symbology
 from ..read.crs import Projection, alive, wgs84
 from ..read.layers import Layer
+from ..read.positions import point_wkb
 
 _FIELD_TYPES = {
     "f": QMetaType.Type.Double,
@@ -45,8 +46,9 @@ class OutputLayer:
     source: Layer | None = None
     styles: Sequence[Symbology] = ()
     """The first is the default."""
-    geometries: Geometries | None = None
-    """In longitude and latitude. Without them the source's are kept, or it is a plain table."""
+    geometries: Geometries | Floats | None = None
+    """In longitude and latitude; points may be (n, 2) numbers. Without them the source's are kept,
+    or it is a plain table."""
     shape: Qgis.WkbType | None = None
     """The type of ``geometries``, where there may be none to tell it from."""
     crs: QgsCoordinateReferenceSystem | None = None
@@ -148,10 +150,12 @@ class OutputLayer:
             shapes = source.geometries if self.rows is None else source.geometries[list(self.rows)]
         if shapes is None:
             return None
-        import shapely
-
         context = source.reference.context if source else QgsCoordinateTransformContext()
         reference = Projection(self.output_crs, context, source.name if source else "")
+        if shapes.ndim == 2:
+            return point_wkb(reference.from_lonlat(shapes.astype(float)))
+        import shapely
+
         wkb: list[bytes | None] = []
         # Transforming makes several copies of the vertices, so it takes a batch at a time.
         for start in range(0, len(shapes), _BATCH):

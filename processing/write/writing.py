@@ -30,8 +30,13 @@ from .staging import Stage
 from .style_files import write_style
 from .swapping import confirm_written, not_written
 
-_FOR_DRAFTS = {"OGR_SQLITE_SYNCHRONOUS": "OFF", "OGR_SQLITE_JOURNAL": "MEMORY"}
-"""A draft need not survive a crash: it is flushed to disk once, before it takes its place."""
+_FOR_DRAFTS = {
+    "OGR_SQLITE_SYNCHRONOUS": "OFF",
+    "OGR_SQLITE_JOURNAL": "MEMORY",
+    "OGR_SQLITE_CACHE": "64",
+}
+"""A draft need not survive a crash: it is flushed to disk once, before it takes its place. The
+cache, of up to so many MB, holds a large layer's spatial index while that is built."""
 
 
 class Run(Protocol):

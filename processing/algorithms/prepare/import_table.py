@@ -90,7 +90,6 @@ class ImportTable(Tool):
 
     def run(self) -> None:
         import numpy as np
-        import shapely
 
         from ....core.records.table import Records
         from ....core.records.whole_table import read_table
@@ -128,9 +127,8 @@ class ImportTable(Tool):
                     crs=self.crs.userFriendlyIdentifier(),
                 )
             ) from None
-        points = np.where(np.isnan(lonlat[:, 0]), np.array(None), shapely.points(lonlat))
-        styles = [plain(name, "#2c7fb8", size=2 if len(points) < 2000 else 0.9)]
-        content = OutputLayer(table.columns, None, styles, points, Qgis.WkbType.Point, self.crs)
+        styles = [plain(name, "#2c7fb8", size=2 if len(lonlat) < 2000 else 0.9)]
+        content = OutputLayer(table.columns, None, styles, lonlat, Qgis.WkbType.Point, self.crs)
         self.output.write(content, title=name)
 
 
