@@ -9,7 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from .contest import column, keep_bytecode, serve, step, timed
+from .contest import best, column, ratios, serve, step
 
 POI_KINDS = ("restaurant", "company", "hotel", "school")
 ROAD_KINDS = ("primary", "secondary", "branch")
@@ -112,15 +112,8 @@ def main(stations: int = 300, pois: int = 500_000, roads: int = 100_000) -> None
     print(f"{stations:,} stations, {pois:,} POIs, {roads:,} roads", flush=True)
     with tempfile.TemporaryDirectory() as name:
         write_city(Path(name), stations, pois, roads)
-        keep_bytecode(Path(name))
-        runs = [
-            [timed("built_environment", job, Path(name), twice=True) for job in JOBS]
-            for _ in range(5 if pois < 100_000 else 2)
-        ]
-    theirs, ours = runs[-1]
-    for key, label in (("cpu", "first run after QGIS starts"), ("again", "later runs")):
-        stock_cpu, our_cpu = np.min([[side[key] for side in run] for run in runs], axis=0)
-        print(f"  speed-up in CPU time, {label}: {stock_cpu / our_cpu:.1f}x")
+        theirs, ours = best("built_environment", [*JOBS], Path(name), 6 if pois < 100_000 else 3)
+    print(ratios(theirs, ours))
     for field in ("poi_count", "road_km", "pop_total"):
         apart = np.abs(np.subtract(theirs[field], ours[field])) / np.maximum(ours[field], 1)
         print(f"  {field}: the median unit differs by {np.median(apart):.2%}")

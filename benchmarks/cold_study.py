@@ -3,7 +3,7 @@
 python3 tools/dev.py run python -m stationlens.benchmarks.cold_study [STATIONS] [RUNS]
 
 QGIS's start is a run of its own algorithm that only logs a message. The city is synthetic. Each
-figure is the median of the runs, which take turns.
+figure is the median of the runs, which take turns, after one that compiles the code.
 """
 
 from __future__ import annotations
@@ -16,6 +16,8 @@ import tempfile
 import time
 from statistics import median
 from typing import Any
+
+from .contest import keep_bytecode
 
 
 def timed(algorithm: str, inputs: dict[str, Any]) -> tuple[float, float]:
@@ -53,12 +55,13 @@ def calls(folder: str, run: int) -> dict[str, dict[str, Any]]:
 
 def main(stations: int = 300, runs: int = 5) -> None:
     times: dict[str, list[tuple[float, float]]] = {}
+    keep_bytecode()
     with tempfile.TemporaryDirectory() as folder:
         timed("stationlens:examplecity", {"STATIONS": stations, "OUTPUT": folder})
-        for run in range(runs):
+        for run in range(runs + 1):
             for algorithm, inputs in calls(folder, run).items():
                 times.setdefault(algorithm, []).append(timed(algorithm, inputs))
-    medians = {name: [*map(median, zip(*each, strict=True))] for name, each in times.items()}
+    medians = {name: [*map(median, zip(*each[1:], strict=True))] for name, each in times.items()}
     start = medians["native:raisemessage"]
     print(
         "| algorithm | CPU s | over the start | elapsed s | over the start |\n|---|--:|--:|--:|--:|"

@@ -7,15 +7,16 @@ from __future__ import annotations
 
 import sys
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
-import numpy as np
-import pandas as pd
-
-from .contest import serve, step, timed
+from .contest import best, ratios, serve, step
 
 
 def write_places(folder: Path, rows: int) -> None:
+    import numpy as np
+    import pandas as pd
+
     rng = np.random.default_rng(rows)
     places = {
         "name": [f"Place {number}" for number in range(rows)],
@@ -27,24 +28,29 @@ def write_places(folder: Path, rows: int) -> None:
     pd.DataFrame(places).to_csv(folder / "places.csv", index=False)
 
 
-def _extent(path: str) -> dict[str, list[float]]:
+def _extent(path: str) -> Iterator[float]:
     from qgis.core import QgsVectorLayer
 
     layer = QgsVectorLayer(path)
     box = layer.extent()
-    return {"found": [layer.featureCount(), round(box.xMinimum(), 3), round(box.yMaximum(), 3)]}
+    yield from (layer.featureCount(), round(box.xMinimum(), 3), round(box.yMaximum(), 3))
 
 
-def ours(folder: Path) -> dict[str, list[float]]:
-    table, output = str(folder / "places.csv"), str(folder / "ours.gpkg")
-    return _extent(step("stationlens:importtable", TABLE=table, OUTPUT=output))
+def _import(algorithm: str, folder: Path, **parameters: str) -> dict[str, Iterator[float]]:
+    output = Path(tempfile.mkdtemp(dir=folder), "places.gpkg")
+    return {"found": _extent(step(algorithm, OUTPUT=str(output), **parameters))}
 
 
-def stock_qgis(folder: Path) -> dict[str, list[float]]:
+def ours(folder: Path) -> dict[str, Iterator[float]]:
+    """Its first run also loads pyarrow, which loads pandas."""
+    return _import("stationlens:importtable", folder, TABLE=str(folder / "places.csv"))
+
+
+def stock_qgis(folder: Path) -> dict[str, Iterator[float]]:
     """It keeps every column as text, and adds no style."""
-    table, output = str(folder / "places.csv"), str(folder / "stock.gpkg")
     columns = {"XFIELD": "lon", "YFIELD": "lat", "TARGET_CRS": "EPSG:4326"}
-    return _extent(step("native:createpointslayerfromtable", INPUT=table, OUTPUT=output, **columns))
+    table = str(folder / "places.csv")
+    return _import("native:createpointslayerfromtable", folder, INPUT=table, **columns)
 
 
 JOBS = {job.__name__: job for job in (ours, stock_qgis)}
@@ -54,11 +60,8 @@ def main() -> None:
     for rows in map(int, sys.argv[1:] or ["5000", "50000", "500000"]):
         with tempfile.TemporaryDirectory() as name:
             write_places(Path(name), rows)
-            own, peer = (timed("importing", job, Path(name)) for job in JOBS)
-        print(
-            f"{rows:,} rows: {peer['seconds'] / own['seconds']:.1f}x elapsed, "
-            f"{peer['cpu'] / own['cpu']:.1f}x CPU; same points: {own['found'] == peer['found']}"
-        )
+            own, peer = best("importing", [*JOBS], Path(name))
+        print(f"{rows:,} rows: {ratios(peer, own)}; same points: {own['found'] == peer['found']}")
 
 
 if __name__ == "__main__" and not serve(JOBS):

@@ -20,7 +20,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from ..tools.environments import TAP_PEERS
-from .contest import column, serve, step, timed
+from .contest import best, column, ratios, serve, step, timed
 
 STATIONS, LINES, ROUTES = 300, 16, 1200
 DAY_TAPS, FIRST_DAY = 4_000_000, date(2015, 4, 1)
@@ -163,12 +163,11 @@ def main() -> None:
         TAP_PEERS.install()
         for encoding in ("utf8", "gbk"):
             write_taps(folder, 1, encoding)
-            ours = timed("taps", f"ours-{encoding}", folder)
-            for label in PEERS:
-                peer = timed("taps", f"{label}-{encoding}", folder)
+            jobs = [f"{label}-{encoding}" for label in ("ours", *PEERS)]
+            ours, *peers = best("taps", jobs, folder)
+            for job, peer in zip(jobs[1:], peers, strict=True):
                 same = all(ours[field] == peer[field] for field in FIELDS)
-                elapsed, cpu = peer["seconds"] / ours["seconds"], peer["cpu"] / ours["cpu"]
-                print(f"{label}: {elapsed:.1f}x elapsed, {cpu:.1f}x CPU; same counts: {same}")
+                print(f"{job}: {ratios(peer, ours)}; same counts: {same}")
 
 
 if __name__ == "__main__" and not serve(JOBS):

@@ -22,7 +22,7 @@ from ..core.arrays import Floats
 from ..core.space import geohash
 from ..core.space.datum import convert
 from ..core.space.ground import Plane
-from .contest import column, serve, step, timed
+from .contest import best, column, ratios, serve, step
 
 STATIONS = 288
 CENTRE = np.array([[116.39, 39.91]])
@@ -189,15 +189,11 @@ def main() -> None:
         folder = Path(name)
         write_city(folder, trips)
         for job, rivals in peers.items():
-            ours = timed("trips", job, folder)
-            for rival in rivals:
-                peer = timed("trips", rival, folder)
+            ours, *others = best("trips", [job, *rivals], folder, 2 if "stock" in sys.argv else 4)
+            for rival, peer in zip(rivals, others, strict=True):
                 counts, theirs = (np.array([run[f] for f in FIELDS]) for run in (ours, peer))
-                print(
-                    f"{rival}: {peer['seconds'] / ours['seconds']:.1f}x elapsed, "
-                    f"{peer['cpu'] / ours['cpu']:.1f}x CPU; counts differ by "
-                    f"{np.abs(counts - theirs).sum() / counts.sum():.3%}"
-                )
+                apart = np.abs(counts - theirs).sum() / counts.sum()
+                print(f"{rival}: {ratios(peer, ours)}; counts differ by {apart:.3%}")
 
 
 if __name__ == "__main__" and not serve(JOBS):

@@ -82,6 +82,11 @@ def write_example(path: Path, stations: int) -> None:
         geopandas.GeoSeries(layers[source].geometries, crs=4326).to_file(path, layer=name)
 
 
+def _least(job: str, folder: Path, checkout: str = "") -> float:
+    """CPU seconds of a first run after QGIS starts, once the code has been compiled."""
+    return float(min(timed("walksheds", job, folder, checkout=checkout)["cpu"] for _ in range(2)))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("city", nargs="?", help="a GeoPackage with the layers stations and roads")
@@ -100,10 +105,10 @@ def main() -> None:
         print(title, flush=True)
         with tempfile.TemporaryDirectory() as name:
             write((folder := Path(name)) / "city.gpkg")
-            cpu = {job: timed("walksheds", job, folder)["cpu"] for job in ("stationlens", "split")}
+            cpu = {job: _least(job, folder) for job in ("stationlens", "split")}
             if options.earlier:
                 for job, seconds in cpu.items():
-                    before = timed("walksheds", job, folder, checkout=options.earlier)["cpu"]
+                    before = _least(job, folder, options.earlier)
                     print(f"  {job}: {before / seconds:.1f}x the earlier version's speed")
             if options.qgis and title == options.city:
                 theirs = timed("walksheds", "qgis", folder)["cpu"]
