@@ -18,7 +18,7 @@ from ..arrays import Column, Floats, Geometries, Texts
 from ..errors import InputError, StationLensWarning
 from ..i18n import listing, tr
 from ..layers.layer import MapLayer
-from ..layers.positions import require_plausible
+from ..layers.positions import not_converted, require_plausible
 from ..progress import Progress
 from ..space.shapes import positions, present
 from ..tables.numbers import parse_numbers
@@ -100,15 +100,7 @@ class Frame(MapLayer):
         require_plausible(xy[known], self.unit_length is None, self.name)
         lonlat = np.column_stack(self._to_degrees.transform(*xy.T))
         if not np.isfinite(lonlat[known]).all():
-            raise InputError(
-                tr(
-                    "The coordinates of “{layer}” could not be converted between {crs} and "
-                    "WGS 84. Check that this is the right CRS. If it is, a datum grid could not "
-                    "be downloaded: set the environment variable PROJ_NETWORK to OFF.",
-                    layer=self.name,
-                    crs=self.frame.crs.name,
-                )
-            )
+            raise not_converted(self.name, self.frame.crs.name)
         return np.where(known[:, None], lonlat, np.nan)
 
     def from_lonlat(self, lonlat: Floats) -> Floats:

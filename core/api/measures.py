@@ -18,9 +18,8 @@ from ..measures.measure import Measure
 from ..measures.points import PointMeasure
 from ..measures.presets import PoiPreset, RoadPreset, poi_grouping, road_grouping
 from ..measures.survey import Survey, earlier_results
-from ..network.lines import tracks_of
+from ..network.lines import tracks_from
 from ..network.survey import NetworkSurvey
-from ..network.tracks import Tracks
 from .arguments import checked
 from .frames import LOG, Frame
 
@@ -103,7 +102,7 @@ def measure_network(
     """Spacing; with lines or a GTFS feed, interchanges and termini; and people and jobs served."""
     layer = Frame(stations, "stations")
     places, measures = stations_of(layer), map_layers(**layers)
-    tracks = tracks_from(Frame.maybe(lines, "lines"), feed)
+    tracks = tracks_from(Frame.maybe(lines, "lines"), feed, progress=LOG)
     survey = NetworkSurvey.of(places, measures=measures, tracks=tracks)
     return layer.with_columns(survey.measure(places, LOG))
 
@@ -152,14 +151,6 @@ def map_layers(
     if layer := Frame.maybe(bus_stops, "bus_stops"):
         measures += [_points(layer, "bus"), _distance(layer, "bus")]
     return measures
-
-
-def tracks_from(lines: Frame | None, feed: str | Path | None) -> Tracks | None:
-    if feed and lines:
-        raise InputError(tr("The feed and the lines would give the same variables. Choose one."))
-    if feed:
-        return Tracks.of_feed(Path(feed), progress=LOG)
-    return tracks_of(lines) if lines else None
 
 
 def _measured(units: GeoDataFrame, measure: Measure) -> GeoDataFrame:

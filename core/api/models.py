@@ -10,11 +10,8 @@ from typing import Any, Literal
 import pandas as pd
 from geopandas import GeoDataFrame
 
-from ..errors import InputError
-from ..i18n import tr
+from ..regression.any_family import fit_any_family
 from ..regression.design import Design, prepare
-from ..regression.glm.model import fit_glm
-from ..regression.gwr import fit_gwr
 from ..regression.inference.masking import Correction, Rule
 from ..regression.kernel_fit import held_terms
 from ..regression.mgwr import fit_mgwr
@@ -103,19 +100,13 @@ def gwr(
     **options: Any,
 ) -> ModelResults:
     """An equation at every station. ``options`` are those of `local_options`."""
-    if offset and family != "poisson":
-        raise InputError(tr("An offset goes with a count. Choose Poisson, or clear the offset."))
     layer, (settings, rule) = Frame(stations, "stations"), local_options(**options)
     design = _design(
         layer, outcome, variables, offset, transform=transform, log_outcome=log_outcome,
         standardize=standardize, scale_outcome=family == "gaussian",
     )  # fmt: skip
-    settings = held_terms(design, settings)
-    if family == "gaussian":
-        return _results(layer, fit_gwr(design, settings, bandwidth=bandwidth, progress=LOG), rule)
-    exposure = layer.numbers(offset)[design.used] if offset else None
-    fit = fit_glm(
-        design, settings, family=family, offset=exposure, offset_name=offset or "",
+    fit = fit_any_family(
+        design, held_terms(design, settings), family, offset=offset, read=layer.numbers,
         bandwidth=bandwidth, progress=LOG,
     )  # fmt: skip
     return _results(layer, fit, rule)

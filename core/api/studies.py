@@ -10,11 +10,11 @@ from typing import Annotated, Any
 import pandas as pd
 from geopandas import GeoDataFrame
 
-from ..decisions.places import measured_at, unseen_edits
+from ..decisions.places import predicted_at, unseen_edits
 from ..errors import InputError
 from ..i18n import listing, tr
 from ..measures.survey import Survey
-from ..prediction.predictor import Predictor
+from ..network.lines import tracks_from
 from ..regression.models import DEFAULT_MODELS, MODELS
 from ..report.decisions.prediction import prediction_columns, prediction_warnings
 from ..report.maps import Basemap
@@ -35,7 +35,7 @@ from ..study.stations import station_table
 from .areas import walker
 from .arguments import Between, Metres, Names, as_list, checked
 from .frames import LOG, Frame, table_of
-from .measures import map_layers, tracks_from
+from .measures import map_layers
 from .models import local_options
 
 
@@ -90,13 +90,10 @@ class Study:
     ) -> GeoDataFrame:
         """The outcome with its 95% interval, at places; variables that they lack are measured."""
         layer, fit = Frame(places, "places"), self.models.fit(outcome, model)
-        positions = self.models.stations.in_metres(layer.lonlat)
-        fields, table = fit.design.fields, {}
-        if absent := [name for name in fields if not layer.has(name)]:
-            table = measured_at(layer, absent, self.models.stations, self.recipe, LOG)
-        table |= layer.variables([name for name in fields if name not in table])
-        prediction = Predictor(fit).at(table, positions)
-        edits = unseen_edits(layer, self.layer, fields)
+        stations = self.models.stations
+        positions = stations.in_metres(layer.lonlat)
+        prediction = predicted_at(layer, fit, positions, (stations, self.recipe), LOG)
+        edits = unseen_edits(layer, self.layer, fit.design.fields)
         for warning in (*edits, *prediction_warnings(prediction, layer.names)):
             LOG.warn(warning)
         stale = earlier_results(layer.field_names)
@@ -148,7 +145,7 @@ def study(
         drawing=drawing_of(area, None if edge is None else edge.geometries, walk),
         radius=radius,
         survey=Survey(measures) if measures else None,
-        tracks=tracks_from(rails, feed),
+        tracks=tracks_from(rails, feed, progress=LOG),
         centre=centre.lonlat[0] if centre and len(centre) == 1 else None,
         line_layer=rails.name if rails else Path(feed or "").name,
         area_layers=(),

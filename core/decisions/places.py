@@ -1,4 +1,4 @@
-"""The variables of places to predict at, which a study can supply or the planner has edited."""
+"""Predicting at places, whose variables a study can supply or the planner has edited."""
 
 from __future__ import annotations
 
@@ -7,9 +7,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints
+from ..errors import InputError
 from ..i18n import listing, tr
 from ..layers.layer import MapLayer
+from ..prediction.predictor import Prediction, Predictor
 from ..progress import SILENT, Progress
+from ..regression.results import Fit
 from ..regression.transforms import is_known
 from ..space.ground import geocentric
 from ..space.places import tree_of
@@ -20,7 +23,32 @@ from .scenarios.network import Table, measured_again
 from .scenarios.plan import Plan
 
 
-def measured_at(
+def predicted_at(
+    places: MapLayer,
+    fit: Fit,
+    positions: Floats,
+    study: tuple[StationTable, Recipe] | None,
+    progress: Progress = SILENT,
+) -> Prediction:
+    """``positions`` are in the fit's frame. The ``study`` supplies variables that places lack."""
+    fields, table = fit.design.fields, {}
+    if study and (absent := [name for name in fields if not places.has(name)]):
+        table = _measured_at(places, absent, *study, progress.part(0, 0.5))
+    table |= places.variables([name for name in fields if name not in table])
+    prediction = Predictor(fit, progress=progress.part(0.5, 1)).at(table, positions)
+    if np.isnan(prediction.centre).all():
+        needs = np.array([*fit.design.variables, tr("a position")])
+        raise InputError(
+            tr(
+                "Every row of “{layer}” lacks one of these: {fields}. Measure them first.",
+                layer=places.name,
+                fields=listing(needs[prediction.lacking.any(axis=0)]),
+            )
+        )
+    return prediction
+
+
+def _measured_at(
     places: MapLayer,
     fields: Sequence[str],
     stations: StationTable,

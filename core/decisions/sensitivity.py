@@ -12,7 +12,7 @@ import numpy as np
 
 from ..arrays import Column, Floats
 from ..errors import InputError
-from ..i18n import listing, tr
+from ..i18n import tr
 from ..measures.survey import Survey, model_variables
 from ..progress import SILENT, Progress
 from ..regression.design import Design
@@ -23,6 +23,7 @@ from ..study.analysis import design_of
 from ..study.effects import Effects
 from ..study.findings.evidence import findings
 from ..study.findings.finding import Finding
+from ..study.measuring import require_measured
 from ..study.outcome import OutcomeStudy, fit_models
 from ..study.recipe import Draw
 from ..study.settings import StudySettings
@@ -114,14 +115,7 @@ def try_catchments(
         tables.append(replace(table, columns={**table.columns, **new}, labels=labels))
         usual += [name for name in model_variables(columns) if name in new]
     variables = list(dict.fromkeys([*(measured or usual), *own]))
-    if unknown := [name for name in variables if name not in tables[0].columns]:
-        raise InputError(
-            tr(
-                "The layers give no variable called {unknown}. They give {known}.",
-                unknown=listing(unknown),
-                known=listing(new, most=60),
-            )
-        )
+    require_measured(variables, tables[0].columns)
     catchments, failures = [], []
     for ((kind, radius), each), part in progress.part(0.5, 1).over(
         [*zip(plan, tables, strict=True)]

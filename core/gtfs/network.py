@@ -16,6 +16,7 @@ from ..arrays import Column, Floats, Geometries, Ints
 from ..errors import InputError
 from ..i18n import listing, tr
 from ..progress import SILENT, Progress
+from ..space.entrances import report_bare
 from ..stations.merging import CLOSE, close_pairs, merge_stations
 from ..stations.names import without_platform
 from .feed import Table, open_feed
@@ -238,7 +239,4 @@ def _summarise(network: Network, unused: int, progress: Progress) -> None:
                 pairs=listing(pairs),
             )
         )
-    if bare := int((stations["n_exits"] == 0).sum()):
-        progress.warn(
-            tr("{count} stations have no mapped entrance; their n_exits is 0.", count=bare)
-        )
+    report_bare(stations["n_exits"].to_numpy(), progress)

@@ -80,3 +80,15 @@ def require_plausible(xy: Floats, in_degrees: bool, layer: str) -> None:
                 **example,
             )
         )
+
+
+def not_converted(layer: str, crs: str) -> InputError:
+    return InputError(
+        tr(
+            "The coordinates of “{layer}” could not be converted between {crs} and WGS 84. Check "
+            "that this is the right CRS. If it is, a datum grid could not be downloaded: set the "
+            "environment variable PROJ_NETWORK to OFF.",
+            layer=layer,
+            crs=crs,
+        )
+    )

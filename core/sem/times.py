@@ -10,7 +10,7 @@ import numpy as np
 
 from ..arrays import Floats
 from ..progress import SILENT, Progress
-from ..tables.calendar import parse_span
+from ..tables.calendar import TIME_OF_DAY, parse_span
 from ..tables.dates import DateOrder, parse_date, to_date
 from ..tables.numbers import parse_numbers
 
@@ -19,7 +19,6 @@ _YEAR = re.compile(r"(?<!\d)[12]\d{3}(?!\d)")
 _COMPACT = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])([0-3]\d)?")
 _DOTTED_MONTH = re.compile(r"\d{4}\.(0[1-9]|1[0-2]?)")
 _NUMBERED_QUARTER = re.compile(r"(19|20)\d\d[-./]?[1-4]")
-_TIME_OF_DAY = re.compile(r"[ T]+\d\d?:\d\d.*")
 
 
 def read_times(texts: Sequence[str | None], field: str, progress: Progress = SILENT) -> Floats:
@@ -48,7 +47,7 @@ def read_times(texts: Sequence[str | None], field: str, progress: Progress = SIL
 
 def _in_years(text: str, order: DateOrder) -> float:
     span = parse_span(text)
-    day = to_date(span[0]) if span else parse_date(_TIME_OF_DAY.sub("", text), order)
+    day = to_date(span[0]) if span else parse_date(TIME_OF_DAY.sub("", text), order)
     return day.year + (day - date(day.year, 1, 1)).days / 365.25 if day else np.nan
 
 

@@ -142,3 +142,10 @@ def _id_text(value: object) -> str:
     if isinstance(value, float):
         return "" if np.isnan(value) else str(value).removesuffix(".0")
     return "" if value is None else str(value).strip()
+
+
+def report_bare(exits: Ints, progress: Progress) -> None:
+    if bare := int((exits == 0).sum()):
+        progress.warn(
+            tr("{count} stations have no mapped entrance; their n_exits is 0.", count=bare)
+        )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from ..arrays import Column
@@ -46,14 +46,7 @@ def measure_stations(
     spelled = {name.casefold(): name for name in reversed(known)}
     chosen = [name if name in known else spelled.get(name.casefold(), name) for name in chosen]
     variables = list(dict.fromkeys([*(chosen or usual), *own]))
-    if unknown := [name for name in (*variables, *keep) if name not in known]:
-        raise InputError(
-            tr(
-                "The layers give no variable called {unknown}. They give {known}.",
-                unknown=listing(unknown),
-                known=listing(known, most=60),
-            )
-        )
+    require_measured([*variables, *keep], known)
     table = station_table(layer, [*outcomes, *variables, *keep], measured)
     if recipe.drawing and units:
         table = replace(table, shapes=units.shapes)
@@ -74,5 +67,16 @@ def _check_own_fields(layer: MapLayer, fields: Sequence[str], measured: Sequence
                 "The study measures {fields} itself, so it cannot also take that from the "
                 "stations. Rename the field, or leave it out.",
                 fields=listing(clashing),
+            )
+        )
+
+
+def require_measured(variables: Sequence[str], known: Collection[str]) -> None:
+    if unknown := [name for name in variables if name not in known]:
+        raise InputError(
+            tr(
+                "The layers give no variable called {unknown}. They give {known}.",
+                unknown=listing(unknown),
+                known=listing(known, most=60),
             )
         )

@@ -23,7 +23,7 @@ _TIME_WORD = re.compile(
     r"(?:\b|_)(?:date|day|week|month|year|jour|mois|année|tag|datum|monat|jahr|fecha|d[ií]a|m[eê]s"
     r"|año|ano|data|giorno|mese|anno|дата)(?:\b|_)|日期|日付|年月|月份|^[年月日]$|일자|날짜"
 )
-_TIME_OF_DAY = re.compile(r"[ t]+\d\d?:\d\d.*")
+TIME_OF_DAY = re.compile(r"[ Tt]+\d\d?:\d\d.*")
 
 
 def parse_span(text: str) -> tuple[int, int] | None:
@@ -55,7 +55,7 @@ def names_time(title: str) -> bool:
 
 def holds_dates(values: Iterable[str | None]) -> bool:
     """Whether most of a column's values are days or months. Four or five digits may be ids."""
-    texts = [_TIME_OF_DAY.sub("", text.lower()) for text in islice(filter(None, values), 200)]
+    texts = [TIME_OF_DAY.sub("", text.lower()) for text in islice(filter(None, values), 200)]
     dated = sum(
         bool(parse_span(text) or parse_date(text, "dmy") or parse_date(text, "mdy"))
         for text in texts

@@ -22,8 +22,6 @@ from qgis.core import (
 from qgis.PyQt.QtCore import QMetaType
 
 from ...core.arrays import Floats, Geometries, Texts
-from ...core.errors import InputError
-from ...core.i18n import tr
 from ...core.space.paths import Paths
 from ..read.layers import Layer, as_texts
 from ..read.positions import flat_lines, flat_points
@@ -106,9 +104,7 @@ def scan_layer(layer: Layer, opened: Opened, *fields: str | None) -> Scan:
     origin = _whole_layer(opened)
     wkb, columns = (origin and _from_file(layer, origin, names)) or _from_qgis(layer, names)
     if not wkb:
-        raise InputError(
-            tr("Layer “{layer}” has no rows. Check its filter and its selection.", layer=layer.name)
-        )
+        raise layer.without_rows()
     return Scan(layer, wkb, dict(zip(names, columns, strict=True)))
 
 

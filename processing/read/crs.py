@@ -19,7 +19,7 @@ from qgis.core import (  # type: ignore[attr-defined]
 from ...core.arrays import Bools, Floats
 from ...core.errors import InputError
 from ...core.i18n import tr
-from ...core.layers.positions import require_plausible
+from ...core.layers.positions import not_converted, require_plausible
 
 _LINE_HEADER = struct.Struct("<BII")
 
@@ -83,15 +83,7 @@ class Projection:
         must_move = source.isGeographic() != to.isGeographic() and moved.any()
         is_stuck = must_move and np.array_equal(moved, given.ravel())
         if is_stuck or not transform.isValid() or not np.isfinite(moved).all():
-            raise InputError(
-                tr(
-                    "The coordinates of “{layer}” could not be converted between {crs} and "
-                    "WGS 84. Check that this is the right CRS. If it is, a datum grid could not "
-                    "be downloaded: set the environment variable PROJ_NETWORK to OFF.",
-                    layer=self.owner,
-                    crs=self.crs.userFriendlyIdentifier(),
-                )
-            )
+            raise not_converted(self.owner, self.crs.userFriendlyIdentifier())
         np.place(result, known.repeat(2), moved)
         return result
 

@@ -74,12 +74,7 @@ class Layer(MapLayer):
             self._check_size(len(features))
             self.progress.check()
         if not features:
-            raise InputError(
-                tr(
-                    "Layer “{layer}” has no rows. Check its filter and its selection.",
-                    layer=self.name,
-                )
-            )
+            raise self.without_rows()
         placed = np.array([feature.hasGeometry() for feature in features])
         if placed.all():
             return features
@@ -87,6 +82,11 @@ class Layer(MapLayer):
 
         columns = list(zip(*(feature.attributes() for feature in features), strict=True))
         return list(compress(features, ~total_rows(columns, placed, self.name, self.progress)))
+
+    def without_rows(self) -> InputError:
+        return InputError(
+            tr("Layer “{layer}” has no rows. Check its filter and its selection.", layer=self.name)
+        )
 
     def _check_size(self, count: int) -> None:
         if count > self._most_rows:

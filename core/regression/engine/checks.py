@@ -30,13 +30,13 @@ class SingularTerm(InputError):
         self.term = term
 
 
-def require_within_limits(design: Design, model: Model) -> None:
-    if len(design.terms) > MOST_TERMS:
+def require_within_limits(design: Design, model: Model, most_terms: int = MOST_TERMS) -> None:
+    if len(design.terms) > most_terms:
         raise InputError(
             tr(
                 "{model} takes at most {most} variables, not {count}. Screen them first.",
                 model=model,
-                most=MOST_TERMS - 1,
+                most=most_terms - 1,
                 count=len(design.variables),
             )
         )

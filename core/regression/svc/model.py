@@ -10,11 +10,10 @@ import numpy as np
 from ...arrays import Column, Floats, Ints
 from ...autocorrelation.moran import Moran
 from ...autocorrelation.weights import Weights
-from ...errors import InputError
 from ...i18n import tr
 from ...progress import SILENT, Progress
 from ..design import Design
-from ..engine.checks import require_few_rows
+from ..engine.checks import require_within_limits
 from ..engine.threads import one_blas_thread
 from ..inference.records import CONFOUNDED_SHARE, LocalTests, Variability
 from ..inference.residuals import MORAN_DRAWS, sampled_moran
@@ -262,16 +261,7 @@ def fit_svc(
     design: Design, settings: LocalSettings = DEFAULT_SETTINGS, progress: Progress = SILENT
 ) -> SvcFit:
     """It has no kernel to set, and takes variables that depend on each other."""
-    require_few_rows(design, SVC)
-    if len(design.variables) > MOST_VARIABLES:
-        raise InputError(
-            tr(
-                "{model} takes at most {most} variables, not {count}. Screen them first.",
-                model=SVC,
-                most=MOST_VARIABLES,
-                count=len(design.variables),
-            )
-        )
+    require_within_limits(design, SVC, MOST_VARIABLES + 1)
     scores = Scores.of(design)
     posterior = scores.fit(design, progress)
     progress.step(0.8)

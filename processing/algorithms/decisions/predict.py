@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from ....core.errors import InputError
-from ....core.i18n import listing, tr
+from ....core.i18n import tr
 from ...framework.inputs import Places
 from ...framework.outputs import LayerOutput, RasterOutput, ReportOutput
 from ...framework.parameters import Integer
@@ -68,10 +68,8 @@ class Predict(_Places, FromModel):
     report = ReportOutput()
 
     def run(self) -> None:
-        import numpy as np
 
-        from ....core.decisions.places import measured_at, unseen_edits
-        from ....core.prediction.predictor import Predictor
+        from ....core.decisions.places import predicted_at, unseen_edits
         from ....core.report.decisions import prediction as shown
         from ....core.study.layers import ResultFields
 
@@ -83,22 +81,9 @@ class Predict(_Places, FromModel):
             raise InputError(
                 tr("OLS has no coefficient surfaces. Choose GWR or MGWR, or skip them.")
             )
-        fields, table = fit.design.fields, {}
-        if self.stored and (absent := [name for name in fields if not places.has(name)]):
-            stations, recipe = self.stored.study.stations, self.stored.recipe
-            table = measured_at(places, absent, stations, recipe, self.progress.part(0.5, 0.6))
-        table |= places.variables([name for name in fields if name not in table])
-        prediction = Predictor(fit, progress=self.progress).at(table, positions)
-        if np.isnan(prediction.centre).all():
-            needs = np.array([*fit.design.variables, tr("a position")])
-            raise InputError(
-                tr(
-                    "Every row of “{layer}” lacks one of these: {fields}. Measure them first.",
-                    layer=places.name,
-                    fields=listing(needs[prediction.lacking.any(axis=0)]),
-                )
-            )
-        warnings = unseen_edits(places, self.stations, fields)
+        study = (self.stored.study.stations, self.stored.recipe) if self.stored else None
+        prediction = predicted_at(places, fit, positions, study, self.progress.part(0.5, 0.7))
+        warnings = unseen_edits(places, self.stations, fit.design.fields)
         warnings += shown.prediction_warnings(prediction, places.names)
         for warning in warnings:
             self.progress.warn(warning)

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ....core.errors import InputError
 from ....core.i18n import tr
 from ...framework.fields import Field, Location
 from ...framework.inputs import Lines, Places
@@ -58,17 +56,10 @@ class NetworkLayers(Tool):
     )
 
     def read_tracks(self) -> Tracks | None:
-        from ....core.network.lines import tracks_of
-        from ....core.network.tracks import Tracks
+        from ....core.network.lines import tracks_from
 
-        if self.feed and self.lines:
-            raise InputError(
-                tr("The feed and the lines would give the same variables. Choose one.")
-            )
-        if self.feed:
-            progress = self.progress.part(0, 0)
-            return Tracks.of_feed(Path(self.feed), modes=self.feed_modes, progress=progress)
-        return tracks_of(self.lines, self.line_field) if self.lines else None
+        modes, progress = self.feed_modes, self.progress.part(0, 0)
+        return tracks_from(self.lines, self.feed, self.line_field, modes=modes, progress=progress)
 
 
 class MeasureNetwork(NetworkLayers, PeopleLayers):

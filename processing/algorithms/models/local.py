@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Literal
 
-from ....core.errors import InputError
 from ....core.i18n import tr
 from ...framework.fields import Field
 from ...framework.outputs import LayerOutput, Result
@@ -129,26 +128,14 @@ class Gwr(_Family, LocalModel):
     bandwidth_used: Result[float] = Result("BANDWIDTH_USED", tr("Bandwidth used"))
 
     def run(self) -> None:
-        from ....core.regression.gwr import fit_gwr
+        from ....core.regression.any_family import fit_any_family
 
-        is_gaussian = self.family == "gaussian"
-        if self.offset and self.family != "poisson":
-            raise InputError(
-                tr("An offset goes with a count. Choose Poisson, or clear the offset.")
-            )
-        design = self.design(also_needs=self.offset, scale_outcome=is_gaussian)
-        settings, progress = self.settings_for(design), self.progress.part(0, 0.6)
-        fit: LocalFit
-        if self.family == "gaussian":
-            fit = fit_gwr(design, settings, bandwidth=self.bandwidth, progress=progress)
-        else:
-            from ....core.regression.glm.model import fit_glm
-
-            offset = self.stations.numbers(self.offset)[design.used] if self.offset else None
-            fit = fit_glm(
-                design, settings, family=self.family, offset=offset, offset_name=self.offset or "",
-                bandwidth=self.bandwidth, overdispersion=self.overdispersion, progress=progress,
-            )  # fmt: skip
+        design = self.design(also_needs=self.offset, scale_outcome=self.family == "gaussian")
+        fit = fit_any_family(
+            design, self.settings_for(design), self.family, offset=self.offset,
+            read=self.stations.numbers, bandwidth=self.bandwidth,
+            overdispersion=self.overdispersion, progress=self.progress.part(0, 0.6),
+        )  # fmt: skip
         self.bandwidth_used = min(bandwidth.value for bandwidth in fit.bandwidths)
         self.progress.info(tr("Bandwidth: {value:.10g}.", value=self.bandwidth_used))
         self.finish_local(fit)

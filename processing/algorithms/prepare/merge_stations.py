@@ -104,7 +104,6 @@ class MergeStations(Tool):
 
     def run(self) -> None:
         import numpy as np
-        import shapely
 
         from ....core.stations.merging import merge_stations
         from ....core.symbology import plain, sequential
@@ -134,9 +133,8 @@ class MergeStations(Tool):
         self._blank_disagreements(merged, {column.name.casefold() for column in columns})
         self._rename(first, shared)
         style = sequential(lines[0]) if self.line_field else plain(tr("Stations"), "#2c7fb8")
-        points = np.where(lost, np.array(None), shapely.points(merged.lonlat))
         self.output.write(
-            OutputLayer(columns, layer, [style], points, Qgis.WkbType.Point, rows=first)
+            OutputLayer(columns, layer, [style], merged.lonlat, Qgis.WkbType.Point, rows=first)
         )
 
     def _rename(self, first: list[int], names: list[str | None]) -> None:
@@ -181,7 +179,7 @@ class MergeStations(Tool):
         import numpy as np
 
         from ....core.arrays import Column
-        from ....core.space.entrances import assign_entrances
+        from ....core.space.entrances import assign_entrances, report_bare
 
         if self.entrances is None:
             return self._unknown("n_exits", merged)
@@ -196,10 +194,7 @@ class MergeStations(Tool):
             progress=self.progress,
         )
         exits = np.bincount(merged.station_of_row[owners[owners >= 0]], minlength=len(first))
-        if bare := int((exits == 0).sum()):
-            self.progress.warn(
-                tr("{count} stations have no mapped entrance; their n_exits is 0.", count=bare)
-            )
+        report_bare(exits, self.progress)
         return [Column("n_exits", exits, label=tr("Number of entrances"))]
 
     def _unknown(self, name: str, merged: Merged) -> list[Column]:
