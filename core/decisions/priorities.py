@@ -18,8 +18,9 @@ from ..study.local import masked
 from ..wording.labels import Labels
 from ..wording.steps import amount_text, in_outcome_terms
 
-SURELY_USED = 100
-"""A station that counts nobody, where it should have at least so many, was shut."""
+SURELY_USED, SHUT = 100, 0.1
+"""A station that should have at least so many riders, and has under this share of that least
+number, was shut or all but unserved."""
 BEYOND = 0.5
 """Standard deviations by which a value must pass all others to be outside their experience."""
 _REASONS, _LEAST_REASON = 2, 0.05
@@ -64,7 +65,8 @@ class Priorities:
         fields = (design.encoding_of(term).field for term in design.variables)
         names = np.array([*fields, "expected", design.outcome])
         unheard_of = ~np.isfinite(self.shortfall_z) | (self.expected.centre > design.y.max())
-        is_closed = (self.observed == 0) & (self.expected.lower >= SURELY_USED)
+        least = self.expected.lower
+        is_closed = (least >= SURELY_USED) & (self.observed >= 0) & (self.observed < SHUT * least)
         causes = np.column_stack([alone, unheard_of, is_closed])
         return np.array([";".join(dict.fromkeys(names[row])) or None for row in causes], object)
 

@@ -178,11 +178,12 @@ def test_a_bad_argument_gets_our_own_error(city, call, message):
         call(city["stations"])
 
 
-def test_a_closed_station_is_no_priority(city):
+@pytest.mark.parametrize("riders", [0, 28])
+def test_a_closed_station_is_no_priority(city, riders):
     units = city["units"].copy()
     usual = sl.station_priorities(sl.compare_models(units, "ridership", VARIABLES, models=["ols"]))
     shut = usual.expected.sort_values().index[40]
-    units.loc[shut, "ridership"] = 0
+    units.loc[shut, "ridership"] = riders
     found = sl.station_priorities(sl.compare_models(units, "ridership", VARIABLES, models=["ols"]))
     assert (found.standing[shut], found.outside[shut]) == ("outside", "ridership")
     assert pd.isna(found.priority[shut]) and pd.notna(usual.priority[shut])

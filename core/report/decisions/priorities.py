@@ -89,7 +89,7 @@ def priorities_report(
     if (outside := priorities.outside.astype(bool)).any():
         unranked = tr(
             "These stations are not ranked, as they lie outside the model's experience, with a "
-            "value far beyond all others, an expectation above the busiest, or no riders at all: "
+            "value far beyond all others, an expectation above the busiest, or next to no riders: "
             "{stations}.",
             stations=listing(design.stations[outside]),
         )
