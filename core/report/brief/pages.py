@@ -12,7 +12,7 @@ from ..drawing.lettering import Measure, estimated_width
 
 A4 = (794, 1123)
 """Pixels, at 96 to the inch."""
-_MARGIN, _FOOT, _GUTTER, _TABLE_ROW = 46, 50, 14, 17
+_MARGIN, _FOOT, _GUTTER, _TABLE_ROW, _TABLE_LINE = 46, 50, 14, 17, 12
 _BODY, _SMALL = 11.5, 9.5
 _LEAST_HEIGHT, _MOST_HEIGHT = 0.62, 1.25
 """Of a figure, over its own."""
@@ -91,17 +91,19 @@ def _figure(chart: Chart, rest: Canvas, height: float, draws: bool) -> Canvas:
 
 
 def _table(table: Table, rest: Canvas) -> Canvas:
-    """The first column takes the room that the others leave."""
+    """The first column takes the room that the others leave, on up to two lines."""
     rest = rest.paragraph(table.title, size=_BODY - 0.5, bold=True, most=2).below(4)
     texts = [list(table.header), *([cell_text(cell) for cell in row] for row in table.rows)]
     size = _SMALL + 0.5
     widths = [max(rest.text_width(row[i], size) for row in texts) + 9 for i in range(len(texts[0]))]
     for index, (name, *figures) in enumerate(texts):
         x, colour = rest.width - sum(widths[1:]), INK if index else SOFT_INK
-        rest.text(0, _TABLE_ROW / 2, name, size=size, colour=colour, room=x)
+        lines = rest.part(0, 0, x, 0).lines_of(name, size, most=2)
+        for number, line in enumerate(lines):
+            rest.text(0, _TABLE_ROW / 2 + number * _TABLE_LINE, line, size=size, colour=colour)
         for text, width in zip(figures, widths[1:], strict=True):
             x += width
             rest.text(x, _TABLE_ROW / 2, text, size=size, colour=colour, anchor="end")
-        rest = rest.below(_TABLE_ROW)
+        rest = rest.below(_TABLE_ROW + _TABLE_LINE * (len(lines) > 1))
         rest.line([(0, 0), (rest.width, 0)], FAINT if index else INK, 0.7)
     return rest.below(4).paragraph(table.note, size=_SMALL, colour=SOFT_INK).below(4)
