@@ -35,6 +35,7 @@ PER_MODEL = (
     "predicted", "residual", "std_residual", "leverage", "cooks_d", "local_r2", "local_cn",
     "collinear",
 )  # fmt: skip
+EXPECTED = ("expected", "expected_lower", "expected_upper")
 
 
 def fit_columns(fit: Fit) -> list[Column]:
@@ -143,7 +144,7 @@ def earlier_results(fields: Sequence[str]) -> list[str]:
     if {"predicted", "std_residual"} <= present:
         stale |= set(PER_MODEL)
     if "expected_lower" in present and "std_residual" in present:
-        stale |= {"expected", "expected_lower", "expected_upper"}
+        stale |= set(EXPECTED)
     return [name for name in fields if name in stale]
 
 

@@ -10,7 +10,7 @@ from ..regression.results import Fit
 from ..symbology import Symbology
 from ..wording.labels import Labels
 from .effects import Effects
-from .fields import estimate_columns, fit_columns, mask_columns, on_all_rows
+from .fields import EXPECTED, estimate_columns, fit_columns, mask_columns, on_all_rows
 from .local import LocalResult
 from .outcome import OutcomeStudy
 from .styles import local_r2_style, most_telling_first, residual_style, term_style
@@ -36,11 +36,7 @@ def study_layers(study: OutcomeStudy, labels: Labels | None = None) -> dict[str,
 def _expected(fit: Fit) -> list[Column]:
     """What each station would be given if its own outcome were unknown."""
     found = Predictor(fit).left_out()
-    ends = {
-        "expected": found.predicted,
-        "expected_lower": found.lower,
-        "expected_upper": found.upper,
-    }
+    ends = dict(zip(EXPECTED, (found.predicted, found.lower, found.upper), strict=True))
     return on_all_rows([Column(name, values) for name, values in ends.items()], fit)
 
 

@@ -151,3 +151,16 @@ def test_bad_input_is_refused(study, tmp_path, monkeypatch, table, options, mess
     with pytest.raises(QgsProcessingException, match=message):
         run("printlayout", INPUT=f"{study}|layername={table}", **{"OUTPUT": "maps.pdf", **options})
     assert not list(tmp_path.iterdir())
+
+
+@needs_poppler
+@pytest.mark.parametrize("outcome", ["predicted", "Expected"])
+def test_an_outcome_named_like_a_result_is_mapped_as_it_was_observed(plugin, outcome, tmp_path):
+    random = np.random.default_rng(0)
+    x, places = random.normal(size=40), random.uniform(0, 9000, (40, 2)) + np.array([350e3, 3450e3])
+    columns = {outcome: [987, *random.integers(100, 200, 39).tolist()], "x": x}
+    study, pdf = str(tmp_path / "study.gpkg"), str(tmp_path / "maps.pdf")
+    stations = make_layer(places, "EPSG:32651", columns=columns)
+    run("comparemodels", INPUT=stations, DEPENDENT=[outcome], EXPLANATORY=["x"], OUTPUT=study)
+    run("printlayout", STUDY=study, OUTPUT=pdf)
+    assert "to 987" in text_of(pdf)

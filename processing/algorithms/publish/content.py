@@ -7,12 +7,14 @@ from typing import TYPE_CHECKING
 
 from qgis.core import (
     Qgis,
+    QgsField,
     QgsMapLayer,
     QgsProcessingParameterDefinition,
     QgsProcessingParameterMultipleLayers,
     QgsProcessingParameterVectorLayer,
     QgsVectorLayer,
 )
+from qgis.PyQt.QtCore import QMetaType
 
 from ....core.errors import InputError
 from ....core.i18n import listing, sentences, tr
@@ -31,6 +33,7 @@ if TYPE_CHECKING:
 
 _LOCAL, _OWN_TEST = "beta_Intercept", "pmodel_Intercept"
 """Fields of every local model's layer, and of the one that a study's findings rest on."""
+_OBSERVED = "stationlens_observed"
 
 
 class _MapLayer(Parameter[QgsVectorLayer]):
@@ -101,6 +104,7 @@ class MapContent(Tool):
 
     def chosen_layer(self) -> QgsVectorLayer:
         from ....core.regression.models import MODELS
+        from ....core.study.fields import EXPECTED, PER_MODEL
 
         if self.results is not None and self.stored is None:
             return self.results
@@ -114,7 +118,13 @@ class MapContent(Tool):
             open_table(path, names[model], f"{title}: {MODELS[model]}")
             for model in dict.fromkeys([best, *reversed(names)])
         ]
-        return max(layers, key=lambda each: len({_LOCAL, _OWN_TEST} & {*each.fields().names()}))
+        layer = max(layers, key=lambda each: len({_LOCAL, _OWN_TEST} & {*each.fields().names()}))
+        if outcome.casefold() in {*PER_MODEL, *EXPECTED}:
+            # A result of that name has taken the outcome's place in this layer.
+            field = QgsField(_OBSERVED, QMetaType.Type.Double)
+            index = layer.addExpressionField('round("predicted" + "residual", 9)', field)
+            layer.setFieldAlias(index, study.stations.labels.aliases.get(outcome, outcome))
+        return layer
 
     def chosen_backdrop(self, results: StoredResults) -> Backdrop:
         """The user's own layers take its place."""
@@ -134,7 +144,10 @@ class MapContent(Tool):
         maker = Panels(results)
         if found := decision_panels(maker):
             return found, []
-        first = [maker.of_field(self.stored.study.outcome(self.outcome))] if self.stored else []
+        first = []
+        if self.stored:
+            outcome = self.stored.study.outcome(self.outcome)
+            first.append(maker.of_field(_OBSERVED if results.rows.has(_OBSERVED) else outcome))
         if self.stored and not results.rows.has(_LOCAL):
             return [*first, maker.of_residuals()], []
         masks, every = self._masks(results), bool(self.variables.strip())
