@@ -49,8 +49,8 @@ class Search:
         while len(left):
             progress.step(0.6 * (1 - len(left) / len(grid)))
             far_behind = len(self.scores) and np.inf > self.scores[-1] > self.scores.min() + BEHIND
-            stage, left = left[:step], left[step:]
             # Where the score is far from the best, every other bandwidth shows its course.
+            stage, left = np.split(left, [step // 2 if far_behind else step])
             rss = self._score(stage[::-2][::-1] if far_behind else stage)[0, -1]
             if self._is_hopeless(rss):
                 break

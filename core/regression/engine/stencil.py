@@ -108,7 +108,8 @@ class Stencil:
         columns, dtype = values.leaves.shape[2], values.leaves.dtype
         sums = np.zeros((count, tiles, size, columns), dtype)
         if self._powers is not None:
-            moments = self._inner @ values.moments
+            used = np.flatnonzero(self._inner.any(axis=0))
+            moments = self._inner[:, used] @ values.moments.take(used, axis=0)
             sums[:] = self._powers @ moments.reshape(tiles, -1, columns)
         for tile, rim, weights in self._blocks():
             near = values.leaves.take(rim, axis=0).reshape(-1, columns)
