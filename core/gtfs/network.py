@@ -239,4 +239,4 @@ def _summarise(network: Network, unused: int, progress: Progress) -> None:
                 pairs=listing(pairs),
             )
         )
-    report_bare(stations["n_exits"].to_numpy(), progress)
+    report_bare(stations["n_exits"], progress)

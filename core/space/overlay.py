@@ -38,8 +38,8 @@ class Edges:
 
     @classmethod
     def of(cls, outlines: Segments) -> Edges:
-        (x0, y0), (x1, y1) = (_slanted(*ends.T) for ends in (outlines.start, outlines.end))
-        x0, x1 = (np.rint(x / _STEP).astype(np.int64) for x in (x0, x1))
+        (first, y0), (last, y1) = (_slanted(*ends.T) for ends in (outlines.start, outlines.end))
+        x0, x1 = (np.rint(x / _STEP).astype(np.int64) for x in (first, last))
         edges = cls(
             outlines.rows, np.minimum(x0, x1), np.maximum(x0, x1), np.where(x0 < x1, y0, y1),
             (y1 - y0) / np.where(x0 == x1, 1, x1 - x0), np.where(x0 < x1, -1.0, 1.0),
