@@ -26,7 +26,7 @@ _AT_ONCE = 30_000
 
 @dataclass(frozen=True)
 class Edges:
-    """Of polygons in metres, by rising row. Upright edges, which have nothing under them, go."""
+    """Of polygons in metres, by row. Without upright ones, which have nothing under them."""
 
     rows: Ints
     west: Ints
@@ -49,8 +49,10 @@ class Edges:
         return edges.taken(kept, edges.rows[kept])
 
     def taken(self, which: Ints, rows: Ints) -> Edges:
-        parts = self.west, self.east, self.y, self.slope, self.sign
-        return Edges(rows, *(part.take(which) for part in parts))  # type: ignore[arg-type]
+        return Edges(
+            rows.astype(np.int64), self.west.take(which), self.east.take(which),
+            self.y.take(which), self.slope.take(which), self.sign.take(which),
+        )  # fmt: skip
 
     def spans(self, rows: Ints) -> tuple[Ints, Ints]:
         """Where the edges of each of these rows start, and how many they are."""
@@ -75,7 +77,7 @@ class Overlay:
         self._units = units.taken(order, units.rows[order])
         first, counts = polygons.spans(near)
         pair, step = runs(counts)
-        edge, own = first[pair] + step, unit[pair]
+        edge, own = first[pair] + step, unit.astype(np.int64)[pair]
         west = polygons.west.take(edge)
         kept = np.flatnonzero((west < self._east[own]) & (polygons.east[edge] > self._west[own]))
         kept = kept[np.argsort((own[kept] << _X_BITS) + west[kept])]
@@ -99,7 +101,7 @@ class Overlay:
 
     def counted_again(self, unit: int, kinds: Ints, slots: int) -> tuple[float, Floats]:
         """About how many square metres the polygons in a unit exceed their union by: in all, and
-        within each of the pairs' `kinds`.
+        within each of the pairs' `kinds`. Infinite if its parts are too scattered to tell.
 
         Up each scan line, a running sum of the edges crossed gives the number of layers.
         """
@@ -108,6 +110,8 @@ class Overlay:
             _crossings(edges, unit, self._west[unit] + spacing // 2, spacing)
             for edges in (self._polygons, self._units)
         )
+        if len(rim) < SCAN_LINES:
+            return np.inf, np.full(slots, np.inf)
         low, high = rim_y.min(), rim_y.max()
         along = np.append(y.clip(low, high), rim_y) + np.append(line, rim_line) * (high - low + 1)
         order = along.argsort()

@@ -17,6 +17,7 @@ from stationlens.core.measures.rasters import RasterMeasure
 from stationlens.core.measures.survey import Survey
 from stationlens.core.space.buffers import station_buffers, thiessen_units
 from stationlens.core.space.datum import convert
+from stationlens.core.space.places import several_nearest
 from stationlens.core.space.units import Stations
 from stationlens.tests.ground_truth import (
     DATE_LINE,
@@ -238,3 +239,13 @@ def test_sparse_people_end_at_their_extent_and_sparse_stops_show_a_missing_distr
     for prefix, far in (("pop", np.nan), ("museum", 0)):
         counts = PointMeasure(lonlat(scattered(CITY, 1)), prefix=prefix).measure(units)[0].values
         assert counts[1] == pytest.approx(far, nan_ok=True)
+
+
+@pytest.mark.parametrize("sites", [50, 40_000])
+def test_the_several_nearest_sites_are_found_with_a_tree_and_without(sites):
+    random = np.random.default_rng(sites)
+    sites, points = (random.uniform(4e6, 4.01e6, (count, 2)) for count in (sites, 100))
+    metres, rows = several_nearest(sites, points, 7)
+    every = np.linalg.norm(points[:, None] - sites, axis=2)
+    assert (rows == every.argsort()[:, :7]).all()
+    assert metres == pytest.approx(np.sort(every)[:, :7])

@@ -88,3 +88,10 @@ def test_a_tract_listed_again_with_other_vertices_counts_once(seed):
         absent_is_zero=True,
     )  # fmt: skip
     assert measure.measure(city)[0].values == pytest.approx(people.sum())
+
+
+def test_a_unit_of_small_parts_far_apart_is_covered_once():
+    parts = shapely.box(0, 0, 1e-5, 1e-5) | shapely.box(0.1, 0.1, 0.10001, 0.10001)
+    measure = AreaMeasure(shapely.box(-1, -1, [0.05, 0.06], 1), prefix="x", absent_is_zero=True)
+    found = measure.measure(Units(np.array([parts]), Stations.at([[0, 0]])))
+    assert found[-1].values == pytest.approx([0.5], rel=1e-4)

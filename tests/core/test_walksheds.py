@@ -5,6 +5,7 @@ import pytest
 import shapely
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.ndimage import distance_transform_edt
 from shapely import LineString
 from shapely.affinity import rotate
 
@@ -12,6 +13,7 @@ from stationlens.core.errors import InputError
 from stationlens.core.space.entrances import access_points
 from stationlens.core.space.streets import Streets
 from stationlens.core.space.units import Stations
+from stationlens.core.space.walk import _nearest_drawn
 from stationlens.core.space.walksheds import walksheds
 from stationlens.tests.ground_truth import (
     DATE_LINE,
@@ -288,3 +290,16 @@ def test_streets_past_a_limit_are_refused(limit, options, message, monkeypatch):
     lines = [LineString([(t, -550), (t, 550)]) for t in range(-500, 501, 100)]
     with pytest.raises(InputError, match=message):
         walk(lines + [rotate(line, 90, (0, 0)) for line in lines], **options)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_nearest_drawn_label_is_that_of_a_distance_transform(seed):
+    random = np.random.default_rng(seed)
+    rows, columns = random.integers(0, 40, (2, 12))
+    found = _nearest_drawn(rows, columns, np.arange(12), 40, 9)
+    empty = np.ones((40, 40), bool)
+    empty[rows, columns] = False
+    cells, (row, column) = distance_transform_edt(empty), np.indices(empty.shape)
+    assert ((found >= 0) == (cells <= 9)).all()
+    apart = np.hypot(row - rows[found], column - columns[found])
+    assert apart[found >= 0] == pytest.approx(cells[found >= 0])

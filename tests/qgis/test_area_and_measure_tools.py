@@ -274,6 +274,11 @@ def test_a_shapefile_keeps_groups_with_like_names_apart(tmp_path):
 def test_a_small_study_of_variables_does_without_scipy():
     modules = "space.buffers", "measures.lines", "measures.distance", "measures.rasters"
     script = "".join(f"import stationlens.core.{name}\n" for name in modules)
+    script += (
+        "import numpy; from stationlens.core.measures.coverage import Coverage, PointIndex\n"
+        "sites = numpy.random.default_rng(0).normal(0, 0.04, (20_000, 2))\n"
+        "Coverage(PointIndex(sites, 0.001)).reaches(3 * sites[:100])\n"
+    )
     script += "import sys; sys.exit('scipy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
 
