@@ -113,7 +113,9 @@ def parse_block(
             )
         if is_quoted and block.count(_line_end(block)) > len(table) + skipped.total():
             _refuse_unclosed_quote(block, layout)
-    return [table[names[position]].combine_chunks() for position in positions], skipped
+    columns = (table[names[position]] for position in positions)
+    # Combining would copy even a single chunk.
+    return [c.chunk(0) if c.num_chunks == 1 else c.combine_chunks() for c in columns], skipped
 
 
 def _fitted(text: str, layout: Layout, widths: Widths) -> bytes:
