@@ -1,6 +1,6 @@
 """GWR and MGWR beside fastgwr, pygwmodel, pygwrx and mgwr.
 
-speed [CASE ...]    CPU seconds on one thread, for the fit and for the whole QGIS algorithm
+speed [CASE ...]    CPU seconds, for the fit on one thread and for the whole QGIS algorithm
 growth [CASE ...]   seconds, peak memory and the longest wait for a cancel, on all cores
 threads [CASE ...]  wall seconds on one thread and on two
 search [CITIES]     the AICc that the search ends at, less mgwr's
@@ -150,16 +150,27 @@ def algorithm(case: Case, table: Path) -> Callable[[], Any]:
     return lambda: run(f"stationlens:{case.model}", {**parameters, "OUTPUT": next(outputs)})
 
 
+def copying(layer: str) -> float:
+    """CPU seconds in which QGIS itself copies a result, without its styles: a floor for ours."""
+    import processing
+    from qgis.core import QgsProcessingFeedback
+
+    copy = partial(processing.run, "native:savefeatures", feedback=QgsProcessingFeedback(False))
+    outputs = (f"{layer}.{number}.gpkg" for number in count())
+    return quickest(lambda: copy({"INPUT": layer, "OUTPUT": next(outputs)}))
+
+
 def speed(cases: list[str], peers: list[str], least_cap: float) -> None:
     """A peer is stopped once it is slower than another, or `PATIENCE` times the algorithm."""
     _heading(
-        "case", "fit", "algorithm", "fastest peer", "ratio", "algorithm's ratio", "AICc − peer's"
-    )
+        "case", "fit", "algorithm", "QGIS's copy", "fastest peer", "ratio", "algorithm's ratio",
+        "AICc − peer's",
+    )  # fmt: skip
     for case in map(Case.parse, cases):
         with tempfile.TemporaryDirectory() as folder, one_blas_thread():
             table, aicc = case.write(folder), case.fit().aicc
             ours, run = quickest(case.fit), algorithm(case, table)
-            run()  # imports are not timed, for the peers either
+            copy = copying(run()["OUTPUT"])  # imports are not timed, for the peers either
             whole = quickest(run)
             best: dict[str, Any] = {
                 "seconds": max(least_cap, PATIENCE[case.model] * whole),
@@ -174,6 +185,7 @@ def speed(cases: list[str], peers: list[str], least_cap: float) -> None:
             case.name,
             f"{ours:.3g}",
             f"{whole:.3g}",
+            f"{copy:.3g}",
             f"{over}{theirs:.3g} {best.get('peer', '(all)')}",
             f"{over}{theirs / ours:.1f}",
             f"{over}{theirs / whole:.1f}",
