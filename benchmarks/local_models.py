@@ -156,7 +156,7 @@ def copying(layer: str) -> float:
     from qgis.core import QgsProcessingFeedback
 
     copy = partial(processing.run, "native:savefeatures", feedback=QgsProcessingFeedback(False))
-    outputs = (f"{layer}.{number}.gpkg" for number in count())
+    outputs = (str(Path(layer).with_name(f"copy{number}.gpkg")) for number in count())
     return quickest(lambda: copy({"INPUT": layer, "OUTPUT": next(outputs)}))
 
 
