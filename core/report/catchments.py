@@ -9,6 +9,7 @@ from ..arrays import Floats, Geometries
 from ..i18n import tr
 from ..space.entrances import AccessPoints
 from ..space.ground import Plane
+from ..space.shapes import for_drawing
 from .document import Chart
 from .drawing import ACCENT, INK, SECOND
 from .drawing.canvas import Canvas
@@ -59,7 +60,7 @@ def circles_and_units(basemap: Basemap) -> list[Chart]:
     def draw(canvas: Canvas) -> None:
         panels = {
             tr("Circles of {radius:,g} m", radius=radius): _circles(points, radius),
-            tr("The areas of the study"): shapely.simplify(units, radius / 50),
+            tr("The areas of the study"): for_drawing(units, radius / 50),
         }
         for (caption, shapes), cell in zip(panels.items(), canvas.cells(2), strict=True):
             cell.text(6, 8, caption)

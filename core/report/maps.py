@@ -14,6 +14,7 @@ from ..arrays import Column, Floats, Geometries, Ints, Texts
 from ..formatting import number_text
 from ..space.backdrop import Backdrop
 from ..space.ground import Plane
+from ..space.shapes import for_drawing
 from ..symbology import GREY, NO_DATA, MapClass, Symbology
 from .document import Chart
 from .drawing import INK, SOFT_INK
@@ -103,7 +104,7 @@ class Basemap:
         span = np.ptp(shapely.total_bounds(shapes).reshape(2, 2), axis=0).max()
         if not np.sqrt(np.nanmedian(shapely.area(shapes))) >= span / 50:
             return None
-        return np.asarray(shapely.simplify(shapes, span / 800))
+        return for_drawing(shapes, span / 800)
 
     def _extent(self, members: Members) -> Floats:
         """A distant station without a value is not worth shrinking the map for."""

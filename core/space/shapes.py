@@ -100,3 +100,11 @@ def positions(shapes: Geometries) -> Floats:
         centres[:, 0] += turns(centres[:, 0], 0)
         lonlat[rows] = centres
     return lonlat
+
+
+def for_drawing(shapes: Geometries, tolerance: float) -> Geometries:
+    """With fewer vertices. Keeping their topology is slow, and is for those that would vanish."""
+    simple: Geometries = shapely.simplify(shapes, tolerance, preserve_topology=False)
+    lost = shapely.is_empty(simple)
+    simple[lost] = shapely.simplify(shapes[lost], tolerance)
+    return simple
