@@ -18,7 +18,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
-from .contest import Job, column, serve, step, timed
+from .contest import Job, best, column, ratios, serve, step
 
 NAMES = [f"{n // 4 + 1} {('St', 'Av', 'Road', 'Square')[n % 4]}" for n in range(420)]
 FARES = ["Full fare", "Seniors", "Students", "7-day pass", "30-day pass"]
@@ -82,12 +82,10 @@ JOBS: dict[str, Job] = {
 def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         write_table(Path(name), float(sys.argv[1]) if len(sys.argv) > 1 else 2)
-        ours = timed("ridership", "ours", Path(name))
-        for job in list(JOBS)[1:]:
-            peer = timed("ridership", job, Path(name))
+        ours, *peers = best("ridership", [*JOBS], Path(name), rounds=2)
+        for job, peer in zip(list(JOBS)[1:], peers, strict=True):
             gap = max(np.abs(np.divide(ours[field], peer[field]) - 1).max() for field in FIELDS)
-            elapsed, cpu = peer["seconds"] / ours["seconds"], peer["cpu"] / ours["cpu"]
-            print(f"{job}: {elapsed:.1f}x elapsed, {cpu:.1f}x CPU; means differ by {gap:.0e}")
+            print(f"{job}: {ratios(peer, ours)}; means differ by {gap:.0e}")
 
 
 if __name__ == "__main__" and not serve(JOBS):

@@ -19,7 +19,7 @@ from stationlens.core.records.period import Period
 from stationlens.core.records.table import Records
 from stationlens.core.records.times import Clock
 from stationlens.core.tables import files
-from stationlens.core.tables.cells import texts
+from stationlens.core.tables.cells import categories, texts
 from stationlens.core.tables.ledger import RowStatus
 
 ROWS = [
@@ -332,3 +332,10 @@ def test_a_period_knows_holidays_working_weekends_and_hours_over_midnight():
 def test_an_unreadable_period_is_quoted(wrong):
     with pytest.raises(InputError, match=f"“{next(iter(wrong.values()))}”"):
         Period.parse(**wrong)
+
+
+@given(st.lists(st.text("a1 é地", max_size=4), max_size=30), st.integers(0, 3))
+def test_short_texts_fall_into_the_same_categories_as_long_ones(cells, skipped):
+    distinct, rows = categories(pa.array(cells, pa.string())[skipped:])
+    assert distinct.to_pylist() == list(dict.fromkeys(cells[skipped:]))
+    assert distinct.take(rows).to_pylist() == cells[skipped:]
