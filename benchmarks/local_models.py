@@ -78,7 +78,8 @@ class Case:
 
     def fit(self, threads: int | None = 1, progress: Progress = SILENT) -> LocalFit:
         fit = fit_mgwr if self.model == "mgwr" else fit_gwr
-        fresh = replace(self.design)  # without the distances that an earlier fit has left
+        # The engine keeps a table's distances while its array lives.
+        fresh = replace(self.design, coordinates=self.design.coordinates.copy())
         return fit(fresh, replace(self.settings, threads=threads), progress=progress)
 
     def write(self, folder: str) -> Path:

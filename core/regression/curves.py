@@ -37,7 +37,7 @@ def bandwidth_curves(fit: LocalFit, *, progress: Progress = SILENT) -> tuple[Cur
     local = np.isfinite(values)
     if not local.any():
         return (None,) * len(values)
-    around = Neighbourhoods(design.spacing, fit.settings, progress=progress)
+    around = Neighbourhoods(design.coordinates, fit.settings, progress=progress)
     multiscale = fit.multiscale
     chosen = values[local] if multiscale else values[local][:1]
     usual = search_bounds(around, int(local.sum()), together=1 if multiscale else None)

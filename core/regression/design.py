@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -29,11 +29,7 @@ from .transforms import (
     transform_notes,
 )
 
-if TYPE_CHECKING:
-    from .engine.spacing import Spacing
-
 INTERCEPT = "Intercept"
-MOST_ROWS_SPACED = 5000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,18 +67,6 @@ class Design(Rows):
     """Candidate fields that are `sparse` or the same at every station, and so have no term."""
     sparse: tuple[str, ...] = ()
     """Those that too few stations have."""
-    _spacing: list[Spacing] = field(default_factory=list, init=False, repr=False, compare=False)
-
-    @property
-    def spacing(self) -> Spacing:
-        """For `Neighbourhoods`. A large table's would hold too much memory to be kept."""
-        from .engine.spacing import Spacing
-
-        if self.n > MOST_ROWS_SPACED:
-            return Spacing(self.coordinates)
-        if not self._spacing:
-            self._spacing.append(Spacing(self.coordinates))
-        return self._spacing[0]
 
     @property
     def n(self) -> int:

@@ -63,7 +63,7 @@ def fit_gwr(
     """
     require_within_limits(design, GWR)
     local = local_terms(design, settings)
-    around = Neighbourhoods(design.spacing, settings, progress=progress)
+    around = Neighbourhoods(design.coordinates, settings, progress=progress)
     search, notes = None, []
     if bandwidth is None:
         search = search_bandwidth(design, around, local, progress.part(0, 0.9))

@@ -84,7 +84,7 @@ def fit_mgwr(
     require_within_limits(design, MGWR)
     local = local_terms(design, settings)
     _require_near_zero(design)
-    around = Neighbourhoods(design.spacing, settings, progress=progress)
+    around = Neighbourhoods(design.coordinates, settings, progress=progress)
     gwr_bandwidth = min(each.value for each in start.bandwidths) if start else None
     if bandwidths is None:
         gwr_bandwidth = gwr_bandwidth or search_bandwidth(design, around, local).best

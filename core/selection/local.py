@@ -44,7 +44,7 @@ def select_locally(
     """
     candidates = Candidates(design, keep, max_vif, progress)
     settings = replace(settings, criterion="aicc", global_terms=())
-    around = Neighbourhoods(design.spacing, settings, progress=progress)
+    around = Neighbourhoods(design.coordinates, settings, progress=progress)
     return _LocalFit(candidates, p_enter, p_remove, progress, around).run()
 
 

@@ -1,5 +1,7 @@
 """The tiled sums against plain dense weights."""
 
+import weakref
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -73,3 +75,16 @@ def test_an_infinite_bandwidth_weighs_every_station_fully():
     around = Neighbourhoods(stations, LocalSettings(), at=stations[:3] + 5)
     assert_allclose(around.sums(np.arange(20), np.inf), [190] * 3)
     assert_allclose(around.weights(np.inf), np.ones((3, 20)))
+
+
+def test_only_the_last_table_keeps_its_distances_and_only_while_it_lives():
+    one, other = (layout("city", 20, np.random.default_rng(seed)) for seed in (0, 1))
+    first = weakref.ref(spacing.spacing_of(one))
+    assert spacing.spacing_of(one.copy()) is first()
+    second = weakref.ref(spacing.spacing_of(other))
+    assert first() is None and second() is not None
+    other[0] += 1
+    third = weakref.ref(spacing.spacing_of(other))
+    assert (third().stations == other).all()
+    del other
+    assert third() is None

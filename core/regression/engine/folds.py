@@ -96,7 +96,7 @@ def _grid(
 ) -> tuple[Neighbourhoods, Floats]:
     targets = np.vstack([fold.coordinates, places])
     around = Neighbourhoods(fold.coordinates, settings, at=targets, progress=progress)
-    own = around if settings.adaptive else Neighbourhoods(fold.spacing, settings)
+    own = around if settings.adaptive else Neighbourhoods(fold.coordinates, settings)
     bounds = search_bounds(own, int(local_terms(fold, settings).sum()), together=together)
     # Distances have a wider range than numbers of neighbours, and so have kernels with tails.
     return around, bounds.grid(1.5 if settings.adaptive else 2.0, fewest=GRID)

@@ -12,7 +12,7 @@ from ...arrays import Floats, Ints
 from ...progress import SILENT, Progress
 from ..settings import LocalSettings
 from .kernels import kernel_weights
-from .spacing import Spacing
+from .spacing import spacing_of
 from .stencil import FEWEST_FOR_THREADS, Sources, Stencil, Summands
 from .threads import in_threads, thread_count
 from .tiles import Tiles
@@ -41,16 +41,14 @@ class Neighbourhoods:
 
     def __init__(
         self,
-        stations: Floats | Spacing,
+        coordinates: Floats,
         settings: LocalSettings,
         *,
         at: Floats | None = None,
         progress: Progress = SILENT,
     ) -> None:
         self.settings, self.progress = settings, progress
-        self._spacing = spacing = (
-            stations if isinstance(stations, Spacing) else Spacing(stations, at)
-        )
+        self._spacing = spacing = spacing_of(np.asarray(coordinates, dtype=float), at)
         self.stations, self.locations = spacing.stations, spacing.locations
         self.pairs = spacing.pairs
         large = len(self.locations) >= FEWEST_FOR_THREADS

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import threading
+import weakref
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -16,6 +18,8 @@ from .tiles import Tiles
 
 ALL_PAIRS = 1500**2
 """Up to this many pairs of a target and a station, their distances are held in one matrix."""
+MOST_ROWS_KEPT = 5000
+_thread = threading.local()
 
 
 class Spacing:
@@ -57,3 +61,19 @@ class Spacing:
     @cached_property
     def _sorted(self) -> Floats:
         return np.sort(self._squared, axis=1)
+
+
+def spacing_of(stations: Floats, at: Floats | None = None) -> Spacing:
+    """Each thread keeps that of its last table, for as long as the array ``stations`` lives.
+
+    Kept with each fit, they would take gigabytes in a study of many outcomes.
+    """
+    if at is not None or len(stations) > MOST_ROWS_KEPT:
+        return Spacing(stations, at)
+    kept: list[tuple[object, Spacing]] = vars(_thread).setdefault("kept", [])
+    for _, spacing in kept[:]:
+        if np.array_equal(spacing.stations, stations):
+            return spacing
+    spacing = Spacing(stations.copy())
+    kept[:] = [(weakref.ref(stations, lambda _: kept.clear()), spacing)]
+    return spacing

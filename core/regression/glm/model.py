@@ -52,7 +52,7 @@ def fit_glm(
     model = POISSON if family == "poisson" else BINOMIAL
     require_within_limits(design, model)
     local = local_terms(design, settings)
-    around = Neighbourhoods(design.spacing, settings, progress=progress)
+    around = Neighbourhoods(design.coordinates, settings, progress=progress)
     exposure = np.ones(design.n) if offset is None else np.asarray(offset, dtype=float)
     z, back = standard_terms(design)
     likelihood = LocalLikelihood(around, z, design.y, exposure, FAMILIES[family])

@@ -100,7 +100,7 @@ def local_collinearity(fit: LocalFit, *, progress: Progress = SILENT) -> Colline
     The squared singular values of that matrix are the eigenvalues of Σₖ wᵢₖʲ wᵢₖˡ xₖⱼ xₖₗ.
     """
     design, bandwidths = fit.design, np.array([each.value for each in fit.bandwidths])
-    around = Neighbourhoods(design.spacing, fit.settings, progress=progress)
+    around = Neighbourhoods(design.coordinates, fit.settings, progress=progress)
     gram = _weighted_gram(around, design.x, bandwidths, progress.part(0, 0.6))
     condition, proportions = np.empty(design.n), np.empty(design.x.shape)
     for rows, _ in progress.part(0.6, 0.8).over(_blocks(design.n, gram[0].size)):

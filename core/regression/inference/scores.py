@@ -42,12 +42,12 @@ class Evidence:
 
     def __init__(self, fit: LocalFit, progress: Progress) -> None:
         design = fit.design
-        self.windows = Neighbourhoods(design.spacing, fit.settings, progress=progress)
+        self.windows = Neighbourhoods(design.coordinates, fit.settings, progress=progress)
         """The model's own kernel. All else is done with an adaptive bisquare."""
         plain = replace(fit.settings, kernel="bisquare", adaptive=True)
         self._around = self.windows
         if plain != fit.settings:
-            self._around = Neighbourhoods(design.spacing, plain, progress=progress)
+            self._around = Neighbourhoods(design.coordinates, plain, progress=progress)
         self.slope_neighbours = self._narrowest(fit)
         outcome, self._weights = fit.working_outcome()
         table = np.column_stack([design.x[:, 1:], outcome])

@@ -16,7 +16,7 @@ def linear_maps(
     fit: LocalFit, *, tolerance: float = TOLERANCE, progress: Progress = SILENT
 ) -> Smoother:
     """The maps Cⱼ and S of a Gaussian GWR, mixed GWR or MGWR."""
-    around = Neighbourhoods(fit.design.spacing, fit.settings, progress=progress)
+    around = Neighbourhoods(fit.design.coordinates, fit.settings, progress=progress)
     bandwidths = [bandwidth.value for bandwidth in fit.bandwidths]
     if fit.multiscale:
         return MgwrSmoother(around, fit.design.x, bandwidths, tolerance)
