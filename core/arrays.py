@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -39,3 +40,9 @@ def runs(counts: Ints) -> tuple[Ints, Ints]:
     """Expand counts into (which count, place within it): [2, 1] gives [0, 0, 1] and [0, 1, 0]."""
     owners = np.repeat(np.arange(len(counts), dtype=np.int64), counts)
     return owners, np.arange(len(owners)) - (np.cumsum(counts) - counts)[owners]
+
+
+def portions(work: Ints | Floats, at_once: int) -> list[slice]:
+    """Runs of rows whose ``work`` comes to about ``at_once``. No rows give none."""
+    firsts = np.flatnonzero(np.diff(np.cumsum(work) // at_once, prepend=-1))
+    return [slice(*ends) for ends in pairwise([*firsts.tolist(), len(work)])]

@@ -9,7 +9,7 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
-from ..arrays import Bools, Column, Floats, Geometries, Ints
+from ..arrays import Bools, Column, Floats, Geometries, Ints, portions
 from ..errors import InputError
 from ..i18n import tr
 from ..progress import SILENT, Progress
@@ -113,8 +113,7 @@ class AreaMeasure(SurfaceMeasure):
         for part in np.array_split(np.arange(len(rows)), len(rows) // 64 + 1):
             unit, near = self._tree.query(shapes[rows[part]])
             np.add.at(work, part[unit], self._edges.spans(near)[1])
-        breaks = np.flatnonzero(np.diff(np.cumsum(work) // _EDGES_AT_ONCE)) + 1
-        for batch, _ in progress.over(np.split(rows, breaks)):
+        for batch, _ in progress.over([rows[run] for run in portions(work, _EDGES_AT_ONCE)]):
             self._overlay(batch, shapes[batch], overlap, progress)
         has_values = self._per_km2 is not None
         return self._columns(

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from itertools import pairwise
 
 import numpy as np
 import shapely
 
-from ..arrays import Bools, Column, Floats, Geometries
+from ..arrays import Bools, Column, Floats, Geometries, portions
 from ..errors import InputError
 from ..i18n import tr
 from ..progress import SILENT, Progress
@@ -30,8 +29,7 @@ _SLIVER = 0.02
 def batches(shapes: Geometries) -> list[slice]:
     """Runs of shapes whose outlines, in pieces, are few enough to work on at once."""
     edges = shapely.get_num_coordinates(shapes) + np.nan_to_num(shapely.length(shapes)) / PIECE
-    firsts = np.unique(np.cumsum(edges) // _EDGES_AT_ONCE, return_index=True)[1]
-    return [slice(*ends) for ends in pairwise([*firsts.tolist(), len(shapes)])]
+    return portions(edges, _EDGES_AT_ONCE)
 
 
 class Measure(ABC):

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import shapely
 
-from ..arrays import Bools, Floats, Geometries, Ints
+from ..arrays import Bools, Floats, Geometries, Ints, portions
 from ..i18n import tr
 from ..progress import Progress
 from ..space.index import PointIndex
@@ -56,8 +56,8 @@ class TallyMeasure(Measure):
         self._check_work(int(counts.sum()), MAX_PAIRS)
         shapely.prepare(shapes)
         rows, touched = np.flatnonzero(np.isfinite(boxes[:, 0])), False
-        cuts = np.flatnonzero(np.diff(np.cumsum(counts[rows]) // _PAIRS_AT_ONCE)) + 1
-        for batch, _ in progress.over(np.split(rows, cuts)):
+        for run, _ in progress.over(portions(counts[rows], _PAIRS_AT_ONCE)):
+            batch = rows[run]
             box, near = self._index.within(boxes[batch])
             x, y = self._index.points.take(near, axis=0).T
             inside = np.flatnonzero(shapely.contains_xy(shapes[batch][box], x, y))

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats, Ints, runs
+from ..arrays import Floats, Ints, portions, runs
 from ..progress import Progress
 from .segments import Segments
 
@@ -140,11 +140,10 @@ class Overlay:
         starts, offsets = (edges.rows << _X_BITS) + edges.west, spans.rows << _X_BITS
         first = starts.searchsorted(offsets + spans.west + past)
         counts = starts.searchsorted(offsets + spans.east) - first
-        breaks = np.flatnonzero(np.diff(np.cumsum(counts) // _AT_ONCE)) + 1
-        for part in np.split(np.arange(len(counts)), breaks):
+        for part in portions(counts, _AT_ONCE):
             self._progress.check()
             which, step = runs(counts[part])
-            yield part[which], first[part][which] + step
+            yield part.start + which, first[part][which] + step
 
 
 def _crossings(edges: Edges, unit: int, origin: int, spacing: int) -> tuple[Ints, Ints, Floats]:

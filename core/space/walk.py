@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import pairwise
 
 import numpy as np
 import shapely
 
-from ..arrays import Floats, Geometries, Ints
+from ..arrays import Floats, Geometries, Ints, portions
 from ..progress import Progress
 from .barriers import Barriers
 from .graph import LONGEST, TIE, Graph, Walks
@@ -66,9 +65,9 @@ def outings(
     np.minimum.at(boxes[:, :2], walkers, points)
     np.maximum.at(boxes[:, 2:], walkers, points)
     outward = np.array([-1, -1, 1, 1])
-    work = np.cumsum(graph.index.counts(boxes + rules.reach * outward)) // _NODES_AT_ONCE
-    firsts = np.unique(work, return_index=True)[1].tolist()
-    for (first, last), part in progress.over(list(pairwise([*firsts, len(places)]))):
+    work = graph.index.counts(boxes + rules.reach * outward)
+    for run, part in progress.over(portions(work, _NODES_AT_ONCE)):
+        first, last = run.start, run.stop
         here = (walkers >= first) & (walkers < last)
         steps = Steps.of(graph, points[here], walkers[here] - first, barriers, rules.max_snap)
         walks, steps = walk_from(steps, graph, boxes[first:last], rules.distance, part)
