@@ -10,6 +10,7 @@ from scipy.spatial import cKDTree
 from scipy.spatial.distance import cdist, pdist, squareform
 
 from ...arrays import Floats, Ints
+from ...space.places import components
 
 CITY_GAP = 20_000.0
 """Metres, at the least, with no station."""
@@ -74,10 +75,7 @@ class Layout:
 def _cities(apart: Floats) -> Ints:
     """A number for each place, the same for those that no wide gap parts."""
     spacing = np.median(np.where(apart > 1, apart, np.inf).min(axis=1))
-    linked, city = apart <= max(CITY_GAP, 20 * spacing), np.arange(len(apart), dtype=np.int64)
-    while ((lowest := np.where(linked, city, len(city)).min(axis=1)) != city).any():
-        city = lowest[lowest]
-    return city
+    return components(np.argwhere(np.triu(apart <= max(CITY_GAP, 20 * spacing))), len(apart))
 
 
 def _spread_out(places: Floats, count: int) -> Floats:
