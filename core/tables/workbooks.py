@@ -50,10 +50,7 @@ def _sheets(file: Path, *_version: int) -> dict[str, tuple[bytes, int]]:
     from osgeo import gdal
 
     _refuse_1904(file)
-    before = {option: gdal.GetThreadLocalConfigOption(option) for option in _AS_TYPED}
-    try:
-        for option, value in _AS_TYPED.items():
-            gdal.SetThreadLocalConfigOption(option, value)
+    with gdal.config_options(_AS_TYPED):
         book = gdal.OpenEx(str(file), gdal.OF_VECTOR, allowed_drivers=["XLSX", "ODS"])
         if book is None:
             raise OSError(file)
@@ -67,9 +64,6 @@ def _sheets(file: Path, *_version: int) -> dict[str, tuple[bytes, int]]:
                 wide += len(cells) - cells.count("") > 1
             sheets[layer.GetName()] = text.getvalue().encode(), wide
         return sheets
-    finally:
-        for option, value in before.items():
-            gdal.SetThreadLocalConfigOption(option, value)
 
 
 def _refuse_1904(file: Path) -> None:
