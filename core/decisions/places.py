@@ -18,7 +18,7 @@ from ..space.ground import geocentric
 from ..space.places import tree_of
 from ..space.platforms import SAME_SPOT
 from ..study.recipe import Recipe
-from ..study.stations import StationTable
+from ..study.stations import TOTALS, StationTable
 from .scenarios.network import Table, measured_again
 from .scenarios.plan import Plan
 
@@ -53,7 +53,7 @@ def _measured_at(
     fields: Sequence[str],
     stations: StationTable,
     recipe: Recipe,
-    progress: Progress = SILENT,
+    progress: Progress,
 ) -> Table:
     """At one of the study's stations, its values. The others are measured as if they all opened."""
     rows = _same_rows(places.lonlat, stations.lonlat)
@@ -85,7 +85,7 @@ def unseen_edits(places: MapLayer, stations: MapLayer, modelled: Sequence[str]) 
     totals = [
         name
         for name in stations.field_names
-        if name.endswith(("_total", "_count")) and name not in modelled and places.has(name)
+        if name.endswith(TOTALS) and name not in modelled and places.has(name)
         if places.is_numeric(name) and stations.is_numeric(name)
     ]
     if not totals:

@@ -22,6 +22,8 @@ STRAY = 100_000.0
 """Metres."""
 CONTEXT = ("lines", "cbd_km")
 """Fields that are carried if they are there, to say where in the city an effect holds."""
+TOTALS = ("_total", "_count")
+"""How the names of the measured amounts end."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)

@@ -17,7 +17,7 @@ from ..i18n import tr
 from ..regression.inference.masking import Rule
 from ..regression.settings import LocalSettings
 from .settings import StudySettings
-from .stations import StationTable
+from .stations import TOTALS, StationTable
 from .study import Choice, Study
 
 FORMAT = 2
@@ -165,7 +165,7 @@ def _digest(stations: StationTable, fields: Sequence[str]) -> str:
         return np.where(np.isfinite(values), values + 0.0, np.nan).tolist()
 
     # An edited total would else be blamed on the layer that it was measured from.
-    totals = sorted(name for name in stations.columns if name.endswith(("_total", "_count")))
+    totals = sorted(name for name in stations.columns if name.endswith(TOTALS))
     return _checksum([plain(stations.columns[name]) for name in (*fields, *totals)])
 
 

@@ -12,7 +12,7 @@ from ...i18n import listing, tr
 from ...layers.layer import MapLayer
 from ...network.lines import tracks_of
 from ...space.shapes import present
-from ...study.stations import StationTable
+from ...study.stations import TOTALS, StationTable
 from ...study.study import Study
 from .land_use import WORDS, is_counted, things_seen
 from .plan import OPENING_FACTOR, Addition, Plan, rows_to_close
@@ -49,7 +49,7 @@ def planned_table(layer: MapLayer, study: Study) -> StationTable:
         for name in (*study.variables, OPENING_FACTOR)
         if layer.has(name)
     }
-    totals = [name for name in stored if name.endswith(("_total", "_count")) and layer.has(name)]
+    totals = [name for name in stored if name.endswith(TOTALS) and layer.has(name)]
     if ignored := [name for name in totals if name not in columns]:
         message = tr(
             "The planned stations' own {fields} are not used, as they are measured again. To "
