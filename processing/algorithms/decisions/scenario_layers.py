@@ -17,9 +17,6 @@ if TYPE_CHECKING:
 
 def forecast_layer(forecast: Forecast, stations: Layer, planned: Layer | None) -> OutputLayer:
     """Points, with the fields of both layers, the variables as they would be, and the results."""
-    import numpy as np
-    import shapely
-
     from ....core.arrays import Column
     from ....core.report.decisions.scenario import scenario_styles
     from ...write.output_layer import OutputLayer
@@ -34,11 +31,10 @@ def forecast_layer(forecast: Forecast, stations: Layer, planned: Layer | None) -
                 values = _carried(name, stations, planned, len(future.names))
             columns[name.casefold()] = Column(name, values, label.unit, label.text)
     columns = {key: c for key, c in columns.items() if key not in {r.name for r in results}}
-    placed = np.isfinite(future.lonlat[:, 0])
     return OutputLayer(
         [*columns.values(), *results],
         styles=scenario_styles(results),
-        geometries=np.where(placed, shapely.points(future.lonlat), np.array(None)),
+        geometries=future.lonlat,
         shape=Qgis.WkbType.Point,
         crs=stations.crs,
     )
