@@ -33,8 +33,8 @@ class NearestDistances:
     def __call__(self, counts: Sequence[int], threads: int, progress: Progress) -> Floats:
         """(len(counts), padded targets)."""
         n, room = self._sources.n, REMEMBERED // self._targets.n
-        # A search goes on to ask for the counts between and beyond these.
-        wanted = min(max(max(counts), FIRST_PAIRS // self._targets.n), n)
+        # A search goes on to ask for the counts below these, and a small table's for all.
+        wanted = min(max(*counts, FIRST_PAIRS // self._targets.n), n)
         if self._reached < max(counts) and wanted <= min(room, LONGEST_RUN):
             run = range(self._reached + 1, wanted + 1)
             self._runs.append((run, self._find(np.array(run), threads, progress)))
