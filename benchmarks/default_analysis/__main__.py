@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ...core.regression.engine.threads import one_blas_thread
 from ..error_rates import write_row
-from . import large, prediction, simulation, speed, stability
+from . import large, prediction, simulation, small, speed, stability
 from .cities import read_cities
 
 PARTS = {
@@ -18,6 +18,7 @@ PARTS = {
     "best-model": prediction.measure_best,
     "simulation": simulation.measure,
     "stability": stability.measure,
+    "small": small.measure,
     "speed": speed.measure,
     "large": large.measure,
 }

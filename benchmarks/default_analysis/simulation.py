@@ -29,7 +29,9 @@ EFFECT, LOCATION, CONFOUNDER, NOISE = 0.25, 0.35, 0.3, 0.45
 """Standard deviations, in the outcome's logarithm."""
 
 
-def draw(real: Design, random: np.random.Generator, *, heavy: bool) -> tuple[Design, Floats]:
+def draw(
+    real: Design, random: np.random.Generator, *, heavy: bool, confounder: float = CONFOUNDER
+) -> tuple[Design, Floats]:
     """A design, and the true coefficients (n, 7), with NaN for the hinge."""
     places = real.coordinates - np.median(real.coordinates, axis=0)
     places = places / np.quantile(np.hypot(*places.T), 0.95)
@@ -47,10 +49,14 @@ def draw(real: Design, random: np.random.Generator, *, heavy: bool) -> tuple[Des
         spread = 1 + 2 * np.exp(-((np.hypot(*places.T) / 0.25) ** 2))
         noise = random.standard_t(4, real.n) * spread / np.sqrt(2 * np.mean(spread**2))
     y = (x * effects).sum(axis=1) + 2 * EFFECT * np.maximum(x[:, 3], 0) + NOISE * noise
-    y += LOCATION * random_surface(places, 0.35, random) + CONFOUNDER * district
+    y += LOCATION * random_surface(places, 0.35, random) + confounder * district
     effects[:, 3] = np.nan
     table = {"y": y, **dict(zip(SHAPES + NULLS, x.T, strict=True))}
     return prepare(table, "y", SHAPES + NULLS, real.coordinates), effects
+
+
+def has_enough(design: Design) -> bool:
+    return len(_continuous(design)) >= len(SHAPES)
 
 
 def _continuous(design: Design) -> list[int]:
@@ -59,7 +65,7 @@ def _continuous(design: Design) -> list[int]:
 
 
 def measure(cities: Sequence[City], size: int, seed: int) -> list[Result]:
-    designs = [d for city in cities if len(_continuous(d := city.design())) >= len(SHAPES)]
+    designs = [d for city in cities if has_enough(d := city.design())]
     tally: dict[str, list[float]] = defaultdict(list)
     for number in range(DRAWS * size):
         real, random = designs[number // 2 % len(designs)], np.random.default_rng([seed, number])

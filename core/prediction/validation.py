@@ -74,9 +74,13 @@ class Validation:
         return (self.rmse(model) - self.rmse(REFERENCE)) / (self.rmse(REFERENCE) or np.inf)
 
     def beats_ols(self, model: str) -> bool:
-        """Whether the squared errors are lower by over two standard errors of the difference."""
-        gains = self.errors.get(REFERENCE, np.nan) ** 2 - self.errors[model] ** 2
-        return bool(gains.mean() > 2 * gains.std(ddof=1) / np.sqrt(len(gains)))
+        return REFERENCE in self.errors and is_smaller(self.errors[model], self.errors[REFERENCE])
+
+
+def is_smaller(errors: Floats, others: Floats) -> bool:
+    """Whether the squares are lower by over two standard errors of their paired difference."""
+    gains = others**2 - errors**2
+    return len(gains) > 1 and bool(gains.mean() > 2 * gains.std(ddof=1) / np.sqrt(len(gains)))
 
 
 @one_blas_thread()

@@ -25,4 +25,7 @@ MODELS = {model.id: model for model in _LISTED}
 DEFAULT_MODELS = tuple(model.id for model in _LISTED if model.in_default_study)
 REFERENCE = OLS.id
 """The model that the others must beat."""
+FAVOURITE = SVC.id
+"""It stays the best model unless another is clearly better. On real cities, one that wins the
+folds narrowly does worse at further stations, and its intervals are too short."""
 BASELINES = (LAG.id, ERROR.id)

@@ -29,7 +29,7 @@ def fit_summary(fit: Fit) -> str:
 def best_summary(study: OutcomeStudy) -> str:
     error = study.typical_error
     return tr(
-        "{outcome}: {model} predicts left-out stations best, typically within {error}.",
+        "{outcome}: the best model is {model}, typically within {error} at left-out stations.",
         outcome=study.design.outcome,
         model=study.best_fit.model,
         error=number_text(error.amount) if math.isnan(error.share) else f"{error.share:.0%}",

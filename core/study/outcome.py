@@ -11,13 +11,13 @@ from ..autocorrelation.moran import Moran, moran
 from ..autocorrelation.weights import Weights
 from ..errors import InputError
 from ..i18n import listing, tr
-from ..prediction.validation import SCHEMES, Select, TypicalError, Validation, validate
+from ..prediction.validation import SCHEMES, Select, TypicalError, Validation, is_smaller, validate
 from ..progress import SILENT, Progress
 from ..regression.design import Design
 from ..regression.engine.checks import require_few_rows
 from ..regression.engine.threads import one_blas_thread
 from ..regression.inference.masking import Rule
-from ..regression.models import DEFAULT_MODELS, MODELS, REFERENCE
+from ..regression.models import DEFAULT_MODELS, FAVOURITE, MODELS, REFERENCE
 from ..regression.ols import OlsFit
 from ..regression.results import Fit
 from ..regression.settings import DEFAULT_SETTINGS, LocalSettings
@@ -73,6 +73,7 @@ class OutcomeStudy:
     def best_fit(self) -> Fit:
         """The one that predicts left-out stations best; of equals, the first.
 
+        A lead over the `FAVOURITE` counts only if it is clear.
         Without validation, by the errors with one station left out and nothing tuned again.
         """
         if found := self.validation:
@@ -80,7 +81,12 @@ class OutcomeStudy:
             errors = np.array([found.errors[fit.model.id] for fit in fits]) / self.design.y_scale
         else:
             fits, errors = list(self.fits), np.array([fit.left_out_errors for fit in self.fits])
-        squares = (errors[:, np.isfinite(errors).all(axis=0)] ** 2).sum(axis=1)
+        errors = errors[:, np.isfinite(errors).all(axis=0)]
+        squares, ids = (errors**2).sum(axis=1), [fit.model.id for fit in fits]
+        if FAVOURITE in ids:
+            usual = ids.index(FAVOURITE)
+            behind = [j != usual and not is_smaller(e, errors[usual]) for j, e in enumerate(errors)]
+            squares[behind] = np.inf
         return fits[int((squares / self.design.y.var()).round(6).argmin())]
 
     @property

@@ -5,7 +5,9 @@ import pytest
 
 from stationlens.benchmarks.simulated_cities import random_surface
 from stationlens.core.regression.design import prepare
+from stationlens.core.regression.svc.evidence import FREE_DISTRICT
 from stationlens.core.regression.svc.model import fit_svc
+from stationlens.core.regression.svc.solution import Solution
 from stationlens.core.study.findings.evidence import findings
 from stationlens.core.study.local import masked
 
@@ -74,6 +76,27 @@ def test_what_only_goes_with_the_district_is_not_said_to_hold_between_neighbours
         shops = district + 0.8 * rng.normal(size=120)
         strengths.append(found(places, noise + 0.5 * district, shops=shops)["shops"].strength)
     assert strengths.count("between neighbours") <= 3 < strengths.count("with the district")
+
+
+def test_outlasting_the_district_is_the_test_of_a_model_with_that_term_unshrunk():
+    verdicts = []
+    for seed in range(40):
+        rng, places, _, noise = city(seed, 40)
+        district = random_surface(places, 0.5, rng)
+        shops = district + 0.8 * rng.normal(size=40)
+        design = design_of(places, noise + 0.5 * district, shops=shops)
+        fit = fit_svc(design)
+        evidence, prior = fit.evidence, fit.evidence.solution.prior.copy()
+        prior[evidence.basis.district[1]] = (FREE_DISTRICT * evidence.basis.spread) ** 2
+        again = Solution(fit.posterior.equations, prior)
+        t = again.weights[1] / np.linalg.norm(again.root[:, 1])
+        expected = t * evidence.solution.weights[1] > 0 and evidence.p(t) < 0.1
+        assert evidence.outlasts_district(np.array([0.0, 1])) == expected
+        (each,) = findings(design, [fit])
+        if evidence.contrast(evidence.between(np.array([0.0, 1]))).test.holds(0.04):
+            verdicts.append(expected)
+            assert each.strength == ("between neighbours" if expected else "with the district")
+    assert False in verdicts
 
 
 def test_twins_and_a_sum_are_groups_with_the_effect_of_moving_together():

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.spatial import cKDTree
@@ -61,3 +63,14 @@ def test_it_says_whether_a_local_model_predicts_better(varies):
     study = fit_models(design_of(table), models=("ols", "gwr", "mgwr"))
     table = validation_table(validated(study, folds=5).validations[:1], is_logged=False)
     assert any(row[-1].marked for row in table.rows[1:]) == varies
+
+
+@pytest.mark.parametrize(("lead", "best"), [(0.99, "svc"), (0.7, "mgwr")])
+def test_only_a_clear_lead_takes_the_place_of_svc(lead, best):
+    study = validated(fit_models(design_of(synthetic_table(100, 2, seed=5))), folds=2)
+    usual, other = np.random.default_rng(5).normal(size=(2, 100))
+    other *= lead * np.linalg.norm(usual) / np.linalg.norm(other)
+    errors = {"ols": 2 * usual, "gwr": 2 * usual, "mgwr": other, "svc": usual}
+    study = replace(study, validations=(replace(study.validation, errors=errors),))
+    assert study.validation.rmse("mgwr") < study.validation.rmse("svc")
+    assert study.best_fit.model.id == best

@@ -24,7 +24,7 @@ def test_planned_stations_are_predicted_and_the_surfaces_follow_the_truth(
     layer = results["OUTPUT"]
     truth = numbers(layer, "true_ridership")
     assert np.mean((numbers(layer, "lower") < truth) & (truth < numbers(layer, "upper"))) >= 0.8
-    assert "Predicted ridership (MGWR)" in legend(layer)
+    assert "Predicted ridership (SVC)" in legend(layer)
 
     stations = opened(example_city.layer("stations"))
     raster = QgsRasterLayer(results["SURFACES"])

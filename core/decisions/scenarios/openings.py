@@ -35,7 +35,7 @@ class Calibration:
 
 
 CALIBRATION = Calibration(
-    factors={INFILL: 0.98, TERMINUS: 0.53, EXTENSION: 0.38},
+    factors={INFILL: 0.98, TERMINUS: 0.5, EXTENSION: 0.38},
     spread=0.35,
     drawn=0.8,
     overtaken=0.5,
@@ -52,7 +52,7 @@ def record() -> str:
         "{neighbours:.0%} of that of assuming no change.",
         stations=53,
         cities=7,
-        error=0.42,
+        error=0.44,
         covered=0.92,
         neighbours=0.70,
     )

@@ -23,6 +23,8 @@ SLOPE_SPAN = 3.0
 
 It is too wide to bias an effect, and keeps those of dependent variables finite.
 """
+FREE_DISTRICT = 3.0
+"""A prior deviation that leaves a district term unshrunk, over what a linear model leaves."""
 
 
 @dataclass(frozen=True)
@@ -97,10 +99,28 @@ class Evidence:
 
     def overall(self, along: Floats) -> Floats:
         """The same for the effect in the model that lacks these variables' district terms."""
-        held = [own.start for j, own in self.basis.district.items() if along[j]]
+        held = self._district_columns(along)
         multipliers, rows = self.between(along), self.covariance[held]
         multipliers[held] = -np.linalg.solve(rows[:, held], rows @ multipliers)
         return multipliers
+
+    def outlasts_district(self, along: Floats) -> bool:
+        """Whether the effect between neighbours stays when the district terms are not shrunk.
+
+        With few stations their prior holds them near 0, and the slope takes up what is theirs.
+        """
+        held, multipliers = self._district_columns(along), self.between(along)
+        weights, prior = self.solution.weights, self.solution.prior[held]
+        freed = np.diag(np.maximum(1 / prior - (FREE_DISTRICT * self.basis.spread) ** -2, 0))
+        rows = self.covariance[held]
+        shared, before = rows @ multipliers, multipliers @ weights
+        gain = shared @ np.linalg.solve(np.eye(len(held)) - freed @ rows[:, held], freed)
+        error = np.sqrt(multipliers @ self.covariance @ multipliers + gain @ shared)
+        t = np.sign(before) * (before + gain @ weights[held]) / error
+        return bool(t > 0 and self.p(t) < WITHOUT_ONE)
+
+    def _district_columns(self, along: Floats) -> list[int]:
+        return [own.start for j, own in self.basis.district.items() if along[j]]
 
     def contrast(self, multipliers: Floats) -> Contrast:
         solution, shared = self.solution, self.covariance @ multipliers

@@ -19,7 +19,7 @@ FURTHER_LEVEL = 0.005
 DISTRICT_LEVEL = 0.001
 """For an effect that goes only with the district, which chance gives more easily."""
 WITHOUT_ONE = 0.1
-"""The level that each must still reach with any one station left out."""
+"""The level that each must still reach with any one station left out, or the district unshrunk."""
 FEWEST_STATIONS = 0.05
 """The share of the stations below which a sign is not reported."""
 

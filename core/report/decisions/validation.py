@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
 from ...formatting import Number, fixed, number_text
-from ...i18n import tr
+from ...i18n import sentences, tr
 from ...prediction.validation import TypicalError, Validation
-from ...regression.models import MODELS, REFERENCE
+from ...regression.models import FAVOURITE, MODELS, REFERENCE
 from ..document import Cell, Table
 
 
@@ -18,6 +18,17 @@ def error_text(error: TypicalError) -> str:
     if np.isnan(error.share):
         return number_text(float(f"{error.amount:.2g}"), 2)
     return f"{error.share:.0%}" if error.share >= 0.0095 else f"{error.share:.1%}"
+
+
+def favourite_note(models: Collection[str]) -> str:
+    """Why the best of these need not have the lowest error; empty if it must."""
+    if FAVOURITE not in models or len(set(models)) == 1:
+        return ""
+    return tr(
+        "{model} counts as the best unless another model's squared errors are lower by over two "
+        "standard errors.",
+        model=MODELS[FAVOURITE],
+    )
 
 
 def validation_table(validations: Sequence[Validation], *, is_logged: bool) -> Table:
@@ -52,7 +63,8 @@ def validation_table(validations: Sequence[Validation], *, is_logged: bool) -> T
             "Random folds stand for a new station among existing ones, and blocks for a new "
             "district. A gain is marked when it is over two standard errors.",
             folds=validations[0].folds,
-        )
+        ),
+        favourite_note(validations[0].errors),
     ]
     if is_logged:
         notes.append(tr("RMSE, MAE and R² are of the outcome's logarithm."))
@@ -63,4 +75,4 @@ def validation_table(validations: Sequence[Validation], *, is_logged: bool) -> T
                 count=failed,
             )
         )
-    return Table(tr("Out-of-sample error"), header, rows, " ".join(notes))
+    return Table(tr("Out-of-sample error"), header, rows, sentences(notes))

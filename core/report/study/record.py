@@ -10,6 +10,7 @@ from ...study import differences
 from ...study.local import LocalResult
 from ...study.outcome import OutcomeStudy
 from ...version import version
+from ..decisions.validation import favourite_note
 from ..document import Block, Cell, Section, Table, Text, settings_table
 from ..screening import screening_method
 from .bandwidths import CRITERIA
@@ -146,7 +147,8 @@ def _findings(study: OutcomeStudy) -> str:
     return tr(
         "The findings come from one spatially varying coefficient model of all the variables, "
         "with none selected. A link holds between neighbours if p < {level:g} once the district's "
-        "part of the variable is allowed for. One that shows only as a "
+        "part of the variable is allowed for, and p < {without:g} if that part's effect is not "
+        "shrunk. One that shows only as a "
         "curve or as variation over space needs p < {further:g}, and one that shows only with the "
         "district p < {district:g}. Each must keep "
         "p < {without:g} with any one station left out. Effects are for a step from a typical "
@@ -177,4 +179,5 @@ def _validation(subjects: Sequence[Subject]) -> str:
                 "fit's settings, which flatters the error a little."
             )
         )
+    parts.append(favourite_note([fit.model.id for s in subjects for fit in s.study.fits]))
     return sentences([*parts, tr("The typical error is the median absolute error.")])
