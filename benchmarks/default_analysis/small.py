@@ -55,7 +55,8 @@ def _unseen(whole: Design, n: int, random: np.random.Generator) -> tuple[float, 
 def _confounded(
     designs: Sequence[Design], n: int, draws: int, random: np.random.Generator
 ) -> Result:
-    large, passed = [design for design in designs if design.n >= n], []
+    large = [design for design in designs if design.n >= n]
+    passed: list[bool] = []
     while len(passed) < draws:
         whole = large[random.integers(len(large))]
         real = whole.on_rows(random.permutation(whole.n) < n)
