@@ -19,7 +19,7 @@ from .inference.records import Curve
 from .results import LocalFit
 
 MOST_ROWS_FOR_EVERY = 600
-"""Up to this many rows every number of neighbours is scored, and otherwise a grid."""
+"""Up to this many rows every number of neighbours is scored wherever a grid finds weight."""
 NEGLIGIBLE = 12.0
 """A bandwidth that scores this much above the best has a 400th of its weight."""
 LEVEL = 0.95
@@ -66,9 +66,6 @@ def _scan(
     score: Callable[[Floats], Floats], bounds: Bounds, chosen: Floats, n: int, progress: Progress
 ) -> tuple[Floats, Floats]:
     """Bandwidths (B,) and scores (curves, B), set closely wherever the scores carry weight."""
-    if bounds.whole and n <= MOST_ROWS_FOR_EVERY:
-        every = np.arange(bounds.lower, bounds.upper + 1)
-        return every, score(every)
     grid = np.union1d(bounds.grid(1.25 if n <= 5000 else 1.6, fewest=12), chosen)
     scores = score(grid)
     progress.step(0.5)
@@ -76,7 +73,9 @@ def _scan(
     for row in scores:
         near = np.flatnonzero(row <= row.min() + NEGLIGIBLE)
         ends = grid[max(near[0] - 1, 0)], grid[min(near[-1] + 1, len(grid) - 1)]
-        if len(near) < 12:
+        if bounds.whole and n <= MOST_ROWS_FOR_EVERY:
+            wanted.append(np.arange(*ends))
+        elif len(near) < 12:
             wanted.append(bounds.tidy(np.geomspace(*ends, 25 - len(near))))
     extra = np.setdiff1d(np.concatenate(wanted), grid)
     if not len(extra):
