@@ -45,6 +45,7 @@ def read_table(
     *,
     coordinates: Sequence[str] = (),
     order: PairOrder = "auto",
+    in_degrees: bool = True,
     progress: Progress = SILENT,
 ) -> Table:
     """Every column of the files. Without `coordinates`, columns with the usual names are used."""
@@ -54,8 +55,8 @@ def read_table(
     if not coordinates:
         # A header that holds a number, such as a year, is first taken for a row of data.
         candidates = [layout.header, *layout.first_rows[:5]]
-        found = (coordinate_columns(row, layout.first_rows) for row in candidates)
-        coordinates = next(filter(None, found), [])
+        columns_in = partial(coordinate_columns, rows=layout.first_rows, in_degrees=in_degrees)
+        coordinates = next(filter(None, map(columns_in, candidates)), [])
         layout = records.layout(source, coordinates)
     if len(coordinates) > 2:
         raise InputError(tr("Give two columns of coordinates as lon,lat, or one that holds both."))

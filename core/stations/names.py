@@ -44,9 +44,9 @@ _MODES = {
     "underground": "metro", "tube": "metro", "subway": "metro", "lu": "metro", "mrt": "metro",
     "metro": "metro", "métro": "metro", "metrô": "metro", "u-bahn": "metro", "dlr": "dlr",
     "lrt": "lrt", "overground": "lo", "lo": "lo", "rail": "rail", "railway": "rail", "nr": "rail",
-    "ezl": "elizabeth",
+    "ezl": "elizabeth", "rer": "rer", "s-bahn": "rail",
 }  # fmt: skip
-_MODE = re.compile(rf"(?<=\S) ({'|'.join(_MODES)})(?= (?:station|stn)\W*$|$)")
+_MODE = re.compile(rf"(?<=\S)(?: |-(?=\w{{3}}))({'|'.join(_MODES)})(?= (?:station|stn)\W*$|$)")
 _LINE_AROUND = re.compile(
     r"^(?:地铁|轨道交通|轨交)? ?(?:[a-z]?\d+|[一二三四五六七八九十]+) ?"
     r"(?:[号號]?[线線]|호선)(?:支线)?"

@@ -23,6 +23,7 @@ _TIME_WORD = re.compile(
     r"(?:\b|_)(?:date|day|week|month|year|jour|mois|année|tag|datum|monat|jahr|fecha|d[ií]a|m[eê]s"
     r"|año|ano|data|giorno|mese|anno|дата)(?:\b|_)|日期|日付|年月|月份|^[年月日]$|일자|날짜"
 )
+_TWO_YEARS = re.compile(rf"(?<![\d/.-])(?:fy ?)?{_YEAR}[-/–]((?:19|20)?\d\d)(?![\d/.-])")
 TIME_OF_DAY = re.compile(r"[ Tt]+\d\d?:\d\d.*")
 
 
@@ -40,6 +41,22 @@ def parse_span(text: str) -> tuple[int, int] | None:
     is_named = re.search("[a-z]{3}", text) and len(re.findall(r"\d+", text)) == 1
     first = parse_date(f"1 {text}") if is_named else None
     return month_span(first.year, first.month) if first else None
+
+
+def two_years(text: str) -> re.Match[str] | None:
+    """The first year and the next, as in 2019-20 or FY2019/2020. Alone, 2011-12 may be a month."""
+    found = _TWO_YEARS.search(plain_name(text))
+    return found if found and str(int(found[1]) + 1).endswith(found[2]) else None
+
+
+def fiscal_years(texts: Iterable[str]) -> dict[str, str]:
+    """The year in which each begins, if all those with a digit are such; a lone month is none."""
+    found = {}
+    for text in (text for text in texts if re.search(r"\d", text)):
+        if not (years := two_years(text)):
+            return {}
+        found[text] = years[1]
+    return {} if len(found) < 2 and all(map(parse_span, found)) else found
 
 
 def month_span(year: int, month: int, months: int = 1) -> tuple[int, int]:

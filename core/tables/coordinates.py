@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -25,6 +26,8 @@ _LATITUDE = (
     "latitud[eo]?|latitudine|lat|breitengrad|breedtegraad|leveysaste|enlem|"
     "szerokość geograficzna|zeměpisná šířka|широта|vĩ độ|lintang|خط العرض"
 )
+_POINT = r"(?:[ck]oord\w*|wgs.?84|gps|geo|pos\w*|좌표|坐标|座標)"
+_OF_A_POINT = rf"^{_POINT}[\W_]*{{0}}$|^{{0}}[\W_]*{_POINT}$"
 _AXES = (
     (
         _WORD.format(_LONGITUDE) + "|[经經経]度|경도|ลองจิจูด",
@@ -32,10 +35,19 @@ _AXES = (
     ),
     (r"^(point_)?x$|^easting$|^rechtswert$", r"^(point_)?y$|^northing$|^hochwert$"),
 )
+_LIKELY_AXES = (
+    (_OF_A_POINT.format("x"), _OF_A_POINT.format("y")),
+    (_WORD.format("eastings?|rechtswert"), _WORD.format("northings?|hochwert")),
+)
+"""These are passed over, and not refused, where their numbers do not suit the CRS."""
 _LENGTH_AND_WIDTH = _WORD.format("l(?:ä|ae)nge|długość"), _WORD.format("breite|szerokość")
 """These name coordinates only over numbers with the decimals of degrees."""
 _DEGREES = re.compile(r"-?\d{1,3}[.,]\d{3,}")
+_LARGE = re.compile(r"(?<![\d.,])\d{4}")
+"""A number too large for degrees."""
 _BOTH = r"^(location|coordinates?|lonlat|lnglat|latlon|latlng|坐标)$|经纬度"
+_GEO_POINT = "^geo.?(point|pos)"
+"""As open data portals export it, with the latitude first."""
 _LONGEST = 200
 _NUMBER = r"([-+]?\d+(?:\.\d+)?)"
 _PAIR = re.compile(
@@ -45,31 +57,51 @@ _PAIR = re.compile(
 """A bare pair, or a point in WKT or GeoJSON, which put the longitude first."""
 
 
-def coordinate_columns(header: Sequence[str], rows: Sequence[Sequence[str]] = ()) -> list[str]:
-    """The columns that hold positions, going by their names; none if no names fit."""
+def coordinate_columns(
+    header: Sequence[str], rows: Sequence[Sequence[str]] = (), *, in_degrees: bool = True
+) -> list[str]:
+    """The columns that hold positions, going by their names, or else by cells that are points.
+
+    Where a table has several sets, the first whose numbers are of the CRS's kind is taken.
+    """
 
     def named(pattern: str) -> list[str]:
         return [name for name in header if re.search(pattern, plain_name(name))]
 
-    def in_degrees(name: str) -> bool:
+    def cells(name: str) -> list[str]:
         column = header.index(name)
-        return any(_DEGREES.fullmatch(row[column]) for row in rows if column < len(row))
+        return [row[column] for row in rows[:20] if column < len(row) and row[column]]
 
-    axes = [list(map(named, patterns)) for patterns in _AXES]
-    axes.append([list(filter(in_degrees, named(pattern))) for pattern in _LENGTH_AND_WIDTH])
-    for x, y in axes:
-        if x and y:
-            found = list(dict.fromkeys(x + y))
-            if len(x) > 1 or len(y) > 1:
-                raise InputError(
-                    tr(
-                        "Several columns could be the coordinates: {columns}. Name the two to "
-                        "use, as lon,lat.",
-                        columns=listing(found),
-                    )
-                )
-            return found
-    return named(_BOTH)[:1]
+    def has_decimals(name: str) -> bool:
+        return any(map(_DEGREES.fullmatch, cells(name)))
+
+    def are_points(name: str) -> bool:
+        xy, is_bare = written_pairs(cells(name)[:5])
+        is_ordered = not is_bare.any() or name in named(_GEO_POINT)
+        return bool(len(xy) and np.isfinite(xy).all() and is_ordered)
+
+    def fits(names: Sequence[str]) -> bool:
+        are_large = [bool(_LARGE.search(cell)) for name in names for cell in cells(name)]
+        return not are_large or (2 * sum(are_large) > len(are_large)) != in_degrees
+
+    def pairs(axes: Iterable[Sequence[list[str]]]) -> list[list[str]]:
+        return [list(dict.fromkeys(x + y)) for x, y in axes if x and y]
+
+    sure = pairs([named(x), named(y)] for x, y in _AXES)
+    sure += pairs([[list(filter(has_decimals, named(pattern))) for pattern in _LENGTH_AND_WIDTH]])
+    likely = [p for p in pairs([named(x), named(y)] for x, y in _LIKELY_AXES) if len(p) == 2]
+    likely += [[name] for name in header if name and are_points(name)]
+    both = [[name] for name in named(_BOTH)]
+    found = next(chain(filter(fits, [*sure, *both, *likely]), sure, both), [])
+    if len(found) > 2:
+        raise InputError(
+            tr(
+                "Several columns could be the coordinates: {columns}. Name the two to use, as "
+                "lon,lat.",
+                columns=listing(found),
+            )
+        )
+    return found
 
 
 def known_positions(xy: Floats, columns: Sequence[str], progress: Progress = SILENT) -> Floats:
@@ -104,7 +136,8 @@ def read_pairs(name: str, texts: Sequence[str | None], order: PairOrder = "auto"
     if order == "auto" and len(known) and is_bare.any():
         # No city lies further south or north, which settles China's and most of America's.
         could_be_latitude = [-60 < value < 72 for value in np.median(known, axis=0)]
-        if sum(could_be_latitude) != 1:
+        is_conventional = all(could_be_latitude) and re.search(_GEO_POINT, plain_name(name))
+        if sum(could_be_latitude) != 1 and not is_conventional:
             raise InputError(
                 tr(
                     "In “{column}”, either number of {x:g}, {y:g} could be the latitude. Choose "

@@ -10,19 +10,18 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import product
+from itertools import chain, product
 
 from ..errors import InputError
 from ..i18n import listing, tr
+from .header import likeliest_start, titles_above
 from .names import plain_name
 from .privacy import shape, shown_header
 
 HEAD_BYTES = 1 << 16
 _SEPARATORS = ",\t;|\x01"
 _TOP_ROWS = 50
-_NUMBER_OR_TIME = re.compile(r"^[-+−(]?\d[\d\s.,:/+\-)eTZ年月日]*$|\d:\d\d")
 _DECIMAL_COMMA = re.compile(r"[-+−]?\d[\d.]*,\d+")
-_PERIOD = re.compile(r"(19|20)\d\d([-/年]\d\d?){0,2}[年月日]?")
 _TRIP_COLUMN = re.compile(
     r"(?:trip|ride|rental)?(?:(?P<start>start(?:ed)?|from|origin|begin)|"
     r"(?P<end>end(?:ed)?|stop|to|dest(?:ination)?))(?:station|dock|location|point)?"
@@ -46,12 +45,13 @@ class Layout:
 
     @property
     def shown_header(self) -> Sequence[str]:
-        return shown_header(self.header, self.first_rows) if self.private else self.header
+        header = shown_header(self.header, self.first_rows) if self.private else self.header
+        return [title.replace("\n", " ") for title in header]
 
     @property
     def options(self) -> list[str]:
         """How to ask for each column: by name, or by number where the name would not do."""
-        counts, taken = Counter(self.header), set(map(column_key, self.header))
+        counts, taken = Counter(self.shown_header), set(map(column_key, self.header))
         options = []
         for number, name in enumerate(self.shown_header or [""] * self.width, start=1):
             option = str(number)
@@ -143,12 +143,12 @@ def find_layout(head: bytes, named: Sequence[str] = (), *, ragged: bool = False)
     _, width = _regularity(rows)
 
     wanted = {column_key(name) for name in named if not name.isdecimal()}
-    top = enumerate(rows[:_TOP_ROWS])
-    found = next((n for n, row in top if wanted and wanted <= set(map(column_key, row))), None)
-    start, has_header = likeliest_start(rows) if found is None else (found + 1, True)
-
+    top = range(1, min(len(rows), _TOP_ROWS) + 1) if wanted else ()
+    headers = chain(((n, rows[n - 1]) for n in top), ((n, titles_above(rows, n)[0]) for n in top))
+    found = next((n for n, titles in headers if wanted <= set(map(column_key, titles))), None)
+    start, has_header = likeliest_start(rows) if found is None else (found, True)
+    header, start = titles_above(rows, start) if has_header else ([], start)
     lines_above = line_ends[start - 1] if start else 0
-    header = rows[start - 1] if has_header else []
     # R writes the rows' numbers in a column for which its header has no cell.
     if len(header) == width - 1 > 0 and "".join(lines[lines_above:]).startswith('"1"'):
         header = ["", *header]
@@ -185,33 +185,6 @@ def _read(lines: Sequence[str], separator: str) -> tuple[list[list[str]], list[i
         for row in reader:
             rows.append(([cell.strip() for cell in row], reader.line_num))
     return [row for row, _ in rows], [end for _, end in rows]
-
-
-def likeliest_start(rows: Sequence[Sequence[str]]) -> tuple[int, bool]:
-    """The first row of data, and whether the one before is a header.
-
-    That is the fullest row above the first with numbers, unless it is a mere title. In a table of
-    text alone, it is the first full row.
-    """
-    # Data frames are saved with no name over their first column.
-    filled = [len(set(row) - {""} if "" in row[1:] or len(row) < 3 else set(row)) for row in rows]
-    usual = sorted(count for count in filled if count) or [0]
-    full = [index for index, count in enumerate(filled) if 2 * count > usual[len(usual) // 2]]
-    data = [index for index in full if any(map(_NUMBER_OR_TIME.search, rows[index]))]
-    if len(data) > 1 and _names_periods(rows[data[0]], rows[data[1]]):
-        del data[0]
-    above = [index for index in full if not data or index < data[0]]
-    if not above:
-        return data[0] if data else 0, False
-    is_text = 2 * len(data) < len(above)
-    return 1 + (above[0] if is_text else max(above, key=filled.__getitem__)), True
-
-
-def _names_periods(row: Sequence[str], below: Sequence[str]) -> bool:
-    """Whether a row's only numbers are years or dates that stand over other numbers."""
-    pairs = [pair for pair in zip(row, below, strict=False) if _NUMBER_OR_TIME.search(pair[0])]
-    unlike = [under for _, under in pairs if under and not _PERIOD.fullmatch(under)]
-    return all(_PERIOD.fullmatch(cell) for cell, _ in pairs) and 2 * len(unlike) > len(pairs)
 
 
 def _plausibility(rows: Sequence[Sequence[str]]) -> tuple[int, int]:

@@ -13,7 +13,8 @@ from ..i18n import listing, tr
 from ..progress import SILENT, Progress
 
 _MARKS = {"", "na", "n/a", "#n/a", "n.a.", "nan", "null", "none", "\\n", "<na>", "(x)", "?"}
-_MARKS |= {"-", "--", "–", "—", ".", "..", "...", ":", "inf", "-inf", "infinity", "-infinity"}
+_MARKS |= {"-", "--", "---", "–", "—", ".", "..", "...", ":"}
+_MARKS |= {"inf", "-inf", "infinity", "-infinity"}
 
 _NINES = [10.0**digits - 1 for digits in range(2, 16)]
 _CODES = np.array(

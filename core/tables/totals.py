@@ -64,7 +64,8 @@ def total_rows(
         for row in found:
             is_first = not any(_text(other[row]) for other in columns[:index])
             is_label = is_total_label(found[row]) or _sums_a_run(columns, row, totals)
-            totals[row] |= not placed[row] and is_label and (is_first or 2 * keys > len(column))
+            is_key = 2 * keys > len(column) and not _has_own_name(columns[:index], row)
+            totals[row] |= not placed[row] and is_label and (is_first or is_key)
     if last > 2 and not totals[last]:
         totals[last] = _adds_up(columns, last, ~totals[:last], is_labelled=last in labels)
     if totals.any():
@@ -89,6 +90,12 @@ def _labelled(column: Cells, rows: Sequence[int]) -> dict[int, str]:
     labels = {t for t in likely if is_total_label(t) or _NAME_OR_LABEL.fullmatch(plain_name(t))}
     pairs = zip(rows, texts, strict=True) if labels else ()
     return {row: text for row, text in pairs if text in labels}
+
+
+def _has_own_name(columns: Sequence[Cells], row: int) -> bool:
+    """As Summerston has, before its code SUM."""
+    named = (list(map(_text, column)) for column in columns if _text(column[row])[:1].isalpha())
+    return any(2 * len(set(texts)) > len(texts) and texts.count(texts[row]) == 1 for texts in named)
 
 
 def _sums_a_run(columns: Sequence[Cells], row: int, totals: Bools) -> bool:

@@ -50,16 +50,18 @@ def with_header(
         return _table(header, list(zip(*(column.to_pylist() for column in columns), strict=True)))
     if not any(map(_MADE_UP.fullmatch, names)):
         return source
-    from ...core.tables.layout import likeliest_start
+    from ...core.tables.header import likeliest_start, titles_above
 
     features: Any = source.getFeatures(QgsFeatureRequest())
     rows = [as_texts(feature.attributes()).tolist() for feature in islice(features, 200)]
     top = ["" if _MADE_UP.fullmatch(name) else name for name in names]
-    start, has_header = likeliest_start([top, *([(c or "").strip() for c in r] for r in rows)])
-    if not has_header or start < 2:
+    texts = [top, *([(cell or "").strip() for cell in row] for row in rows)]
+    start, has_header = likeliest_start(texts)
+    header, start = titles_above(texts, start) if has_header else ([], 0)
+    if start < 2:
         return source
     rows += (as_texts(feature.attributes()).tolist() for feature in features)
-    return _table([cell or "" for cell in rows[start - 2]], list(filter(any, rows[start - 1 :])))
+    return _table(header, list(filter(any, rows[start - 1 :])))
 
 
 def _table(header: Sequence[str], rows: Sequence[Sequence[str | None]]) -> QgsVectorLayer:

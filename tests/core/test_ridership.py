@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from stationlens.core.errors import InputError
+from stationlens.core.progress import Progress
 from stationlens.core.records.period import Period
 from stationlens.core.records.ridership.columns import TableFormat
 from stationlens.core.records.ridership.counting import count_ridership
@@ -312,3 +313,46 @@ def test_the_layout_of_new_yorks_hourly_table(tmp_path):
 def test_a_label_names_the_type_of_day_once(column, label):
     means = Means(column, {"weekday": np.ones((1, 1))}, {}, None, None, None, "")
     assert [each.label for each in means.columns(whole_day())] == [label]
+
+
+def test_a_years_total_without_a_date_is_not_taken_for_a_day(tmp_path):
+    rows = [("Alder", 20_000 * 365), ("Birch", 100 * 365)]
+    with pytest.raises(InputError, match="7,300,000 riders, which is too many for one day"):
+        count(tmp_path, "station,riders", rows)
+    result = count(tmp_path, values="totals", window=("2019", "2019"))
+    assert fields(result) == {"riders_daily": [20_000, 100, NULL, NULL]}
+    assert fields(count(tmp_path, values="means"))["riders_daily"] == [7.3e6, 36_500, NULL, NULL]
+
+
+def test_a_total_over_the_hours_of_a_typical_day_is_a_mean(tmp_path):
+    rows = [("Alder", 2019, day, n) for day, n in (("Weekday", 900), ("Saturday", 600))]
+    form = {"counts": "Total", "date": "year", "day_type": "day", "names": ["Alder"]}
+    result = count(tmp_path, "station,year,day,Total", rows, **form)
+    assert fields(result) == {"Total_weekday": [900], "Total_weekend": [600]}
+
+
+def test_a_dash_is_no_riders_and_a_blank_is_unknown(tmp_path):
+    rows = [("Alder", "a", 400), ("Alder", "b", "---"), ("Birch", "a", 50), ("Birch", "b", "")]
+    result = count(tmp_path, "station,line,riders", [*rows, ("Cedar", "a", "–")])
+    assert fields(result) == {"riders_daily": [400, NULL, NULL, NULL]}
+
+
+@pytest.mark.parametrize("station", ["Alder", "Birch"])
+def test_a_day_of_dashes_lowers_no_mean(tmp_path, station):
+    rows = [
+        (day, name, line, "-" if (day, name, line) == (DAYS[2], station, 1) else riders)
+        for day, name, line, riders in by_line()
+    ]
+    assert fields(count(tmp_path, BY_LINE, rows, date="date")) == EXPECTED
+
+
+def test_the_log_names_the_line_and_not_another_count_as_what_was_added_up(tmp_path):
+    write(
+        tmp_path / "t.csv",
+        "station,exits,line,riders",
+        [("Alder", 1, "a", 5), ("Alder", 2, "b", 6)],
+    )
+    said = []
+    form, progress = TableFormat("station", "riders"), Progress(info=said.append)
+    count_ridership(Records.at(tmp_path), form, finder("Alder"), progress=progress)
+    assert any("added up over: line." in message for message in said)

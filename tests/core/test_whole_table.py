@@ -133,3 +133,45 @@ def test_a_very_wide_table_and_a_very_long_row_name_their_limits(tmp_path):
     with pytest.raises(InputError, match="a row of over 4 MB"):
         read(tmp_path, "a,b\n" + "1,2\n" * 9 + "3," + "x" * 9_000_000 + "\n")
     assert len(read(tmp_path, "a,b\n1," + "x" * 200_000 + "\n")["b"][0]) == 200_000
+
+
+def test_a_station_whose_code_is_sum_stays(tmp_path):
+    text = "name,code,n\n" + "".join(f"{c}ville,{c}V,5\n" for c in "ABCDEFGH")
+    assert read(tmp_path, text + "Summerston,SUM,7\nZed,ZED,1")["code"][-2] == "SUM"
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "in_degrees", "expected"),
+    [
+        ("x_l93;y_l93;x_wgs84;y_wgs84", "622461;6896394;1.93;49.16", True, [1.93, 49.16]),
+        ("x;y;Geo Point", "622461.2;6896394.1;49.16, 1.93", True, [1.93, 49.16]),
+        ("x;y;Geo Point", "622461.2;6896394.1;49.16, 1.93", False, [622461.2, 6896394.1]),
+        ("lon;lat;x;y", "1.93;49.16;622461;6896394", False, [622461, 6896394]),
+        ("n;the_geom", "5;POINT (1.93 49.16)", True, [1.93, 49.16]),
+        ("OS grid Easting;OS grid Northing", "547273;179032", False, [547273, 179032]),
+        ("OS grid Easting;OS grid Northing", "547273;179032", True, None),
+        ("share_x;share_y", "0.123;0.456", True, None),
+    ],
+)
+def test_the_coordinates_are_those_that_suit_the_crs(tmp_path, header, row, in_degrees, expected):
+    (tmp_path / "t.csv").write_text(f"name;{header}\nA;{row}\nB;{row}\n")
+    xy = whole_table.read_table(Records.at(tmp_path), in_degrees=in_degrees).xy
+    assert (xy if xy is None else xy[0].tolist()) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("name,07:00,08:00\nA,5,6\nB,7,8\n", ["name", "07:00", "08:00"]),
+        ("name,2019,,2020,\n,in,out,in,out\nA,1,2,3,4\nB,1,2,3,4\n",
+         ["name", "2019 in", "2019 out", "2020 in", "2020 out"]),
+        (",Mon,,Tue,,\nname,in,out,in,out,all\nA,1,2,3,4,10\nB,1,2,3,4,10\n",
+         ["name", "Mon in", "Mon out", "Tue in", "Tue out", "all"]),
+        ("Riders,,\nname,n,n\nA,1,2\nB,3,4\n", ["name", "n", "n_3"]),
+        ("name,n,\nA,n/a,n/a\nB,3,4\nC,5,6\n", ["name", "n", "column_3"]),
+    ],
+)  # fmt: skip
+def test_a_header_may_name_hours_or_take_two_rows(tmp_path, text, names):
+    table = read(tmp_path, text)
+    assert list(table) == names
+    assert table["name"][:2] == ["A", "B"]

@@ -8,6 +8,7 @@ from stationlens.core.errors import InputError
 from stationlens.core.records.ridership.columns import TableFormat
 from stationlens.core.records.ridership.counting import count_ridership
 from stationlens.core.records.table import Records
+from stationlens.core.tables.ledger import RowStatus
 from stationlens.tests.core.test_ridership import (
     BY_LINE,
     DAYS,
@@ -117,3 +118,54 @@ def test_out_is_no_october(tmp_path, counts):
     rows = [(DAYS[0], "Alder", 5, 7)]
     found = fields(count(tmp_path, "date,station,in,out", rows, counts=counts, date="date"))
     assert found["out_weekday"] == [7, NULL, NULL, NULL]
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "station,07:00,,17:00,\n,in,out,in,out",
+        "station,07:00,07:00,17:00,17:00\n,in,out,in,out",
+        "Counts\n,07:00,,17:00,\nstation,in,out,in,out",
+        ",in,,out,\nstation,07:00,17:00,07:00,17:00",
+    ],
+)
+def test_a_header_of_two_rows_is_one_of_joined_titles(tmp_path, header):
+    by_way = header.startswith(",in")
+    rows = [(name, *((1, 4, 2, 8) if by_way else (1, 2, 4, 8))) for name in NAMES]
+    result = count(tmp_path, header, rows, counts="*:00*")
+    found = fields(result)
+    assert (found["in_daily"], found["out_daily"]) == ([5] * 4, [10] * 4)
+    assert set(result.ledger) == {RowStatus.HEADER, RowStatus.COUNT}
+
+
+def test_types_of_day_above_one_title_are_not_added_up(tmp_path):
+    header = "Counts,,,,\n,Mon-Fri,Saturday,Sunday,12-week\nstation,entries,entries,entries,all"
+    rows = [(name, 100, 50, 20, 6000 + n) for n, name in enumerate([*NAMES, "Elm", "Fir"])]
+    assert fields(count(tmp_path, header, rows, counts="*entries")) == {
+        "Mon_Fri_entries_weekday": [100] * 4,
+        "Saturday_entries_weekend": [50] * 4,
+        "Sunday_entries_weekend": [20] * 4,
+    }
+    by_name = count(tmp_path, counts="Saturday entries")
+    assert fields(by_name) == {"Saturday_entries_weekend": [50] * 4}
+
+
+def test_columns_of_one_name_stay_apart(tmp_path):
+    found = count(tmp_path, "station,n,n", [("Alder", 5, 7)], counts="*", names=["Alder"])
+    assert fields(found) == {"n_2_daily": [5], "n_3_daily": [7]}
+
+
+@pytest.mark.parametrize(
+    "years",
+    [("2009", "2010"), ("2009-10", "2010-11"), ("2013-14", "2014-15"), ("FY2021/22", "FY2022/23")],
+)
+@pytest.mark.parametrize("is_wide", [True, False])
+def test_calendar_and_fiscal_years_are_neither_months_nor_hours(tmp_path, years, is_wide):
+    totals = {year: n * 365 for year, n in zip(years, (100, 120), strict=True)}
+    if is_wide:
+        header = "station," + ",".join(f"{year} total" for year in years)
+        result = count(tmp_path, header, [("Alder", *totals.values())], counts="*total")
+    else:
+        rows = [("Alder", *pair) for pair in totals.items()]
+        result = count(tmp_path, "station,year,total", rows, counts="total", date="year")
+    assert fields(result) == {"total_daily": [110, NULL, NULL, NULL]}

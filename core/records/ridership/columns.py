@@ -114,7 +114,7 @@ def find_roles(records: Records, form: TableFormat) -> Roles:
                 most=MOST_COUNTS,
             )
         )
-    titles = [title or str(n) for n, title in enumerate(layout.header or [""] * layout.width, 1)]
+    titles = [t or str(n) for n, t in enumerate(layout.shown_header or [""] * layout.width, 1)]
     everywhere = set.intersection(*(set(map(plain_name, own.options)) for _, own in laid_out))
     others = [
         position
@@ -125,6 +125,12 @@ def find_roles(records: Records, form: TableFormat) -> Roles:
     cells = dict(zip(others, sample[len(keys) :], strict=False))
     crowd = max(Counter(zip(*sample[: len(keys)], strict=True)).values(), default=1)
     header = layout.header or titles
+    # Stations share their days, so "week total" with a number of its own for each is a count.
+    cells = {
+        p: own
+        for p, own in cells.items()
+        if not names_time(header[p]) or len(set(own)) <= 4 * crowd or holds_dates(set(own))
+    }
     return Roles(
         station[0],
         _counts([(layout.options[p], titles[p]) for p in counted], may_be_wide=not hour),
@@ -157,7 +163,12 @@ def _counts(columns: Sequence[tuple[str, str]], *, may_be_wide: bool) -> list[Co
             for (column, _), (hours, rest) in zip(columns, parted, strict=True)
             if hours
         ]
-    return [Count(column, f"count_{t}" if t.isdecimal() else t) for column, t in columns]
+    names = [f"count_{title}" if title.isdecimal() else title for _, title in columns]
+    # Columns of one name, as for several types of day, are not parts of one count.
+    return [
+        Count(column, f"{name}_{column}" if names.count(name) > 1 else name)
+        for (column, _), name in zip(columns, names, strict=True)
+    ]
 
 
 def _sample(records: Records, columns: Sequence[str]) -> list[list[str]]:

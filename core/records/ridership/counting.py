@@ -15,6 +15,7 @@ from ...i18n import listing, tr
 from ...progress import SILENT, Progress
 from ...stations.matching import AMBIGUOUS, MOST_NAMED, NO_NAME, StationFinder
 from ...stations.review import NameReview
+from ...tables.calendar import fiscal_years
 from ...tables.ledger import Ledger, RowStatus, log_ledger, stop_if_mostly_faulty
 from ...tables.totals import is_total_label
 from ..period import PEAKS, Period
@@ -83,6 +84,8 @@ def count_ridership(
     if not len(table.names):
         raise InputError(tr("The files have no rows of data."))
     times = read_times(table.whens.values, records, roles, form, period, window)
+    if roles.date and fiscal_years(cells[0] for cells in table.whens.values):
+        progress.info(tr("A year such as 2019-20 counts as the calendar year in which it begins."))
     tally = Tally(table, times, roles, form, period)
     review, names_of, ledger = _match(table, times, stations)
     distinct = {names: place for place, names in enumerate(dict.fromkeys(names_of.values()))}

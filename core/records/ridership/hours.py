@@ -12,6 +12,7 @@ import numpy as np
 from ...arrays import Bools, Ints
 from ...errors import InputError
 from ...i18n import listing, tr
+from ...tables.calendar import two_years
 from ...tables.names import plain_name
 from ...tables.totals import is_total_label
 from ..period import MINUTES, PEAKS, DayPart
@@ -49,7 +50,7 @@ class Bands:
 def hours_in_title(title: str) -> tuple[str, str]:
     """``07-08`` and ``entries`` for ``entries 07-08``; the first is empty if there are no hours."""
     text = plain_name(title)
-    if not (found := _IN_TITLE.search(text)) or _span(found[0]) is None:
+    if not (found := _IN_TITLE.search(text)) or _span(found[0]) is None or two_years(found[0]):
         return "", title
     return found[0], f"{text[: found.start()]} {text[found.end() :]}".strip(" _-:()")
 

@@ -90,11 +90,12 @@ def find_means(
         if form.values == "auto" and not slots.is_daily:
             riders = np.array([np.fmax(own.values[index], 0).sum(axis=1) for own in stations])
             are_totals, reason = holds_totals(name, riders, slots.only(days) if days else slots)
-            if slots.is_dated:
-                held = tr("totals") if are_totals else tr("means per day")
-                progress.info(
-                    tr("“{column}” holds {what}, {reason}.", column=name, what=held, reason=reason)
-                )
+            held = tr("totals") if are_totals else tr("means per day")
+            progress.info(
+                tr("“{column}” holds {what}, {reason}.", column=name, what=held, reason=reason)
+                if slots.is_dated
+                else tr("The table has no dates, so its counts are taken for those of one day.")
+            )
         groups.setdefault((days, are_totals), []).append(index)
     names = [f"{name} {value}".strip() for name, value in counts]
     found: dict[int, Means] = {}

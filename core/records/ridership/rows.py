@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 import threading
 from collections import Counter
 from collections.abc import Sequence
@@ -12,6 +13,7 @@ from functools import reduce
 from typing import Any, TypeAlias
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
@@ -19,7 +21,7 @@ from ...arrays import Floats, Ints
 from ...errors import InputError
 from ...i18n import listing, tr
 from ...progress import Progress
-from ...tables.cells import flags, texts
+from ...tables.cells import categories, flags, texts
 from ...tables.ledger import Ledger
 from ...tables.missing import missing_codes
 from ..numbers import NumberReader
@@ -28,6 +30,7 @@ from .columns import Roles
 
 MOST_NAMES, MOST_VALUES, MOST_ROWS = 50_000, 1_000_000, 200_000_000
 _CHUNK, _PROBE = 1 << 20, 256
+_DASHES = re.compile(r"\s*[-–—－]+\s*")
 
 Codes: TypeAlias = NDArray[Any]
 
@@ -181,7 +184,7 @@ class CodedTable:
         def encode(batch: Columns) -> list[Codes]:
             cells = iter(batch)
             name, *keys = (key.encode([next(cells) for _ in key.columns]) for key in self._keys)
-            values = (_packed(reader.read(next(cells))) for reader in readers)
+            values = (_packed(_riders(next(cells), reader)) for reader in readers)
             return [name, np.full(len(name), file, np.min_scalar_type(file)), *keys, *values]
 
         columns = [*(column for key in self._keys for column in key.columns), *counts]
@@ -203,6 +206,16 @@ class CodedTable:
             raise InputError(
                 tr("The files have over {most:,} rows. Choose fewer files.", most=MOST_ROWS)
             )
+
+
+def _riders(column: pa.Array, reader: NumberReader) -> Floats:
+    """A dash means none: spreadsheets show 0 so, and operators a line that is counted elsewhere."""
+    values = reader.read(column)
+    if len(unread := np.flatnonzero(np.isnan(values))):
+        distinct, rows = categories(column.take(unread))
+        is_dash = np.array([bool(_DASHES.fullmatch(text)) for text in distinct.to_pylist()])
+        values[unread[is_dash[rows]]] = 0
+    return values
 
 
 def _packed(values: Floats) -> Codes:

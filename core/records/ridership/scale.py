@@ -19,11 +19,15 @@ _MEANS = re.compile(
     r"avg|average|mean|daily|per.?day|typical|m[eé]dia|promedio|moyen|mittel|schnitt|均|평균|средн"
 )
 _TOTALS = re.compile(r"total|sum|monthly|annual|yearly|gesamt|[总總累合][计計量数]|총|합계")
-_OF_A_SPAN = re.compile(r"monthly|annual|yearly|month.?total")
+_OF_A_SPAN = re.compile(
+    r"monthly|ann?u[ae]l|yearly|month.?total|mensu?[ae]l|jahres|jährlich|年[间間]|[연월]간"
+)
 _QUIETEST_WEEKEND = 4.5
 """How many times a weekend day's riders a metro may have on a weekday."""
 _BUSIEST_SYSTEM = 100_000
 """Hardly any system's median station has so many riders a day, which is odds of 100 on totals."""
+_BUSIEST_STATION = 5_000_000
+"""More than any station's entries and exits in a day."""
 _DECISIVE = 1000.0
 """The odds at which the lengths of the months settle it."""
 
@@ -36,18 +40,37 @@ def holds_totals(name: str, riders: Floats, slots: Slots) -> tuple[bool, str]:
     if not slots.is_dated:
         if _OF_A_SPAN.search(title):
             raise _undecided(name)
+        if _is_beyond_a_day(riders):
+            raise InputError(
+                tr(
+                    "“{column}” has up to {most:,.0f} riders, which is too many for one day. If it "
+                    "holds totals, choose “Totals” (VALUES) and give their first and last day "
+                    "(FROM, TO); otherwise choose “Means per day”.",
+                    column=name,
+                    most=riders.max(),
+                )
+            )
         return False, ""
     if (shown := _by_length(riders, slots)) is not None:
         return shown, tr("as the counts of long and short months show")
+    # "Total" may only mean all hours or fares.
+    if (shown := _by_weekends(riders, slots)) is False:
+        return False, tr("as its weekdays and weekends show")
     if _TOTALS.search(title):
         return True, tr("as its name says")
     if (np.abs(riders - np.round(riders)) > 1e-6).sum() > 0.25 * (riders > 0).sum():
         return False, tr("as its numbers have decimals")
     if days_in_title(name):
         return False, tr("as its name says")
-    if (shown := _by_weekends(riders, slots)) is not None:
-        return shown, tr("as its weekdays and weekends show")
+    if shown:
+        return True, tr("as its weekdays and weekends show")
     raise _undecided(name)
+
+
+def _is_beyond_a_day(riders: Floats) -> bool:
+    busiest = riders.max(axis=1)
+    is_huge_system = len(riders) >= 20 and np.median(busiest) > _BUSIEST_SYSTEM
+    return bool(is_huge_system or busiest.max() > _BUSIEST_STATION)
 
 
 def _by_weekends(riders: Floats, slots: Slots) -> bool | None:
@@ -86,7 +109,7 @@ def _by_length(riders: Floats, slots: Slots) -> bool | None:
         )
         for expected in ((0, by_work - by_days), (by_days, by_work))
     )
-    if len(riders) >= 20 and np.median(riders.max(axis=1)) > _BUSIEST_SYSTEM:
+    if _is_beyond_a_day(riders):
         as_totals += np.log(100)
     return bool(as_totals > as_means) if abs(as_totals - as_means) > np.log(_DECISIVE) else None
 

@@ -14,7 +14,7 @@ import pyarrow as pa
 from ...arrays import Bools, Floats, Ints
 from ...errors import InputError
 from ...i18n import listing, tr
-from ...tables.calendar import month_span, parse_span
+from ...tables.calendar import fiscal_years, month_span, parse_span
 from ...tables.dates import EPOCH, DateOrder, parse_date, proven_order, to_date, year_last
 from ...tables.names import plain_name
 from ...tables.totals import is_total_label
@@ -203,6 +203,8 @@ def _dated(
     texts: Sequence[str], records: Records, roles: Roles, form: TableFormat
 ) -> tuple[Floats, Ints, Ints | None]:
     """Each text's first day, its number of days, and its time of day if the times differ."""
+    years = fiscal_years(texts)
+    texts = [years.get(text, text) for text in texts]
     order = form.date_order if form.date_order != "auto" else _order(texts)
     clock = Clock(records, roles.date[:1], order=order, zone=form.time_zone)
     spans = [parse_span(text) if len(text) < 16 and ":" not in text else None for text in texts]

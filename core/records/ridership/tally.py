@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 
@@ -18,11 +19,12 @@ from .columns import Roles, TableFormat, refuse_summed_days
 from .gaps import short_of_a_part
 from .hours import TOTAL, UNREADABLE, Bands, clock_bands, labelled_bands, whole_day
 from .repeats import Labels, Overlap, find_repeats, finest
-from .rows import CodedTable, StationRows, Vocabulary, combined, compact
+from .rows import CodedTable, Codes, StationRows, Vocabulary, combined, compact
 from .slots import FAR_OUTSIDE, Times
 
 MOST_SPLITS = 12
 ABSENT = -1.0
+_Coded: TypeAlias = tuple[Codes, int]
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,9 @@ class Tally:
         """The columns whose values were added up."""
         self._names = table.names.texts
         self._booked: set[int] = set()
+        self._checked: set[str] = set()
         self._parts = [Labels(part.texts) for part in table.parts]
+        self._plainest = sorted(table.parts, key=_obscurity)
         self._split = Labels(table.splits.texts)
         self._classes = times.slots.classes()
         self.bands = self._find_bands(roles, period)
@@ -147,12 +151,15 @@ class Tally:
         parsed = [parse_name(self._names[name]) for name in names]
         identities = [(name.core, name.marks) for name in parsed]
         columns = [(np.array([identities.index(own) for own in identities])[rows.name], len(names))]
-        for vocabulary, labels, codes in zip(
-            self._table.parts, self._parts, rows.parts, strict=True
-        ):
-            if codes.min() != codes.max():
-                columns.append((labels.identity.take(codes), len(labels.names)))
-                self._note_if_summed(vocabulary, rows, columns[-1][0])
+        varied = {
+            vocabulary: (labels.identity.take(codes), len(labels.names))
+            for vocabulary, labels, codes in zip(
+                self._table.parts, self._parts, rows.parts, strict=True
+            )
+            if codes.min() != codes.max()
+        }
+        self._note_summed(varied, rows)
+        columns += varied.values()
         if self._form.overlap == "sum":
             columns.append((rows.file, len(self._table.files)))
         part, parts = combined(columns, len(rows.name))
@@ -161,18 +168,21 @@ class Tally:
             parts = len(distinct)
         return part, parts
 
-    def _note_if_summed(self, column: Vocabulary, rows: StationRows, codes: Ints) -> None:
-        """That is, if it has several values at one time."""
-        (title,) = column.columns
-        if title in self.summed:
+    def _note_summed(self, varied: Mapping[Vocabulary, _Coded], rows: StationRows) -> None:
+        """Those with several values at one time, but none that a plainer column accounts for."""
+        if not varied or all(column.columns[0] in self.summed for column in varied):
             return
-        hours = rows.hour, len(self._table.hours)
-        times, time = compact(combined([(rows.when, len(self._moment)), hours], len(codes))[0])
-        last = np.zeros(len(times), np.int64)
-        last[time] = codes
-        if (last[time] != codes).any():
-            refuse_summed_days(title, column.texts, has_date=bool(self._form.date.strip()))
-            self.summed.add(title)
+        keys = [(rows.when, len(self._moment)), (rows.hour, len(self._table.hours))]
+        alone = list(keys)
+        for column in filter(varied.__contains__, self._plainest):
+            if _varies_within(varied[column][0], alone):
+                (title,) = column.columns
+                if title not in self._checked:
+                    refuse_summed_days(title, column.texts, has_date=bool(self._form.date.strip()))
+                    self._checked.add(title)
+                if _varies_within(varied[column][0], keys):
+                    self.summed.add(title)
+                    keys.append(varied[column])
 
     def _drop_repeats(
         self, rows: StationRows, slot: Ints, part: Ints, parts: int, sieve: Sieve
@@ -210,3 +220,15 @@ class Tally:
             values[count] += np.bincount(own, column, size)
             is_held[count, own] = True
         return np.where(is_held, values, ABSENT).reshape(-1, *shape[1:])
+
+
+def _varies_within(codes: Ints, keys: Sequence[_Coded]) -> bool:
+    groups, group = compact(combined(keys, len(codes))[0])
+    last = np.zeros(len(groups), np.int64)
+    last[group] = codes
+    return bool((last[group] != codes).any())
+
+
+def _obscurity(part: Vocabulary) -> tuple[bool, int]:
+    """A few words tell rows apart more plainly than numbers, which may be further counts."""
+    return not any(map(str.isalpha, "".join(part.texts[:50]))), len(part)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import io
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -16,7 +16,7 @@ import pyarrow.csv
 from ...errors import InputError
 from ...i18n import tr
 from ...progress import Progress
-from ...tables.calendar import parse_span
+from ...tables.calendar import fiscal_years, parse_span, two_years
 from ...tables.dates import parse_date, year_last
 from ...tables.files import Source
 from ...tables.layout import Layout, field_names, split_columns
@@ -106,21 +106,26 @@ def _times(layout: Layout, form: TableFormat, named: Sequence[str]) -> dict[int,
     months = {month.lastindex for at in chosen if (month := _month_in(layout.header[at]))}
     found = {at: _time_in(layout.header[at], bool(form.date), len(months) > 1) for at in chosen}
     times = {at: when for at, when in found.items() if when}
+    if not (fiscal := fiscal_years(when for when, _ in times.values())):
+        # Beside other times, "2018-2019 change" is no count.
+        times = {at: t for at, t in times.items() if parse_span(t[0]) or not two_years(t[0])}
     if len(times) < len(chosen) and "*" not in form.counts:
         return {}
-    bare = [when for when, rest in times.values() if not rest]
+    bare = [when for at, (when, rest) in times.items() if not rest or "\n" in layout.header[at]]
     if bare and all(len(when) <= 2 for when in bare):
         # Numbers from 0, or up to 24, are hours.
         numbers = {int(when) for when in bare}
-        marked = any(not layout.header[at].isdecimal() for at in times)
+        marked = any(not layout.header[at].partition("\n")[0].isdecimal() for at in times)
         return (
             times if marked or (min(numbers) == 1 and max(numbers) in (12, *range(28, 32))) else {}
         )
-    # entries_2019 beside entries_2023 are two counts, and a year's total is none beside months.
+    # A year's total is no count beside months.
     shorter = {at: own for at, own in times.items() if not _YEAR.fullmatch(own[0])}
-    if shorter and (bare or len({when for when, _ in shorter.values()}) > 1):
+    if shorter and not fiscal and (bare or len({when for when, _ in shorter.values()}) > 1):
         return shorter
-    return {at: own for at, own in times.items() if not own[1]}
+    # Chosen by name, entries_2019 and entries_2023 are two counts.
+    years = Counter(rest for _, rest in times.values()) if "*" in form.counts else Counter()
+    return {at: own for at, own in times.items() if not own[1] or years[own[1]] > 1}
 
 
 def _month_in(title: str) -> re.Match[str] | None:
@@ -131,12 +136,17 @@ def _time_in(
     title: str, has_date: bool = False, has_months: bool = False
 ) -> tuple[str, str] | None:
     """Beside a date column, a title need only give the month or the day."""
+    upper, _, lower = title.partition("\n")
+    if lower and (found := _time_in(upper, has_date, has_months)) and not found[1]:
+        return found[0], lower
     text = re.sub(r"[ t]00:00(?::00)?$", "", plain_name(title))
     month, year, digits = _month_in(text), _YEAR.search(text), _DIGITS.search(text)
     if has_date and (numbered := _NUMBERED.fullmatch(text)):
         return numbered[1], ""
     if parse_date(text) or year_last(text) or parse_span(text):
         return None if re.fullmatch(r"\d{5}", text) and text > "50000" else (text, "")
+    if years := two_years(text):
+        return years[0], text.replace(years[0], " ").strip(" _-:()")
     if month and has_months:
         number = str(month.lastindex)
         rest = re.sub(r"[\W\d_]+", " ", text.replace(month[0], " ")).strip()
@@ -156,7 +166,7 @@ def _melted(
     header, cells = read_cells(records, named, progress)
     chosen = _chosen(layout, form, named)
     if form.station.strip() == EVERY_COLUMN:
-        keys = {at: (header[at], "") for at in chosen if _has_numbers(cells[at])}
+        keys = {at: header[at].partition("\n")[::2] for at in chosen if _has_numbers(cells[at])}
     else:
         keys = _times(layout, form, named)
         if not form.date and any(len(when) <= 2 for when, _ in keys.values()):
@@ -167,12 +177,6 @@ def _melted(
         raise InputError(
             tr("{file} has none of the columns of counts (COUNTS).", file=records.sources[0].name)
         )
-    if all(_is_word(cells[at][0].as_py()) for at in keys):
-        # A second row of the header, as with entries and exits under each month.
-        for at in range(min(keys), len(cells)):
-            if (at in keys or (not header[at] and at - 1 in keys)) and cells[at][0].is_valid:
-                keys[at] = keys.get(at, keys.get(at - 1, ("",)))[0], cells[at][0].as_py()
-        cells = [column[1:] for column in cells]
     whens = list(dict.fromkeys(when for when, _ in keys.values()))
     counts: dict[str, dict[str, pa.Array]] = defaultdict(dict)
     for at, (when, rest) in keys.items():
@@ -201,10 +205,6 @@ def _melted(
 def _titles(header: Sequence[str]) -> list[str]:
     """Distinct, and fit to stand in an option."""
     return field_names([re.sub(r'[,，"*|]', " ", title) for title in header])
-
-
-def _is_word(cell: str | None) -> bool:
-    return bool(cell and cell[0].isalpha() and not readings(cell).is_number)
 
 
 def _has_numbers(column: pa.Array) -> bool:

@@ -104,6 +104,7 @@ class ImportTable(Tool):
             records,
             coordinates=split_columns(self.coordinates) if self.coordinates else (),
             order=self.order,
+            in_degrees=self.crs.isGeographic(),
             progress=self.progress.part(0, 0.3),
         )
         if table.xy is None:
