@@ -11,10 +11,10 @@ from scipy.sparse.csgraph import dijkstra
 
 from ..arrays import Bools, Floats, Ints, Texts
 from ..space.places import tree_of
-from .tracks import SPEED, Tracks
+from .tracks import SPEED, Tracks, one_sided
 
 STOP_REACH, LINE_REACH = 300.0, 120.0
-"""Metres from a station within which a timetable's stop is its own, and a drawn line serves it."""
+"""Metres from a station within which a stop or a line's end is its own, and a drawn line calls."""
 TRANSFER_REACH = 400.0
 WALKING, BUS = 80.0, 250.0
 """Metres a minute."""
@@ -70,11 +70,7 @@ class Service:
         among = np.asarray((graph @ graph).multiply(graph).sum(axis=1)).ravel()
         ends = (degree > 0) & (among == degree * (degree - 1))
         # A stop that expresses skip has such neighbours too, but lies between them.
-        one, other = np.vstack([self.hops, self.hops[:, ::-1]]).T
-        way = self.xyz[self.station[other]] - self.xyz[self.station[one]]
-        way /= np.linalg.norm(way, axis=1, keepdims=True).clip(min=1e-9)
-        pull = np.linalg.norm([np.bincount(one, axis, count) for axis in way.T], axis=0)
-        ends &= pull > 0.85 * degree
+        ends &= one_sided(self.xyz[self.station], self.hops)
         ending = np.bincount(self.station, ends, len(self.xyz))
         return np.asarray((ending == self.n_lines) & (ending > 0))
 

@@ -37,6 +37,7 @@ class Tracks:
     open_to_all: Bools
     """Whether any station beside it is served, as on a drawn line. A timetable's trains pass."""
     is_stop: Bools
+    """Whether a station is known to be there: a timetable's stop, or the end of a drawn line."""
     run: Ints
     """Points of one run count its `departures` once at a station."""
     departures: Floats
@@ -78,7 +79,7 @@ class Tracks:
             line=line[code[1]][run].astype(object),
             mode=np.full(len(rows), None) if modes is None else modes[rows],
             open_to_all=np.ones(len(rows), bool),
-            is_stop=np.zeros(len(rows), bool),
+            is_stop=one_sided(xyz, links),
             run=run,
             departures=np.full(len(rows), np.nan) if departures is None else departures[rows],
             links=links.astype(np.int64),
@@ -205,6 +206,15 @@ def _along(start: Floats, end: Floats, most: int) -> tuple[Floats, Ints, Floats]
     segment, place = runs(counts + 1)
     fraction = place / counts[segment]
     return start[segment] + (end - start)[segment] * fraction[:, None], segment, fraction
+
+
+def one_sided(xyz: Floats, links: Ints) -> Bools:
+    """The points whose neighbours all lie to one side."""
+    one, other = np.vstack([links, links[:, ::-1]]).T
+    way = xyz[other] - xyz[one]
+    way /= np.linalg.norm(way, axis=1, keepdims=True).clip(min=1e-9)
+    pull = np.linalg.norm([np.bincount(one, axis, len(xyz)) for axis in way.T], axis=0)
+    return np.asarray(pull > 0.85 * np.bincount(one, minlength=len(xyz)))
 
 
 def _riding(xyz: Floats, links: Ints) -> Floats:

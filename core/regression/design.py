@@ -209,6 +209,13 @@ def prepare(
         empty += too_sparse(table, outcome, [v for v in variables if v not in empty], keep)
     variables = [name for name in variables if name not in empty] or variables
     rows = usable_rows(table, [outcome, *variables, *also_needs], coordinates, stations)
+    # A variable that tells no stations apart must not cost those that lack it.
+    same = [name for name in variables if droppable and _is_same(rows.values[name])]
+    lacking = {need for _, needs in rows.left_out for need in needs}
+    idle = [name for name in same if name in lacking and len(same) < len(variables)]
+    if idle:
+        variables = [name for name in variables if name not in idle]
+        rows = usable_rows(table, [outcome, *variables, *also_needs], coordinates, stations)
     for name in (outcome, *also_needs):
         _require_numbers(rows.values[name], name)
     scaling = Scaling(
@@ -221,7 +228,7 @@ def prepare(
     varying = {name: column for name, column in texts.items() if not _is_same(column)}
     require_terms(encodings(varying, automatic=False))
     design = _designed(rows, outcome, variables, scaling, droppable=droppable)
-    return replace(design, dropped=(*design.dropped, *empty), sparse=tuple(empty))
+    return replace(design, dropped=(*design.dropped, *idle, *empty), sparse=tuple(empty))
 
 
 def _designed(

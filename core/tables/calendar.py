@@ -23,6 +23,7 @@ _TIME_WORD = re.compile(
     r"(?:\b|_)(?:date|day|week|month|year|jour|mois|année|tag|datum|monat|jahr|fecha|d[ií]a|m[eê]s"
     r"|año|ano|data|giorno|mese|anno|дата)(?:\b|_)|日期|日付|年月|月份|^[年月日]$|일자|날짜"
 )
+_PART_OF_DAY = re.compile(r"(?:time|hour|part|period).of.(?:the.)?day|day.?(?:part|period)")
 _TWO_YEARS = re.compile(rf"(?<![\d/.-])(?:fy ?)?{_YEAR}[-/–]((?:19|20)?\d\d)(?![\d/.-])")
 TIME_OF_DAY = re.compile(r"[ Tt]+\d\d?:\d\d.*")
 
@@ -67,7 +68,7 @@ def month_span(year: int, month: int, months: int = 1) -> tuple[int, int]:
 
 def names_time(title: str) -> bool:
     """Whether a column's name says that it holds days, weeks, months or years."""
-    return bool(_TIME_WORD.search(plain_name(title)))
+    return bool(_TIME_WORD.search(_PART_OF_DAY.sub("", plain_name(title))))
 
 
 def holds_dates(values: Iterable[str | None]) -> bool:

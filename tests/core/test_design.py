@@ -134,3 +134,10 @@ def test_a_study_holds_global_what_no_kernel_can_see():
     study = fit_models(design_of(frame.assign(airport=frame.index == 0), ["jobs", "airport"]))
     assert np.isinf(study.fit("gwr").bandwidths[2].value)
     assert "“airport” varies at too few stations" in study.fit("gwr").notes[-1]
+
+
+def test_a_variable_that_is_left_out_as_constant_costs_no_station():
+    frame = city()
+    frame["flag"] = np.where(np.arange(len(frame)) < 10, np.nan, 0)
+    design = design_of(frame, ["jobs", "flag"], transform=True, droppable=True)
+    assert (design.n, design.dropped, design.left_out) == (len(frame), ("flag",), ())

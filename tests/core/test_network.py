@@ -132,3 +132,10 @@ def test_an_infill_station_gets_the_trains_that_passed(data):
     assert (found["n_lines"][-1], found["terminus"][-1]) == (1, 0)
     for name in ("departures", "centre_minutes"):
         assert found[name][-1] == pytest.approx(found[name][ends].mean(), rel=0.02)
+
+
+def test_a_line_that_ends_beside_a_wide_interchange_calls_there_and_one_that_passes_does_not():
+    tracks = lines([(0, -1), (0, 1)], [(2, 0), (0.2, 0)], [(-2, 1.2), (2, 1.2)])
+    found = measured(at([(0, -1), (0, 0), (0, 1), (1, 0), (2, 0)]), tracks=tracks)
+    assert found["n_lines"].tolist() == [1, 2, 1, 1, 1]
+    assert found["terminus"].tolist() == [1, 0, 1, 0, 1]

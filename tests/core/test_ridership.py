@@ -356,3 +356,12 @@ def test_the_log_names_the_line_and_not_another_count_as_what_was_added_up(tmp_p
     form, progress = TableFormat("station", "riders"), Progress(info=said.append)
     count_ridership(Records.at(tmp_path), form, finder("Alder"), progress=progress)
     assert any("added up over: line." in message for message in said)
+
+
+def test_months_are_not_added_up_within_a_year_and_parts_of_the_day_are(tmp_path):
+    rows = [("Alder", 2019, part, 365 * 50) for part in (7, 8)]
+    form = {"date": "year", "values": "totals", "names": ["Alder"]}
+    with pytest.raises(InputError, match="“month” holds days or months"):
+        count(tmp_path, "station,year,month,riders", rows, **form)
+    result = count(tmp_path, "station,year,hour_of_day,riders", rows, **form)
+    assert fields(result) == {"riders_daily": [100]}

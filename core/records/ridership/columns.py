@@ -198,7 +198,7 @@ def _is_part(title: str, stations: Sequence[str], cells: Sequence[str], crowd: i
     return most <= 2 * crowd or not are_numbers
 
 
-def refuse_summed_days(title: str, values: Sequence[str], *, has_date: bool) -> None:
+def refuse_summed_days(title: str, values: Sequence[str], *, is_daily: bool) -> None:
     """Rows are added up over every column that is not chosen, which is wrong for days."""
     values = [value for value in values if value and not is_total_label(value)] or ["?"]
     is_spelt = min(map(len, values)) > 1 or "day" in plain_name(title)
@@ -210,7 +210,7 @@ def refuse_summed_days(title: str, values: Sequence[str], *, has_date: bool) -> 
                 column=title,
             )
         )
-    if not has_date and (names_time(title) or holds_dates(values)):
+    if not is_daily and (names_time(title) or holds_dates(values)):
         raise InputError(
             tr(
                 "“{column}” holds days or months, which must not be added up. Choose it as the "

@@ -178,7 +178,7 @@ class Tally:
             if _varies_within(varied[column][0], alone):
                 (title,) = column.columns
                 if title not in self._checked:
-                    refuse_summed_days(title, column.texts, has_date=bool(self._form.date.strip()))
+                    refuse_summed_days(title, column.texts, is_daily=self._times.slots.is_daily)
                     self._checked.add(title)
                 if _varies_within(varied[column][0], keys):
                     self.summed.add(title)
