@@ -85,6 +85,19 @@ def join_by_name(
             joined[station] = _mean_of_days(values[rows], days[rows])
         else:
             joined[station] = values[rows].sum(axis=0) / (len(rows) if repeats == "mean" else 1)
+    partial = [
+        station
+        for station, rows in rows_of.items()
+        if (np.isnan(joined[station]) & ~np.isnan(values[rows]).all(axis=0)).any()
+    ]
+    if partial:
+        progress.warn(
+            tr(
+                "These stations have a value in only some of their rows, so it is NULL: {names}. "
+                "Fill or delete the other rows.",
+                names=stations.listed(partial),
+            )
+        )
     return [Column(field, column) for field, column in zip(table, joined.T, strict=True)]
 
 

@@ -14,6 +14,7 @@ from ..errors import InputError
 from ..i18n import listing, tr
 from ..progress import SILENT, Progress
 from .names import plain_name
+from .numbers import readings
 
 PairOrder: TypeAlias = Literal["auto", "xy", "yx"]
 
@@ -43,8 +44,6 @@ _LIKELY_AXES = (
 _LENGTH_AND_WIDTH = _WORD.format("l(?:ä|ae)nge|długość"), _WORD.format("breite|szerokość")
 """These name coordinates only over numbers with the decimals of degrees."""
 _DEGREES = re.compile(r"-?\d{1,3}[.,]\d{3,}")
-_LARGE = re.compile(r"(?<![\d.,])\d{4}")
-"""A number too large for degrees."""
 _BOTH = r"^(location|coordinates?|lonlat|lnglat|latlon|latlng|坐标)$|经纬度"
 _GEO_POINT = "^geo.?(point|pos)"
 """As open data portals export it, with the latitude first."""
@@ -76,13 +75,13 @@ def coordinate_columns(
         return any(map(_DEGREES.fullmatch, cells(name)))
 
     def are_points(name: str) -> bool:
-        xy, is_bare = written_pairs(cells(name)[:5])
-        is_ordered = not is_bare.any() or name in named(_GEO_POINT)
-        return bool(len(xy) and np.isfinite(xy).all() and is_ordered)
+        xy, is_bare = written_pairs([name, *cells(name)[:5]])
+        is_ordered = not is_bare.any() or re.search(_GEO_POINT, plain_name(name))
+        return bool(len(xy) > 1 and np.isnan(xy[0, 0]) and np.isfinite(xy[1:]).all() and is_ordered)
 
     def fits(names: Sequence[str]) -> bool:
-        are_large = [bool(_LARGE.search(cell)) for name in names for cell in cells(name)]
-        return not are_large or (2 * sum(are_large) > len(are_large)) != in_degrees
+        sizes = _sizes([cell for name in names for cell in cells(name)])
+        return not len(sizes) or bool(np.median(sizes) <= 360) == in_degrees
 
     def pairs(axes: Iterable[Sequence[list[str]]]) -> list[list[str]]:
         return [list(dict.fromkeys(x + y)) for x, y in axes if x and y]
@@ -102,6 +101,13 @@ def coordinate_columns(
             )
         )
     return found
+
+
+def _sizes(cells: Sequence[str]) -> Floats:
+    """Of each cell that is a number, by its smaller reading, or else a pair."""
+    alone = np.fmin(*np.abs(np.reshape([readings(cell) for cell in cells], (-1, 2))).T)
+    sizes = np.where(np.isnan(alone), np.abs(written_pairs(cells)[0]).max(axis=1), alone)
+    return np.asarray(sizes[~np.isnan(sizes)])
 
 
 def known_positions(xy: Floats, columns: Sequence[str], progress: Progress = SILENT) -> Floats:

@@ -29,13 +29,13 @@ def likeliest_start(rows: Rows) -> tuple[int, bool]:
     if not above:
         return data[0] if data else 0, False
     is_text = 2 * len(data) < len(above)
-    return 1 + (above[0] if is_text else max(above, key=filled.__getitem__)), True
+    return 1 + (above[0] if is_text else max(above, key=lambda at: len({*rows[at], ""}))), True
 
 
 def _filled(row: Sequence[str]) -> int:
     """A title counts once, however many cells it fills; a data frame's nameless corner counts."""
     cells = [cell for cell in row if cell] if "" in row[1:] or len(row) < 3 else row
-    return len(cells if len(set(cells)) > 2 else set(cells))
+    return len(cells if len(set(cells)) > 1 else set(cells))
 
 
 def _names_periods(row: Sequence[str], below: Sequence[str]) -> bool:
@@ -62,16 +62,18 @@ def titles_above(rows: Rows, start: int) -> tuple[list[str], int]:
         return header, start
     upper, lower = (_padded(row, len(header)) for row in rows[first - 2 : first])
     # A merged cell is saved as its first column's.
-    spanned = upper.copy()
-    for at in range(1, len(upper)):
-        spanned[at] = upper[at] or spanned[at - 1]
+    spanned: dict[int, str] = {}
+    for at in counted:
+        spanned[at] = upper[at] or spanned.get(at - 1, "")
     uses = Counter(lower)
     repeats = any(uses[lower[at]] > 1 for at in counted)
     titles = [own or over or under for own, over, under in zip(header, upper, lower, strict=True)]
     for at in counted:
         is_within = lower[at] and (uses[lower[at]] > 1 or not repeats)
         titles[at] = f"{spanned[at] if is_within else upper[at]}\n{lower[at]}".strip()
-    return (titles, first) if _tells_apart(titles, counted) else (header, start)
+    named = [at for at in counted if titles[at]]
+    is_better = _tells_apart(titles, named) and not _tells_apart(header, named)
+    return (titles, first) if is_better else (header, start)
 
 
 def _tells_apart(titles: Sequence[str], columns: Sequence[int]) -> bool:

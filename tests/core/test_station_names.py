@@ -226,3 +226,10 @@ def test_new_yorks_namesakes_go_by_their_lines(data):
 def test_a_garbled_apostrophe_leaves_no_partial_sum_and_a_code_is_no_count():
     rows = [("King's Cross", 10), ("Kingâ€™s Cross", 20), ("Bank", 5), ("Oval", 7), ("Oval", -9999)]
     assert joined(finder("King's Cross", "Bank", "Oval"), rows) == [NULL, 5, NULL]
+
+
+def test_a_station_whose_sum_lacks_a_line_is_named():
+    rows, log = [(1, "Alder", 5), (2, "Alder", np.nan), (1, "Birch", np.nan), (1, "Cedar", 7)], []
+    found = joined(finder("Alder", "Birch", "Cedar"), rows, "line name riders", log=log)
+    assert found == [np.nan, np.nan, 7]
+    assert any("only some of their rows, so it is NULL: Alder." in message for message in log)

@@ -146,6 +146,7 @@ def test_a_station_whose_code_is_sum_stays(tmp_path):
         ("x_l93;y_l93;x_wgs84;y_wgs84", "622461;6896394;1.93;49.16", True, [1.93, 49.16]),
         ("x;y;Geo Point", "622461.2;6896394.1;49.16, 1.93", True, [1.93, 49.16]),
         ("x;y;Geo Point", "622461.2;6896394.1;49.16, 1.93", False, [622461.2, 6896394.1]),
+        ("x;y;Geo Point", "622.461,2;6.896.394,1;49.16, 1.93", True, [1.93, 49.16]),
         ("lon;lat;x;y", "1.93;49.16;622461;6896394", False, [622461, 6896394]),
         ("n;the_geom", "5;POINT (1.93 49.16)", True, [1.93, 49.16]),
         ("OS grid Easting;OS grid Northing", "547273;179032", False, [547273, 179032]),
@@ -167,6 +168,7 @@ def test_the_coordinates_are_those_that_suit_the_crs(tmp_path, header, row, in_d
          ["name", "2019 in", "2019 out", "2020 in", "2020 out"]),
         (",Mon,,Tue,,\nname,in,out,in,out,all\nA,1,2,3,4,10\nB,1,2,3,4,10\n",
          ["name", "Mon in", "Mon out", "Tue in", "Tue out", "all"]),
+        (",Mon,,Sat\nname,n,,n\nA,1,0,2\nB,3,0,4\n", ["name", "Mon n", "column_3", "Sat n"]),
         ("Riders,,\nname,n,n\nA,1,2\nB,3,4\n", ["name", "n", "n_3"]),
         ("name,n,\nA,n/a,n/a\nB,3,4\nC,5,6\n", ["name", "n", "column_3"]),
     ],
@@ -175,3 +177,7 @@ def test_a_header_may_name_hours_or_take_two_rows(tmp_path, text, names):
     table = read(tmp_path, text)
     assert list(table) == names
     assert table["name"][:2] == ["A", "B"]
+
+
+def test_a_first_row_of_points_is_no_header(tmp_path):
+    assert read(tmp_path, "A,5,POINT (1 2)\nB,6,POINT (3 4)\n")["column_1"] == ["A", "B"]

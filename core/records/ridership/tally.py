@@ -14,6 +14,7 @@ from ...errors import InputError
 from ...i18n import listing, tr
 from ...stations.names import parse_name
 from ...tables.ledger import Ledger, RowStatus, Sieve
+from ...tables.numbers import readings
 from ..period import Period
 from .columns import Roles, TableFormat, refuse_summed_days
 from .gaps import short_of_a_part
@@ -173,6 +174,7 @@ class Tally:
         if not varied or all(column.columns[0] in self.summed for column in varied):
             return
         keys = [(rows.when, len(self._moment)), (rows.hour, len(self._table.hours))]
+        keys.append((rows.split, len(self._table.splits)))
         alone = list(keys)
         for column in filter(varied.__contains__, self._plainest):
             if _varies_within(varied[column][0], alone):
@@ -231,4 +233,4 @@ def _varies_within(codes: Ints, keys: Sequence[_Coded]) -> bool:
 
 def _obscurity(part: Vocabulary) -> tuple[bool, int]:
     """A few words tell rows apart more plainly than numbers, which may be further counts."""
-    return not any(map(str.isalpha, "".join(part.texts[:50]))), len(part)
+    return any(readings(text).is_number for text in part.texts[:50]), len(part)
