@@ -169,3 +169,9 @@ def test_calendar_and_fiscal_years_are_neither_months_nor_hours(tmp_path, years,
         rows = [("Alder", *pair) for pair in totals.items()]
         result = count(tmp_path, "station,year,total", rows, counts="total", date="year")
     assert fields(result) == {"total_daily": [110, NULL, NULL, NULL]}
+
+
+def test_one_month_of_several_years_is_not_taken_for_those_years(tmp_path):
+    header, form = "station,Oct 2018 riders,Oct 2019 riders", {"counts": "*", "names": ["Alder"]}
+    result = count(tmp_path, header, [("Alder", 5, 7)], **form)
+    assert list(fields(result).values()) == [[5], [7]]

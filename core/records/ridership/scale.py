@@ -20,7 +20,7 @@ _MEANS = re.compile(
 )
 _TOTALS = re.compile(r"total|sum|monthly|annual|yearly|gesamt|[总總累合][计計量数]|총|합계")
 _OF_A_SPAN = re.compile(
-    r"monthly|ann?u[ae]l|yearly|month.?total|mensu?[ae]l|jahres|jährlich|年[间間]|[연월]간"
+    r"monthly|(?<!m)ann?u[ae]l|yearly|month.?total|mensu?[ae]l|jahres|jährlich|年[间間]|[연월]간"
 )
 _QUIETEST_WEEKEND = 4.5
 """How many times a weekend day's riders a metro may have on a weekday."""

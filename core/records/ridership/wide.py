@@ -145,8 +145,6 @@ def _time_in(
         return numbered[1], ""
     if parse_date(text) or year_last(text) or parse_span(text):
         return None if re.fullmatch(r"\d{5}", text) and text > "50000" else (text, "")
-    if years := two_years(text):
-        return years[0], text.replace(years[0], " ").strip(" _-:()")
     if month and has_months:
         number = str(month.lastindex)
         rest = re.sub(r"[\W\d_]+", " ", text.replace(month[0], " ")).strip()
@@ -154,6 +152,10 @@ def _time_in(
             return number, rest
         whole = year[0] if year else f"20{digits[0]}" if len(digits[0]) == 2 else ""
         return (f"{whole}-{number}", rest) if whole else None
+    if month and month[0] != "out" and year and digits and len(digits[0]) < 8:
+        return None  # Jan 2019 beside Jan 2020 is no year
+    if years := two_years(text):
+        return years[0], text.replace(years[0], " ").strip(" _-:()")
     if year and digits and (parse_date(digits[0]) or parse_span(digits[0])):
         return digits[0], text.replace(digits[0], " ").strip(" _-:()")
     return None
