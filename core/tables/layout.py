@@ -66,7 +66,7 @@ class Layout:
 
         ``old|new`` gives several names. Operators' usual renamings need none.
         """
-        keys: list[Callable[[str], str]] = [str.strip, column_key]
+        keys: list[Callable[[str], str]] = [str.strip, column_key, _last_line_key]
         for key, name in product(keys, (column, *column.split("|"))):
             if found := [n for n, own in enumerate(self._keys(key)) if own == key(name)]:
                 return found
@@ -220,3 +220,8 @@ def _meaning(name: str) -> tuple[str, str] | None:
 
 def column_key(name: str) -> str:
     return re.sub(r"[\s_-]", "", plain_name(name))
+
+
+def _last_line_key(title: str) -> str:
+    """A title of two rows also goes by its lower one."""
+    return column_key(title.rpartition("\n")[2])

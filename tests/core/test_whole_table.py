@@ -181,3 +181,9 @@ def test_a_header_may_name_hours_or_take_two_rows(tmp_path, text, names):
 
 def test_a_first_row_of_points_is_no_header(tmp_path):
     assert read(tmp_path, "A,5,POINT (1 2)\nB,6,POINT (3 4)\n")["column_1"] == ["A", "B"]
+
+
+def test_a_joined_title_still_goes_by_its_lower_row(tmp_path):
+    (tmp_path / "t.csv").write_text(",Place,,Mon,Sat\nname,e,n,count,count\nA,1,2,3,4\nB,5,6,7,8\n")
+    found = whole_table.read_table(Records.at(tmp_path), coordinates=["e", "n"])
+    assert found.xy.tolist() == [[1, 2], [5, 6]]
