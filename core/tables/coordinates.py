@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import chain
 from typing import Literal, TypeAlias
 
@@ -13,10 +13,13 @@ from ..arrays import Bools, Floats
 from ..errors import InputError
 from ..i18n import listing, tr
 from ..progress import SILENT, Progress
+from .header import cells_in
 from .names import plain_name
 from .numbers import readings
 
 PairOrder: TypeAlias = Literal["auto", "xy", "yx"]
+_Axes: TypeAlias = tuple[list[str], list[str]]
+"""The columns that could hold x, and those for y. One column of pairs stands for both."""
 
 _WORD = r"(?<![^\W\d_])(?:{})(?![^\W\d_])"
 _LONGITUDE = (
@@ -68,8 +71,7 @@ def coordinate_columns(
         return [name for name in header if re.search(pattern, plain_name(name))]
 
     def cells(name: str) -> list[str]:
-        column = header.index(name)
-        return [row[column] for row in rows[:20] if column < len(row) and row[column]]
+        return cells_in(rows, header.index(name))
 
     def has_decimals(name: str) -> bool:
         return any(map(_DEGREES.fullmatch, cells(name)))
@@ -79,20 +81,20 @@ def coordinate_columns(
         is_ordered = not is_bare.any() or re.search(_GEO_POINT, plain_name(name))
         return bool(len(xy) > 1 and np.isnan(xy[0, 0]) and np.isfinite(xy[1:]).all() and is_ordered)
 
-    def fits(names: Sequence[str]) -> bool:
-        sizes = _sizes([cell for name in names for cell in cells(name)])
+    def fits(axes: _Axes) -> bool:
+        columns = map(header.index, dict.fromkeys(axes[0] + axes[1]))
+        sizes = _sizes([cell for column in columns for cell in cells_in(rows[:20], column)])
         return not len(sizes) or bool(np.median(sizes) <= 360) == in_degrees
 
-    def pairs(axes: Iterable[Sequence[list[str]]]) -> list[list[str]]:
-        return [list(dict.fromkeys(x + y)) for x, y in axes if x and y]
-
-    sure = pairs([named(x), named(y)] for x, y in _AXES)
-    sure += pairs([[list(filter(has_decimals, named(pattern))) for pattern in _LENGTH_AND_WIDTH]])
-    likely = [p for p in pairs([named(x), named(y)] for x, y in _LIKELY_AXES) if len(p) == 2]
-    likely += [[name] for name in header if name and are_points(name)]
-    both = [[name] for name in named(_BOTH)]
-    found = next(chain(filter(fits, [*sure, *both, *likely]), sure, both), [])
-    if len(found) > 2:
+    length, width = (list(filter(has_decimals, named(pattern))) for pattern in _LENGTH_AND_WIDTH)
+    sure = list(filter(all, [*((named(x), named(y)) for x, y in _AXES), (length, width)]))
+    sure += [([name], [name]) for name in named(_BOTH)]
+    loose = ((named(x), named(y)) for x, y in _LIKELY_AXES)
+    likely = (axes for axes in loose if len(axes[0]) == len(axes[1]) == 1)
+    points = (([name], [name]) for name in header if name and are_points(name))
+    x, y = next(filter(fits, chain(sure, likely, points)), sure[0] if sure else ([], []))
+    found = list(dict.fromkeys(x + y))
+    if len(x) > 1 or len(y) > 1:
         raise InputError(
             tr(
                 "Several columns could be the coordinates: {columns}. Name the two to use, as "

@@ -52,7 +52,7 @@ def titles_above(rows: Rows, start: int) -> tuple[list[str], int]:
     with entries and exits under each hour. The two then become the lines of each title.
     """
     header, data = list(rows[start - 1]), rows[start : start + 20]
-    counted = [at for at in range(len(header)) if _holds_numbers(_cells(data[1:] or data, at))]
+    counted = [at for at in range(len(header)) if _holds_numbers(cells_in(data[1:] or data, at))]
     if _tells_apart(header, counted) or not data:
         return header, start
     below = [cell for cell in _padded(data[0], len(header)) if cell]
@@ -86,7 +86,8 @@ def _holds_numbers(cells: Sequence[str]) -> bool:
     return 2 * sum(bool(_NUMBER_OR_TIME.search(cell)) for cell in cells) > len(cells)
 
 
-def _cells(rows: Rows, column: int) -> list[str]:
+def cells_in(rows: Rows, column: int) -> list[str]:
+    """Those that are not empty."""
     return [row[column] for row in rows if column < len(row) and row[column]]
 
 

@@ -187,3 +187,8 @@ def test_a_joined_title_still_goes_by_its_lower_row(tmp_path):
     (tmp_path / "t.csv").write_text(",Place,,Mon,Sat\nname,e,n,count,count\nA,1,2,3,4\nB,5,6,7,8\n")
     found = whole_table.read_table(Records.at(tmp_path), coordinates=["e", "n"])
     assert found.xy.tolist() == [[1, 2], [5, 6]]
+
+
+def test_two_columns_that_could_be_the_longitude_are_refused(tmp_path):
+    with pytest.raises(InputError, match="Several columns could be the coordinates"):
+        read(tmp_path, "name,lon,lon lat\nA,1.5,1.5 50.5\nB,1.6,1.6 50.6\n")
