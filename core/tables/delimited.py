@@ -16,6 +16,7 @@ import pyarrow.csv
 from ..errors import InputError
 from ..i18n import tr
 from .files import Source, readable
+from .header import padded
 from .layout import Layout
 from .ledger import Ledger, RowStatus
 
@@ -132,7 +133,7 @@ def _fitted(text: str, layout: Layout, widths: Widths) -> bytes:
             )
             raise RowError(message, index)
         fits = not is_long and (widths == "strict" or 2 * len(row) > width)
-        writer.writerow((row + [""] * width)[:width] if fits else row)
+        writer.writerow(padded(row, width) if fits else row)
     return fitted.getvalue().encode()
 
 

@@ -55,12 +55,12 @@ def titles_above(rows: Rows, start: int) -> tuple[list[str], int]:
     counted = [at for at in range(len(header)) if _holds_numbers(cells_in(data[1:] or data, at))]
     if _tells_apart(header, counted) or not data:
         return header, start
-    below = [cell for cell in _padded(data[0], len(header)) if cell]
+    below = [cell for cell in padded(data[0], len(header)) if cell]
     is_above = len(below) < 2 or any(map(_NUMBER_OR_TIME.search, below))
     first = start if is_above else start + 1
     if first < 2:
         return header, start
-    upper, lower = (_padded(row, len(header)) for row in rows[first - 2 : first])
+    upper, lower = (padded(row, len(header)) for row in rows[first - 2 : first])
     # A merged cell is saved as its first column's.
     spanned: dict[int, str] = {}
     for at in counted:
@@ -91,5 +91,5 @@ def cells_in(rows: Rows, column: int) -> list[str]:
     return [row[column] for row in rows if column < len(row) and row[column]]
 
 
-def _padded(row: Sequence[str], width: int) -> list[str]:
+def padded(row: Sequence[str], width: int) -> list[str]:
     return [*row, *[""] * width][:width]

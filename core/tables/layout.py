@@ -14,7 +14,7 @@ from itertools import chain, product
 
 from ..errors import InputError
 from ..i18n import listing, tr
-from .header import likeliest_start, titles_above
+from .header import likeliest_start, padded, titles_above
 from .names import plain_name
 from .privacy import shape, shown_header
 
@@ -154,7 +154,7 @@ def find_layout(head: bytes, named: Sequence[str] = (), *, ragged: bool = False)
         header = ["", *header]
     if ragged:
         width = max([width, *(number for number, name in enumerate(header, start=1) if name)])
-    header = header and [*header, *[""] * width][:width]
+    header = header and padded(header, width)
     skipped = mark + sum(map(len, raw_lines[:lines_above]))
     return Layout(width, header, separator, lines_above, skipped, rows[start:])
 

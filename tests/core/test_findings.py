@@ -28,6 +28,13 @@ def found(places, logs, **variables):
     return {each.variable: each for each in findings(design_of(places, logs, **variables))}
 
 
+def confounded(seed, n):
+    """Shops have no effect, but go with a district that has one."""
+    rng, places, _, noise = city(seed, n)
+    district = random_surface(places, 0.5, rng)
+    return design_of(places, noise + 0.5 * district, shops=district + 0.8 * rng.normal(size=n))
+
+
 def test_every_variable_gets_an_interval_that_holds_its_true_effect():
     rng, places, jobs, noise = city()
     kinds = rng.choice(["Subway", "Elevated", "Surface"], N, p=[0.5, 0.3, 0.2])
@@ -69,22 +76,14 @@ def test_a_change_of_sign_is_placed_where_the_map_shows_it():
 
 
 def test_what_only_goes_with_the_district_is_not_said_to_hold_between_neighbours():
-    strengths = []
-    for seed in range(20):
-        rng, places, _, noise = city(seed, 120)
-        district = random_surface(places, 0.5, rng)
-        shops = district + 0.8 * rng.normal(size=120)
-        strengths.append(found(places, noise + 0.5 * district, shops=shops)["shops"].strength)
+    strengths = [findings(confounded(seed, 120))[0].strength for seed in range(20)]
     assert strengths.count("between neighbours") <= 3 < strengths.count("with the district")
 
 
 def test_outlasting_the_district_is_the_test_of_a_model_with_that_term_unshrunk():
     verdicts = []
     for seed in range(40):
-        rng, places, _, noise = city(seed, 40)
-        district = random_surface(places, 0.5, rng)
-        shops = district + 0.8 * rng.normal(size=40)
-        design = design_of(places, noise + 0.5 * district, shops=shops)
+        design = confounded(seed, 40)
         fit = fit_svc(design)
         evidence, prior = fit.evidence, fit.evidence.solution.prior.copy()
         prior[evidence.basis.district[1]] = (FREE_DISTRICT * evidence.basis.spread) ** 2

@@ -233,3 +233,9 @@ def test_a_station_whose_sum_lacks_a_line_is_named():
     found = joined(finder("Alder", "Birch", "Cedar"), rows, "line name riders", log=log)
     assert found == [np.nan, np.nan, 7]
     assert any("only some of their rows, so it is NULL: Alder." in message for message in log)
+
+
+def test_a_mode_after_a_hyphen_is_no_part_of_the_name():
+    stations = finder("Alder", "Saint")
+    assert stations.find("ALDER-RER") == stations.find("Alder") >= 0
+    assert stations.find("Saint-Lo") < 0

@@ -88,11 +88,10 @@ class _Judge:
         citywide = evidence.contrast(slope)
         strength: Strength = "between neighbours"
         signs, hangs_on = set(), None
-        holds = citywide.test.holds(LEVEL)
-        if holds and evidence.outlasts_district(along):
+        if citywide.test.holds(LEVEL):
             signs = {np.sign(citywide.estimate)}
-        elif holds:
-            signs, strength = {np.sign(citywide.estimate)}, "with the district"
+            if not evidence.outlasts_district(along):
+                strength = "with the district"
         elif (overall := evidence.contrast(evidence.overall(along))).test.holds(DISTRICT_LEVEL):
             citywide, signs, strength = overall, {np.sign(overall.estimate)}, "with the district"
             slope = evidence.overall(along)

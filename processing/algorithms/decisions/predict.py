@@ -68,7 +68,6 @@ class Predict(_Places, FromModel):
     report = ReportOutput()
 
     def run(self) -> None:
-
         from ....core.decisions.places import predicted_at, unseen_edits
         from ....core.report.decisions import prediction as shown
         from ....core.study.layers import ResultFields
